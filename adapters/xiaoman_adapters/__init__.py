@@ -1,0 +1,1 @@
+"""The wire formats of chat platforms, behind the one contract in `channel`."""

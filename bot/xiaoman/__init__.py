@@ -1,0 +1,1 @@
+"""The character, and the only place where the parts are wired together."""

@@ -1,0 +1,1 @@
+"""The way of a message: intake, worker, turn, delivery."""

@@ -1,0 +1,1 @@
+"""The agent loop. It knows no character, channel or database."""

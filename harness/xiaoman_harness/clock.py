@@ -1,0 +1,12 @@
+"""Time is passed in, so that no test waits for it."""
+
+import asyncio
+from datetime import UTC, datetime
+
+
+class Clock:
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)

@@ -1,0 +1,83 @@
+"""What a conversation is made of, in no vendor's format."""
+
+import secrets
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def well_formed(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which SQLite and vendors both refuse."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+@dataclass(frozen=True, slots=True)
+class UserMessage:
+    text: str
+    """Only the person's own words."""
+    note: str = ""
+    """What the program adds to this turn, such as the time. Written once, never rebuilt."""
+    images: tuple[str, ...] = ()
+    """File names in the request's media folder."""
+    id: str = field(default_factory=new_id, compare=False)
+
+    @property
+    def content(self) -> str:
+        return f"{self.note}\n{self.text}" if self.note else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str = "{}"
+    """As the model wrote them, so possibly not JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reasoning:
+    """Never shown. It goes back, unchanged, only to the model that made it."""
+
+    model: str
+    text: str = ""
+    opaque: Json = field(default_factory=dict)
+    """Signatures and signed blocks, in the shape that the model's client chose."""
+
+
+@dataclass(frozen=True, slots=True)
+class AssistantMessage:
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: Reasoning | None = None
+    id: str = field(default_factory=new_id, compare=False)
+
+
+class Outcome(StrEnum):
+    SUCCESS = "success"
+    FAILURE = "failure"
+    UNKNOWN = "unknown"
+    NOT_EXECUTED = "not_executed"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    call_id: str
+    name: str
+    outcome: Outcome
+    text: str
+    id: str = field(default_factory=new_id, compare=False)
+
+    @property
+    def content(self) -> str:
+        if self.outcome is Outcome.SUCCESS:
+            return self.text or "(done)"
+        return f"[{self.outcome}] {self.text}"
+
+
+Message = UserMessage | AssistantMessage | ToolResult

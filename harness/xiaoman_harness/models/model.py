@@ -1,0 +1,114 @@
+"""The contract between the loop and a language model."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from xiaoman_harness.messages import AssistantMessage, Json, Message
+from xiaoman_harness.tokens import message_tokens, text_tokens
+
+OnText = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Json
+
+    @cached_property
+    def tokens(self) -> int:
+        return text_tokens(self.name + self.description + json.dumps(self.parameters))
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec] = ()
+    schema: Json | None = None
+    """Ask for JSON of this schema, as strictly as the vendor can."""
+    max_tokens: int | None = None
+    """Lowers the model's own limit on the reply."""
+    cache_key: str = ""
+    """The same for requests that share a prefix. It names no person."""
+    media: Path = Path()
+    """The folder that holds the messages' images."""
+
+    @cached_property
+    def tokens(self) -> int:
+        """An estimate of the input."""
+        fixed = text_tokens(self.system) + sum(tool.tokens for tool in self.tools)
+        return fixed + sum(map(message_tokens, self.messages))
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input_tokens: int
+    """All of the input, cached or not."""
+    cached_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    message: AssistantMessage
+    """It has text or calls, or both. A reply that was cut has no calls."""
+    usage: Usage
+    """The vendor's count, or an estimate where it gave none."""
+    cut: bool = False
+    """It stopped at the length limit."""
+
+
+class Fault(StrEnum):
+    """Why a call failed, by what can be done about it."""
+
+    TRANSIENT = "transient"  # network, rate limit, overload, a cut stream
+    EMPTY = "empty"  # no text and no call
+    OVERFLOW = "overflow"  # the request is larger than the window
+    AUTH = "auth"
+    QUOTA = "quota"  # the vendor's balance
+    BUDGET = "budget"  # our own cap
+    UNAVAILABLE = "unavailable"  # no such model or endpoint, or it cannot be loaded
+    FILTERED = "filtered"  # the vendor's content filter
+    REJECTED = "rejected"  # any other complaint about the request
+
+
+class ModelError(Exception):
+    """The only exception that a model raises. Its text never holds the key."""
+
+    def __init__(
+        self,
+        fault: Fault,
+        detail: str,
+        *,
+        retry_after: float | None = None,
+        usage: Usage | None = None,
+    ) -> None:
+        super().__init__(detail)
+        self.fault = fault
+        self.retry_after = retry_after
+        self.usage = usage
+        """What the failed call cost, if the vendor had begun to answer."""
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def context_tokens(self) -> int: ...
+
+    async def respond(self, request: Request, on_text: OnText | None = None) -> Reply:
+        """Try once; waiting and trying again is the caller's job.
+
+        `on_text` shows text to a person as it comes. What it was given cannot be taken back, so
+        from then on nothing is asked again.
+        """
+        ...
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""All that is durable, and all of the SQL."""

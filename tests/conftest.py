@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from support.clock import FakeClock
+from xiaoman_memory.database import Database
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    """No test may see the developer's settings, keyring or data."""
+    for name in list(os.environ):
+        if name.startswith("XIAOMAN_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XIAOMAN_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+async def database(tmp_path):
+    opened = await Database.open(tmp_path / "test.db")
+    yield opened
+    await opened.close()
