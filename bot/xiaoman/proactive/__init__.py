@@ -1,0 +1,1 @@
+"""She speaks first: reminders, scheduled tasks and check-ins."""

@@ -1,0 +1,23 @@
+"""When, and how often, she may speak first."""
+
+from datetime import time
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Autonomy = Literal["observe", "suggest", "act"]
+
+
+class ProactiveSettings(BaseModel):
+    """These govern check-ins only: a reminder always comes at its time."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    autonomy: Autonomy = "suggest"
+    """`observe` only records decisions, `suggest` asks before doing, `act` does not ask."""
+    quiet_from: time = time(22)
+    quiet_until: time = time(8)
+    """On the owner's clock. The same time twice means no quiet hours."""
+    daily_check_ins: int = Field(default=2, ge=0)
+    gap_hours: float = Field(default=4, ge=0, le=24 * 365)
+    """The least time between two check-ins."""
