@@ -1,0 +1,5 @@
+"""Who she is: the built-in card or an imported one, and the lore that goes with it."""
+
+from xiaoman.character.persona import Character, current
+
+__all__ = ["Character", "current"]
