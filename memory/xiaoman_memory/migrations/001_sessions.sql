@@ -3,11 +3,15 @@
 
 CREATE TABLE sessions (
     key TEXT PRIMARY KEY,
-    state TEXT NOT NULL,  -- JSON: the harness's checkpoint
-    turn TEXT             -- JSON: the turn under way, which a restart resumes
+    state TEXT NOT NULL DEFAULT '{}',   -- JSON: the harness's checkpoint
+    digest TEXT NOT NULL DEFAULT '{}',  -- JSON: what stands for the compacted messages
+    mode TEXT NOT NULL DEFAULT 'chat',
+    language TEXT,
+    fresh_after INTEGER  -- /new: the first turn after this inbox id starts with no history
 ) STRICT;
 
--- Each accepted message, stored before it is acknowledged.
+-- Each accepted message, stored before it is acknowledged. 'taken' rows are the turn under way,
+-- which a restart resumes. 'overheard' ones start no turn, but are context for the next.
 CREATE TABLE inbox (
     id INTEGER PRIMARY KEY,
     session TEXT NOT NULL,
@@ -44,6 +48,16 @@ CREATE TABLE messages (
 CREATE INDEX messages_by_session ON messages (session, id);
 CREATE INDEX messages_live ON messages (session, id) WHERE state = 'live';
 
+-- What she said unasked while a turn was under way. It joins the transcript when the turn ends, so
+-- that nothing comes between a tool call and its result.
+CREATE TABLE asides (
+    id INTEGER PRIMARY KEY,
+    session TEXT NOT NULL,
+    channel TEXT NOT NULL,
+    text TEXT NOT NULL,
+    at REAL NOT NULL
+) STRICT;
+
 -- One row for each message on a platform, stored before it is sent.
 CREATE TABLE outbox (
     id INTEGER PRIMARY KEY,
@@ -51,7 +65,7 @@ CREATE TABLE outbox (
     channel TEXT NOT NULL,
     chat TEXT NOT NULL,
     text TEXT NOT NULL,
-    extras TEXT NOT NULL,  -- JSON: a file, buttons, the draft that it replaces
+    extras TEXT NOT NULL,  -- JSON: buttons, pacing, the draft that it replaces
     at REAL NOT NULL,
     tried_at REAL,         -- set while a try's outcome is unknown
     message_id TEXT NOT NULL DEFAULT '',
@@ -73,7 +87,7 @@ CREATE TABLE usage (
 ) STRICT;
 CREATE INDEX usage_by_time ON usage (at);
 
--- Small durable values: a channel's cursor, a session's mode.
+-- Small durable values: a channel's cursor, a linked account.
 CREATE TABLE keyed_values (
     scope TEXT NOT NULL,
     name TEXT NOT NULL,

@@ -1,0 +1,34 @@
+"""A mode is data: a prompt, a model role, a tool set and limits. See modes.toml."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from xiaoman.phrases import Language
+from xiaoman.settings import Role
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    title: dict[Language, str]
+    prompt: dict[Language, str]
+    role: Role
+    tools: list[str]
+    minutes: float
+    rounds: int
+    history_tokens: int
+    bubbles: bool = False
+
+
+@cache
+def modes() -> dict[str, Mode]:
+    tables = tomllib.loads(Path(__file__).with_name("modes.toml").read_text(encoding="utf-8"))
+    return {name: Mode(name, **table) for name, table in tables.items()}
+
+
+def find_mode(word: str) -> Mode | None:
+    """By its name, or by its title in either language."""
+    word = word.strip().lower()
+    return next((m for m in modes().values() if word in (m.name, *m.title.values())), None)

@@ -1,0 +1,235 @@
+"""Every setting, read from the environment, then `.env`, then `config.toml` in the home."""
+
+import difflib
+import locale
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+import platformdirs
+import tzlocal
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import (
+    BaseSettings,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from xiaoman.config_file import read_saved
+from xiaoman.errors import UserError
+from xiaoman.home import Home
+from xiaoman.phrases import Language
+
+Role = Literal["chat", "work", "code", "background"]
+EMBEDDED = "embedded"
+
+
+def _ids(value: object) -> list[str]:
+    text = ",".join(map(str, value)) if isinstance(value, list | frozenset) else str(value)
+    return re.findall(r"[^\s,;，；、\[\]\"']+", text)
+
+
+def _url(value: str) -> str:
+    if value != EMBEDDED and not re.match(r"(https?|wss?|socks[45])://[^/\s]", value):
+        raise ValueError("needs a whole address, such as https://api.example.com/v1")
+    return value
+
+
+def _header_safe(secret: SecretStr) -> SecretStr:
+    value = secret.get_secret_value().strip()
+    if not (value.isascii() and value.isprintable()):
+        raise ValueError("holds a character that no key or token has; copy it again")
+    return SecretStr(value)
+
+
+Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(_ids)]
+Url = Annotated[str, AfterValidator(_url)]
+Secret = Annotated[SecretStr, AfterValidator(_header_safe)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class ModelChoice(Section):
+    base_url: Url | None = None
+    api_key: Secret | None = None
+    name: str | None = None
+    protocol: Literal["openai", "anthropic"] | None = None
+    context_tokens: int | None = Field(None, ge=1024)
+    vendor: str | None = None
+    quirks: dict[str, Any] = {}
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.base_url in (None, EMBEDDED)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.is_embedded and not self.name:
+            raise ValueError("a base_url needs the model's name too; `xiaoman setup` lists them")
+        if self.is_embedded and self.api_key:
+            raise ValueError("an api_key needs the vendor's base_url too")
+        return self
+
+
+class ModelSettings(ModelChoice):
+    fallbacks: list[ModelChoice] = []
+
+
+class ChannelSettings(Section):
+    owner: str | None = None
+    allow: Ids = frozenset()
+
+
+class QQSettings(ChannelSettings):
+    token: Secret | None = None
+    url: Url | None = None
+
+
+class TelegramSettings(ChannelSettings):
+    token: Secret | None = None
+    api_url: Url | None = None
+    proxy: Secret | None = None  # it may hold a password
+
+
+class FeishuSettings(ChannelSettings):
+    app_id: str | None = None
+    app_secret: Secret | None = None
+    api_url: Url | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.app_id and not self.app_secret:
+            raise ValueError("an app_id needs its app_secret too")
+        return self
+
+
+class WeChatSettings(ChannelSettings):
+    token: Secret | None = None
+    api_url: Url | None = None
+
+
+class PluginChannelSettings(ChannelSettings):
+    options: dict[str, str] = Field({}, repr=False)
+
+
+class BudgetSettings(Section):
+    daily_tokens: int = Field(2_000_000, ge=0)
+
+
+class GuestSettings(Section):
+    messages_per_minute: int = Field(12, ge=1)
+    daily_tokens: int = Field(200_000, ge=0)
+
+
+class MemorySettings(Section):
+    embedder: str | None = None
+
+
+def _machine_language() -> Language:
+    name = os.environ.get("LC_ALL") or os.environ.get("LANG") or locale.getlocale()[0] or ""
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="XIAOMAN_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        dotenv_filtering="match_prefix",
+        coerce_numbers_to_str=True,
+    )
+
+    home_path: Path = Field(default_factory=lambda: _default_home({}), alias="XIAOMAN_HOME")
+    host: str = "127.0.0.1"
+    port: int = Field(6280, ge=0, le=65535)
+    hosts: Ids = frozenset()
+    token: Secret | None = None
+    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    language: Language = Field(default_factory=_machine_language)
+    burst_seconds: float | None = Field(None, ge=0, le=60)
+    outage_minutes: float = Field(10, ge=0)
+    model: ModelSettings = ModelSettings()
+    roles: dict[Literal["work", "code", "background"], ModelSettings] = {}
+    budget: BudgetSettings = BudgetSettings()
+    guests: GuestSettings = GuestSettings()
+    memory: MemorySettings = MemorySettings()
+    qq: QQSettings = QQSettings()
+    telegram: TelegramSettings = TelegramSettings()
+    feishu: FeishuSettings = FeishuSettings()
+    wechat: WeChatSettings = WeChatSettings()
+    channels: dict[str, PluginChannelSettings] = {}
+
+    @property
+    def home(self) -> Home:
+        return Home(self.home_path.expanduser().absolute())
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, dotenv_settings, SavedSettings(settings_cls)
+
+
+class SavedSettings(PydanticBaseSettingsSource):
+    """`config.toml` and its secrets, from the home that the earlier sources name."""
+
+    def get_field_value(self, field: object, field_name: str) -> tuple[None, str, bool]:
+        return None, field_name, False
+
+    def __call__(self) -> dict[str, Any]:
+        saved = read_saved(Home(_default_home(self.current_state).expanduser()))
+        address = self.current_state.get("model", {}).get("base_url")
+        model = saved.get("model")
+        if address and isinstance(model, dict) and address != model.get("base_url"):
+            del saved["model"]  # one vendor's key must never go to another's address
+        return saved
+
+
+def _default_home(given: dict[str, Any]) -> Path:
+    return Path(given.get("XIAOMAN_HOME") or platformdirs.user_data_dir("xiaoman", False))
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        path = [str(part) for part in problem["loc"]]
+        unknown = problem["type"] == "extra_forbidden"
+        cause = _unknown(path) if unknown else problem["msg"].removeprefix("Value error, ")
+        variable = "XIAOMAN_" + "__".join(path).upper()
+        # Not chained: pydantic's own text shows the value, which may be a secret.
+        raise UserError(f"Setting {'.'.join(path)} ({variable}): {cause}.") from None
+    except SettingsError as error:
+        raise UserError(f"Cannot read the settings: {error}.") from None
+    except UnicodeDecodeError:
+        raise UserError(".env is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def _unknown(path: list[str]) -> str:
+    section = getattr(Settings.model_fields.get(path[0]), "annotation", None)
+    names = getattr(section if len(path) > 1 else Settings, "model_fields", {})
+    near = difflib.get_close_matches(path[-1].lower(), names, 1)
+    return f"there is no such setting; the nearest is {near[0]}" if near else "no such setting"

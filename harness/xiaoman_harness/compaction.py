@@ -1,0 +1,87 @@
+"""When the prompt has grown too long, its older messages give way to a digest."""
+
+import logging
+from collections.abc import Sequence
+
+from xiaoman_harness.digest import digest_of, summarise
+from xiaoman_harness.messages import AssistantMessage, Message, UserMessage
+from xiaoman_harness.models.model import Fault, ModelError
+from xiaoman_harness.retry import patiently
+from xiaoman_harness.run import Run
+from xiaoman_harness.tokens import message_tokens
+
+log = logging.getLogger(__name__)
+
+WINDOW_SHARE = 0.75  # the rest is for the reply, and for the error in our estimate
+TAIL_SHARE = 0.25  # of the budget, kept word for word
+WORTHWHILE_SHARE = 0.15  # freeing less than this would cost a summary at every step
+SECONDS_AFTER_FAILURE = 300
+
+
+async def compact_if_due(run: Run) -> None:
+    """Ahead of need. If the summary fails nothing is dropped, and it is tried again later."""
+    budget, now = _budget(run), run.clock.now().timestamp()
+    if now < run.state.compact_after or run.request().tokens <= budget or _cannot_fit(run):
+        return
+    older = _older(run, budget * TAIL_SHARE)
+    if _tokens(older) < budget * WORTHWHILE_SHARE:
+        return
+    try:
+        summary = await summarise(run, older)
+    except ModelError as error:
+        log.warning("Compaction is put off: %s", error)
+        run.state.compact_after = now + SECONDS_AFTER_FAILURE
+    else:
+        await _replace(run, older, summary)
+
+
+async def make_room(run: Run) -> bool:
+    """The vendor found the request too long. False if there is nothing left to give up."""
+    older = _older(run, min(_budget(run), _tokens(run.messages)) * TAIL_SHARE)
+    if not older or _cannot_fit(run):
+        return False
+    try:
+        summary = await patiently(run, lambda: summarise(run, older))
+    except ModelError as error:
+        if error.fault not in (Fault.EMPTY, Fault.FILTERED, Fault.OVERFLOW, Fault.REJECTED):
+            raise
+        # These messages can be neither sent nor summarised. They stay in the transcript.
+        summary = run.conversation.digest.summary
+    await _replace(run, older, summary)
+    return True
+
+
+async def _replace(run: Run, older: Sequence[Message], summary: str) -> None:
+    run.retire(older, digest_of(run, older, summary))
+    run.state.settled = ()
+    await run.save()
+
+
+def _older(run: Run, tail_tokens: float) -> list[Message]:
+    """All but the messages being answered and a tail. No call is parted from its results."""
+    messages, turn_start = run.messages, run.turn_start
+    cut, kept = len(messages), 0
+    for index in reversed(range(len(messages))):
+        message = messages[index]
+        if message.id not in run.state.opening:
+            kept += message_tokens(message)
+        if kept > tail_tokens:
+            break
+        opens_a_round = isinstance(message, AssistantMessage) and index > turn_start
+        if opens_a_round or isinstance(message, UserMessage):
+            cut = index
+    return [message for message in messages[:cut] if message.id not in run.state.opening]
+
+
+def _cannot_fit(run: Run) -> bool:
+    """The new message is too long by itself, so giving up the history would gain nothing."""
+    opening = [message for message in run.messages if message.id in run.state.opening]
+    return _tokens(opening) > run.setup.model.context_tokens
+
+
+def _budget(run: Run) -> float:
+    return min(run.setup.model.context_tokens * WINDOW_SHARE, run.setup.limits.history_tokens)
+
+
+def _tokens(messages: Sequence[Message]) -> int:
+    return sum(map(message_tokens, messages))

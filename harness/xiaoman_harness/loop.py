@@ -1,0 +1,95 @@
+"""The agent loop."""
+
+import asyncio
+from collections.abc import Sequence
+
+from xiaoman_harness.builtins import offer_builtins
+from xiaoman_harness.compaction import compact_if_due
+from xiaoman_harness.dispatch import close_open_calls, dispatch
+from xiaoman_harness.events import ContextUsage, Ending, Status
+from xiaoman_harness.messages import AssistantMessage, UserMessage
+from xiaoman_harness.models.model import Fault, ModelError
+from xiaoman_harness.recovery import OWN_FAULTS, next_reply
+from xiaoman_harness.run import Run
+
+
+def begin(run: Run, messages: Sequence[UserMessage]) -> None:
+    """Start on new messages. If a question is open they answer it, and its run goes on."""
+    state = run.state
+    if state.question is None:
+        state.opening, state.rounds, state.seconds_spent = (), 0, 0
+    state.opening += tuple(message.id for message in messages)
+    state.question = None
+    run.add(*messages)
+
+
+async def advance(run: Run) -> Ending:
+    """Let the model work until it answers or needs a person."""
+    while run.state.rounds < run.setup.limits.rounds:
+        await run.save()  # no model call without a checkpoint
+        await compact_if_due(run)
+
+        reply = await next_reply(run)
+        run.state.rounds += 1
+        run.add(reply.message)
+        if not reply.message.calls:
+            return Ending(Status.SUCCESS, reply.message.text, cut=reply.cut)
+
+        await dispatch(run, reply.message.calls)
+        if run.state.question:
+            return Ending(Status.SUCCESS, reply.message.text, question=run.state.question)
+    return Ending(Status.TIMEOUT)
+
+
+async def execute(run: Run) -> Ending:
+    """Take a new or a recovered run to its end, and store that.
+
+    Setting `run.stop` ends it as cancelled. Cancelling the task leaves it as a crash would, to be
+    resumed from its last checkpoint.
+    """
+    offer_builtins(run)
+    close_open_calls(run, "the program was restarted")
+    ending = await _race(run)
+    close_open_calls(run, f"the run ended: {ending.status}")
+    _leave_in_order(run, ending)
+    await run.finish(ending)
+    run.emit(ContextUsage(run.request().tokens, run.setup.model.context_tokens))
+    return ending
+
+
+async def _race(run: Run) -> Ending:
+    seconds_left = run.setup.limits.seconds - run.state.seconds_spent
+    work = asyncio.create_task(advance(run))
+    stop = asyncio.create_task(run.stop.wait())
+    deadline = asyncio.create_task(run.clock.sleep(seconds_left))
+    try:
+        await asyncio.wait([work, stop, deadline], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        stop.cancel()
+        deadline.cancel()
+        if work.cancel():
+            await asyncio.wait([work])  # tools clean up before anything else happens
+    if work.cancelled():
+        stopped = run.stop.is_set()
+        return Ending(Status.CANCELLED if stopped else Status.TIMEOUT, run.shown)
+    try:
+        return work.result()
+    except ModelError as error:
+        if error.fault is Fault.EMPTY and (said := _said_beside_calls(run)):
+            return Ending(Status.SUCCESS, said)
+        return Ending(Status.ERROR, run.shown, error=error)
+
+
+def _said_beside_calls(run: Run) -> str:
+    """Some models answer in the message that calls a tool, and have nothing to add afterwards."""
+    turn = run.messages[run.turn_start :]
+    return "\n\n".join(m.text for m in turn if isinstance(m, AssistantMessage) and m.text.strip())
+
+
+def _leave_in_order(run: Run, ending: Ending) -> None:
+    """So that the next turn neither fails for the same reason nor takes up what was stopped."""
+    run.state.question = ending.question
+    if ending.error and ending.error.fault in OWN_FAULTS:
+        run.withhold(run.messages[run.turn_start :])
+    elif ending.status in (Status.CANCELLED, Status.TIMEOUT) or run.shown:
+        run.add(AssistantMessage(f"{run.shown} [interrupted]".lstrip()))

@@ -1,0 +1,125 @@
+"""One run: the conversation in memory, what it may use, and what is not saved yet."""
+
+import asyncio
+import copy
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.events import Ending, Event, Text
+from xiaoman_harness.journal import Checkpoint, Journal
+from xiaoman_harness.messages import Message
+from xiaoman_harness.models.model import Model, Request
+from xiaoman_harness.state import Conversation, Digest, State
+from xiaoman_harness.tools import Tool
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 900
+    rounds: int = 50
+    history_tokens: int = 32_000
+    """Each request pays for the whole history, so it is compacted long before a large window."""
+    outage_seconds: float = 600
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is frozen for a run."""
+
+    model: Model
+    system: str
+    folder: Path
+    """For tool output that is too large for the prompt."""
+    tools: Sequence[Tool] = ()
+    builtins: Collection[str] = ()
+    """The names of the harness's own tools to offer."""
+    limits: Limits = Limits()
+    media: Path = Path()
+    cache_key: str = ""
+
+
+@dataclass
+class Run:
+    setup: Setup
+    conversation: Conversation
+    journal: Journal
+    clock: Clock
+    emit: Callable[[Event], None] = lambda _: None
+    watched: bool = False
+    """Someone sees the text as it comes, so a reply that breaks off cannot be asked for again."""
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def __post_init__(self) -> None:
+        self.tools: dict[str, Tool] = {tool.spec.name: tool for tool in self.setup.tools}
+        self.shown = ""
+        self._unsaved = Checkpoint()
+        self._saving: asyncio.Task[None] | None = None
+        self._timed_until = self.clock.now()
+
+    @property
+    def messages(self) -> list[Message]:
+        return self.conversation.messages
+
+    @property
+    def state(self) -> State:
+        return self.conversation.state
+
+    @property
+    def turn_start(self) -> int:
+        """The index of the first message that this run is answering."""
+        opening = self.state.opening
+        found = (n for n, message in enumerate(self.messages) if message.id in opening)
+        return next(found, len(self.messages))
+
+    def request(self, *, with_history: bool = True) -> Request:
+        setup, digest = self.setup, self.conversation.digest
+        earlier = digest.render() if with_history else ""
+        return Request(
+            system=f"{setup.system}\n\n{earlier}" if earlier else setup.system,
+            messages=self.messages[0 if with_history else self.turn_start :],
+            tools=[tool.spec for tool in self.tools.values()],
+            cache_key=f"{setup.cache_key}-{digest.epoch}",
+            media=setup.media,
+        )
+
+    def show(self, delta: str) -> None:
+        self.shown += delta
+        self.emit(Text(delta))
+
+    def add(self, *messages: Message) -> None:
+        self.messages.extend(messages)
+        self._unsaved.added.extend(messages)
+
+    def retire(self, messages: Sequence[Message], digest: Digest) -> None:
+        """Put a digest in the place of messages, which advances the epoch."""
+        self._unsaved.retired.extend(self._remove(messages))
+        digest = replace(digest, epoch=self.conversation.digest.epoch + 1)
+        self.conversation.digest = self._unsaved.digest = digest
+
+    def withhold(self, messages: Sequence[Message]) -> None:
+        self._unsaved.withheld.extend(self._remove(messages))
+
+    async def save(self) -> None:
+        # Shielded, so that a stop cannot leave it unknown whether the checkpoint was written.
+        self._saving = asyncio.create_task(self.journal.save(self._checkpoint()))
+        await asyncio.shield(self._saving)
+
+    async def finish(self, ending: Ending) -> None:
+        if self._saving:
+            await self._saving
+        await self.journal.finish(self._checkpoint(), ending)
+
+    def _remove(self, messages: Sequence[Message]) -> set[str]:
+        ids = {message.id for message in messages}
+        self.messages[:] = [message for message in self.messages if message.id not in ids]
+        return ids
+
+    def _checkpoint(self) -> Checkpoint:
+        now = self.clock.now()
+        self.state.seconds_spent += max(0, (now - self._timed_until).total_seconds())
+        self._timed_until = now
+        checkpoint, self._unsaved = self._unsaved, Checkpoint()
+        checkpoint.state = copy.copy(self.state)
+        return checkpoint

@@ -1,0 +1,74 @@
+"""What a conversation keeps beside its messages. All of it is in each checkpoint."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from xiaoman_harness.messages import Message, ToolCall
+
+
+@dataclass(frozen=True)
+class Todo:
+    text: str
+    status: Literal["pending", "doing", "done"] = "pending"
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str = ""
+    options: tuple[str, ...] = ()
+    about: ToolCall | None = None
+    """The uncertain effect that the answer settles."""
+
+
+@dataclass(frozen=True)
+class Digest:
+    """What stands in the prompt for the messages that have left it."""
+
+    epoch: int = 0
+    """Advances whenever the start of the prompt changes, which ends the vendor's cache."""
+    summary: str = ""
+    constraints: tuple[str, ...] = ()
+    settled: tuple[str, ...] = ()
+    todos: tuple[Todo, ...] = ()
+
+    def render(self) -> str:
+        sections = {
+            "Summary (background only; answer the newest message)": self.summary,
+            "The user's instructions, word for word": _listed(self.constraints),
+            "Already done; do not repeat": _listed(self.settled),
+            "To-do list at that point": render_todos(self.todos),
+        }
+        body = "\n".join(f"{title}:\n{text}" for title, text in sections.items() if text)
+        return f"# Earlier in this conversation\n{body}" if body else ""
+
+
+@dataclass
+class State:
+    opening: tuple[str, ...] = ()
+    """The ids of the user messages that the run is answering."""
+    rounds: int = 0
+    seconds_spent: float = 0
+    running: str | None = None
+    """The id of a call with a side effect that has begun and has no result yet."""
+    question: Question | None = None
+    todos: tuple[Todo, ...] = ()
+    uncertain: tuple[ToolCall, ...] = ()
+    settled: tuple[str, ...] = ()
+    """Results of side effects since the last compaction."""
+    compact_after: float = 0
+    history_refusals: int = 0
+
+
+@dataclass
+class Conversation:
+    messages: list[Message] = field(default_factory=list)
+    digest: Digest = Digest()
+    state: State = field(default_factory=State)
+
+
+def render_todos(todos: tuple[Todo, ...]) -> str:
+    return _listed(tuple(f"[{todo.status}] {todo.text}" for todo in todos))
+
+
+def _listed(lines: tuple[str, ...]) -> str:
+    return "\n".join(f"- {line}" for line in lines)

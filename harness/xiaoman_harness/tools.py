@@ -1,0 +1,97 @@
+"""A tool is a typed function that declares its effect."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import partial
+from typing import Any, Self, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from xiaoman_harness.messages import Json
+from xiaoman_harness.models.model import ToolSpec
+
+ToolFunction = Callable[..., Awaitable[str]]
+
+
+class Effect(StrEnum):
+    READ = "read"
+    IDEMPOTENT = "idempotent"  # twice is the same as once
+    ONCE = "once"  # must never run twice for one request
+
+
+class ToolFailure(Exception):
+    """It did not happen. The text tells the model why."""
+
+
+class ToolBusy(ToolFailure):
+    """It did not happen, and may work in a moment."""
+
+
+class ToolUncertain(Exception):
+    """It may or may not have happened, as when a request times out."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    function: ToolFunction
+    arguments: type[BaseModel]
+    effect: Effect
+    parallel: bool
+    alone: bool
+    timeout: float
+
+    def bind(self, subject: object) -> Self:
+        """Give the function its first argument, which the model neither sees nor chooses."""
+        return replace(self, function=partial(self.function, subject))
+
+
+def tool(
+    *, effect: Effect, parallel: bool = False, alone: bool = False, timeout: float = 60
+) -> Callable[[ToolFunction], Tool]:
+    """The docstring and the parameters after the first are what the model sees.
+
+    `parallel` declares a read safe beside others; `alone` makes a call the round's only one.
+    """
+    if parallel and effect is not Effect.READ:
+        raise ValueError("only reads can run side by side")
+
+    def declare(function: ToolFunction) -> Tool:
+        arguments = _arguments_of(function)
+        description = " ".join((function.__doc__ or "").split())
+        spec = ToolSpec(function.__name__, description, _compact(arguments.model_json_schema()))
+        return Tool(spec, function, arguments, effect, parallel, alone, timeout)
+
+    return declare
+
+
+def _arguments_of(function: ToolFunction) -> type[BaseModel]:
+    types = get_type_hints(function, include_extras=True)
+    _subject, *parameters = inspect.signature(function).parameters.values()
+    fields: dict[str, Any] = {
+        p.name: (types[p.name], ... if p.default is p.empty else p.default) for p in parameters
+    }
+    config = ConfigDict(coerce_numbers_to_str=True)
+    return create_model(function.__name__, __config__=config, **fields)
+
+
+def _compact(schema: Json) -> Json:
+    """Without titles and defaults, which cost tokens, and `$ref`, which some vendors misread."""
+    definitions = schema.get("$defs", {})
+
+    def walk(node: Any) -> Any:
+        if isinstance(node, list):
+            return [walk(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if "$ref" in node:
+            return walk(definitions[node["$ref"].rpartition("/")[2]])
+        return {
+            key: {n: walk(p) for n, p in value.items()} if key == "properties" else walk(value)
+            for key, value in node.items()
+            if key not in ("$defs", "title", "default")
+        }
+
+    return dict(walk(schema))

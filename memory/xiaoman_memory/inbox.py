@@ -1,0 +1,97 @@
+"""Messages that have arrived, from the moment they are stored until they are answered."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from xiaoman_harness.messages import Json
+from xiaoman_memory.database import Connection
+
+State = Literal["command", "overheard", "waiting", "taken", "done"]
+
+OVERHEARD_KEPT = 20
+_SELECT = """SELECT session, channel, key, chat, sender, text, at, message_id, sender_name, state,
+             id, extras FROM inbox"""
+
+
+@dataclass(frozen=True)
+class Received:
+    session: str
+    channel: str
+    key: str
+    chat: str
+    sender: str
+    text: str
+    at: float
+    message_id: str = ""
+    sender_name: str = ""
+    state: State = "waiting"
+    id: int = 0
+    extras: Json = field(default_factory=dict)
+
+
+def add(db: Connection, message: Received) -> Received | None:
+    """The message with its id, or None if it was stored before."""
+    number = db.execute(
+        """INSERT INTO inbox
+           (session, channel, key, chat, sender, text, at, message_id, sender_name, state, extras)
+           VALUES (:session, :channel, :key, :chat, :sender, :text, :at, :message_id, :sender_name,
+                   :state, :extras)
+           ON CONFLICT DO NOTHING RETURNING id""",
+        vars(message) | {"extras": json.dumps(message.extras, ensure_ascii=False)},
+    ).get
+    if number is None:
+        return None
+    if message.state == "overheard":
+        _drop_old_talk(db, message.session)
+    return replace(message, id=number)
+
+
+def open_in(db: Connection, session: str) -> list[Received]:
+    """All that is not done, oldest first."""
+    return _select(db, "WHERE session = ? AND state != 'done' ORDER BY id", session)
+
+
+def unfinished(db: Connection) -> list[Received]:
+    """What a restart must take up."""
+    return _select(db, "WHERE state != 'done' AND state != 'overheard' ORDER BY id")
+
+
+def find(db: Connection, channel: str, chat: str, message_id: str) -> Received | None:
+    where = "WHERE channel = ? AND chat = ? AND message_id = ? ORDER BY id DESC LIMIT 1"
+    return next(iter(_select(db, where, channel, chat, message_id)), None)
+
+
+def mark(db: Connection, messages: Iterable[Received], state: State) -> None:
+    db.executemany("UPDATE inbox SET state = ? WHERE id = ?", [(state, m.id) for m in messages])
+
+
+def turn_is_open(db: Connection, session: str) -> bool:
+    sql = "SELECT 1 FROM inbox WHERE session = ? AND state != 'done' AND state = 'taken' LIMIT 1"
+    return db.execute(sql, (session,)).get is not None
+
+
+def take_back(db: Connection, channel: str, chat: str, message_id: str) -> None:
+    """Its sender recalled a message. If no turn has it yet, none will."""
+    db.execute(
+        """UPDATE inbox SET state = 'done', text = '', extras = '{}'
+           WHERE channel = ? AND chat = ? AND message_id = ?
+             AND state IN ('waiting', 'overheard')""",
+        (channel, chat, message_id),
+    )
+
+
+def _drop_old_talk(db: Connection, session: str) -> None:
+    """Other people's talk is kept only while it is recent. Its key stays, against redelivery."""
+    db.execute(
+        """UPDATE inbox SET state = 'done', text = '', extras = '{}' WHERE id IN (
+               SELECT id FROM inbox WHERE session = ? AND state != 'done' AND state = 'overheard'
+               ORDER BY id DESC LIMIT -1 OFFSET ?)""",
+        (session, OVERHEARD_KEPT),
+    )
+
+
+def _select(db: Connection, where: str, *values: str) -> list[Received]:
+    rows = db.execute(f"{_SELECT} {where}", values)
+    return [Received(*row[:-1], extras=json.loads(row[-1])) for row in rows]  # type: ignore[misc]

@@ -1,0 +1,87 @@
+"""Messages on their way out, stored before they are sent."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from xiaoman_harness.messages import Json
+from xiaoman_memory.database import Connection
+
+Outcome = Literal["sent", "unknown", "failed"]
+
+
+@dataclass(frozen=True)
+class Queued:
+    key: str
+    channel: str
+    chat: str
+    text: str
+    at: float
+    extras: Json = field(default_factory=dict)
+    tried_at: float | None = None
+    """When a try began whose outcome is unknown."""
+
+
+def add(db: Connection, messages: Iterable[Queued]) -> None:
+    db.executemany(
+        "INSERT INTO outbox (key, channel, chat, text, at, extras) VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (m.key, m.channel, m.chat, m.text, m.at, json.dumps(m.extras, ensure_ascii=False))
+            for m in messages
+        ],
+    )
+
+
+def pending(db: Connection, channel: str, chat: str) -> list[Queued]:
+    rows = db.execute(
+        """SELECT key, text, at, extras, tried_at FROM outbox
+           WHERE channel = ? AND chat = ? AND state = 'pending' ORDER BY id""",
+        (channel, chat),
+    )
+    return [
+        Queued(key, channel, chat, text, at, json.loads(extras), tried_at)
+        for key, text, at, extras, tried_at in rows
+    ]
+
+
+def chats_with_pending(db: Connection) -> list[tuple[str, str]]:
+    rows = db.execute("SELECT DISTINCT channel, chat FROM outbox WHERE state = 'pending'")
+    return [(channel, chat) for channel, chat in rows]
+
+
+def set_tried(db: Connection, key: str, at: float | None) -> None:
+    db.execute("UPDATE outbox SET tried_at = ? WHERE key = ?", (at, key))
+
+
+def settle(
+    db: Connection, key: str, outcome: Outcome, message_id: str = "", error: str = ""
+) -> None:
+    db.execute(
+        "UPDATE outbox SET state = ?, message_id = ?, error = ? WHERE key = ?",
+        (outcome, message_id, error, key),
+    )
+
+
+def replace(db: Connection, old: Iterable[Queued], new: Iterable[Queued]) -> None:
+    db.executemany("DELETE FROM outbox WHERE key = ?", [(message.key,) for message in old])
+    add(db, new)
+
+
+def sent_text(db: Connection, channel: str, chat: str, message_id: str) -> str | None:
+    text: str | None = db.execute(
+        """SELECT text FROM outbox WHERE channel = ? AND chat = ? AND message_id = ?
+           ORDER BY id DESC LIMIT 1""",
+        (channel, chat, message_id),
+    ).get
+    return text
+
+
+def troubles(db: Connection, since: float) -> dict[str, int]:
+    """How many messages wait, and how many recent ones failed or have an unknown outcome."""
+    rows = db.execute(
+        """SELECT state, count(*) FROM outbox
+           WHERE state = 'pending' OR (state != 'sent' AND at >= ?) GROUP BY state""",
+        (since,),
+    )
+    return {"pending": 0, "unknown": 0, "failed": 0} | dict(rows.fetchall())  # type: ignore[arg-type]

@@ -1,0 +1,71 @@
+"""Each session's checkpoint and preferences."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from xiaoman_harness.state import Conversation, Digest, State
+from xiaoman_memory import transcript
+from xiaoman_memory.database import Connection
+
+OWNER = "owner"
+"""The one session of all the owner's private chats."""
+
+_STATE, _DIGEST = TypeAdapter(State), TypeAdapter(Digest)
+
+
+@dataclass(frozen=True)
+class Preferences:
+    mode: str = "chat"
+    language: str | None = None
+    fresh_after: int | None = None
+
+
+def preferences(db: Connection, session: str) -> Preferences:
+    sql = "SELECT mode, language, fresh_after FROM sessions WHERE key = ?"
+    return Preferences(*db.execute(sql, (session,)).fetchone() or ())
+
+
+def conversation(db: Connection, session: str) -> Conversation:
+    row = db.execute("SELECT digest, state FROM sessions WHERE key = ?", (session,)).fetchone()
+    digest, state = row or ("{}", "{}")
+    messages = transcript.live(db, session)
+    return Conversation(messages, _DIGEST.validate_json(digest), _STATE.validate_json(state))
+
+
+def save_state(db: Connection, session: str, state: State) -> None:
+    _set(db, session, "state", _STATE.dump_json(state).decode())
+
+
+def save_digest(db: Connection, session: str, digest: Digest) -> None:
+    _set(db, session, "digest", _DIGEST.dump_json(digest).decode())
+
+
+def set_mode(db: Connection, session: str, mode: str) -> None:
+    _set(db, session, "mode", mode)
+
+
+def set_language(db: Connection, session: str, language: str) -> None:
+    _set(db, session, "language", language)
+
+
+def start_over_after(db: Connection, session: str, inbox_id: int) -> None:
+    """Messages that came before this one are still answered with their history."""
+    _set(db, session, "fresh_after", inbox_id)
+
+
+def start_over(db: Connection, session: str) -> None:
+    """Empty the prompt. Uncertain effects outlive this, since only the owner can settle them."""
+    before = conversation(db, session)
+    transcript.retire_all(db, session)
+    save_digest(db, session, Digest(epoch=before.digest.epoch + 1))
+    save_state(db, session, State(uncertain=before.state.uncertain))
+    _set(db, session, "fresh_after", None)
+
+
+def _set(db: Connection, session: str, column: str, value: str | int | None) -> None:
+    db.execute(
+        f"""INSERT INTO sessions (key, {column}) VALUES (?1, ?2)
+            ON CONFLICT DO UPDATE SET {column} = ?2""",
+        (session, value),
+    )
