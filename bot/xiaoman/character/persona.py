@@ -1,12 +1,11 @@
-"""The character as a turn needs her."""
+"""A card as the stable start of a prompt."""
 
-import json
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from xiaoman.phrases import Language
-from xiaoman_memory.database import Database
+from xiaoman.character import budget
+from xiaoman.character.card import Card, built_in
+from xiaoman.character.macros import Macros
+from xiaoman.phrases import Language, say
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,20 +15,59 @@ class Character:
     """All that she answers to in a group."""
     greeting: str
     prompt: str
-    """The same bytes on every turn, so that prefix caches hit."""
+    """The same bytes on every turn and for every audience, so that prefix caches hit."""
 
 
-async def current(database: Database, language: Language, window: int = 32_000) -> Character:
-    """The chosen character, cut to her share of a model's `window` of tokens."""
-    return _built_in(language)
+def macros_of(card: Card, language: Language) -> Macros:
+    return Macros(card.nickname or card.name, language)
 
 
-@cache
-def _built_in(language: Language) -> Character:
-    card = json.loads(Path(__file__).with_name("xiaoman.json").read_bytes())["data"]
-    ours = card["extensions"]["xiaoman"]
-    names = (card["name"], ours["translations"]["zh"]["name"], *ours["aliases"])
-    card |= ours["translations"].get(language, {})
-    prompt = f"{card['system_prompt']}\n\n{card['description']}"
-    greeting, prompt = (t.replace("{{char}}", card["name"]) for t in (card["first_mes"], prompt))
-    return Character(card["name"], names, greeting, prompt)
+def greetings_of(card: Card, language: Language) -> list[str]:
+    macros = replace(macros_of(card, language), user=say(language, "character.user_greeted"))
+    return [macros.expand(greeting) for greeting in card.greetings]
+
+
+def portray(card: Card, language: Language, window: int, greeting: int = 0) -> Character:
+    """Who she is comes first; the opening line and examples get the room that is left."""
+    macros = macros_of(card, language)
+    room = max(int(window * budget.CARD), budget.MIN_CARD_TOKENS)
+    parts = _essentials(card, macros, room)
+    room -= sum(map(budget.cost, parts))
+
+    opening = greetings_of(card, language)[greeting] if card.greetings else ""
+    extras = [_framed("example", example, macros) for example in card.examples]
+    if card is not built_in(language):  # a story's greeting sets the scene; hers only says hello
+        extras.insert(0, _framed("greeting", opening, macros))
+    for extra in extras:
+        if budget.cost(extra) <= room:
+            parts.append(extra)
+            room -= budget.cost(extra)
+    return Character(card.name, card.names, opening, "\n\n".join(filter(None, parts)))
+
+
+def _essentials(card: Card, macros: Macros, room: int) -> list[str]:
+    fields = [
+        _system_prompt(card, macros),
+        macros.expand(card.description),
+        _framed("personality", card.personality, macros),
+        _framed("scenario", card.scenario, macros),
+    ]
+    lore = budget.standing_lore(card.entries, macros)
+    needs = [*map(budget.cost, fields), sum(budget.cost(text) for _, text in lore)]
+    *field_shares, lore_share = budget.shares(needs, room)
+    system, *about = map(budget.clip, fields, field_shares)
+    lore = budget.fit_lore(lore, lore_share)
+    before = [text for entry, text in lore if entry.before_character]
+    after = [text for entry, text in lore if not entry.before_character]
+    return [system, *before, *about, *after]
+
+
+def _system_prompt(card: Card, macros: Macros) -> str:
+    original = say(macros.language, "character.original", name=macros.char)
+    text = replace(macros, original=original).expand(card.system_prompt)
+    return text if macros.char in text else f"{original}\n{text}".strip()
+
+
+def _framed(phrase: str, text: str, macros: Macros) -> str:
+    text = macros.expand(text)
+    return text and say(macros.language, f"character.{phrase}", text=text)

@@ -1,0 +1,82 @@
+"""A character card of any version. Scripts and assets are not among the fields that are read."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from xiaoman.character.fields import Fields
+from xiaoman.character.lorebook import Entry, Lorebook, parse_lorebook
+from xiaoman.errors import UserError
+from xiaoman.phrases import Language
+from xiaoman_harness.messages import Json
+
+EXAMPLE_START = re.compile("<START>", re.IGNORECASE)
+CARD_FIELDS = (
+    *("personality", "scenario", "first_mes", "mes_example", "character_book"),
+    *("char_name", "char_persona", "char_greeting"),
+)
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    nickname: str
+    names: tuple[str, ...]
+    """Every name of hers, in every language."""
+    system_prompt: str
+    description: str
+    personality: str
+    scenario: str
+    greetings: tuple[str, ...]
+    examples: tuple[str, ...]
+    directions: str
+    """The depth prompt and the post-history instructions: both belong near the newest message."""
+    entries: tuple[Entry, ...]
+
+
+@cache
+def built_in(language: Language) -> Card:
+    document = json.loads(Path(__file__).with_name("xiaoman.json").read_bytes())
+    return _card(document["data"], "", language)
+
+
+def parse(document: Json, fallback_name: str, language: Language) -> Card | Lorebook:
+    outer = Fields(document)
+    data = outer.table("data") or document  # V1 copies beside `data` may be stale
+    fields, spec = Fields(data), outer.text("spec").lower()
+    if spec.startswith("chara_card") and fields.has("name", "description", *CARD_FIELDS):
+        return _card(data, fallback_name, language)
+    if fields.has("entries"):
+        return parse_lorebook(data, fallback_name)
+    if fields.has(*CARD_FIELDS) or (fields.has("name") and fields.has("description")):
+        return _card(data, fallback_name, language)
+    raise UserError("it is JSON, but holds neither a character's fields nor lore `entries`.")
+
+
+def _card(data: Json, fallback_name: str, language: Language) -> Card:
+    original = Fields(data)
+    extensions = Fields(original.table("extensions"))
+    ours = Fields(extensions.table("xiaoman"))
+    translations = ours.table("translations")
+    card = Fields(translations.get(language), data)
+    name, nickname = card.name("name", "char_name") or fallback_name, card.name("nickname")
+    translated = (Fields(texts).name("name") for texts in translations.values())
+    names = (original.name("name"), *translated, name, nickname, *ours.texts("aliases"))
+    greetings = (card.text("first_mes", "char_greeting"), *card.texts("alternate_greetings"))
+    examples = EXAMPLE_START.split(card.text("mes_example", "example_dialogue"))
+    depth_prompt = Fields(extensions.table("depth_prompt")).text("prompt")
+    return Card(
+        name=name,
+        nickname=nickname,
+        names=tuple(dict.fromkeys(filter(None, names))),
+        system_prompt=card.text("system_prompt"),
+        description=card.text("description"),
+        personality=card.text("personality", "char_persona"),
+        scenario=card.text("scenario", "world_scenario"),
+        greetings=tuple(filter(None, greetings)),
+        examples=tuple(filter(None, map(str.strip, examples))),
+        directions=f"{depth_prompt}\n{card.text('post_history_instructions')}".strip(),
+        entries=parse_lorebook(card.table("character_book"), name).entries,
+    )

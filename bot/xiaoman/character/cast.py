@@ -1,0 +1,72 @@
+"""The card and the lorebooks in use, made ready once and kept until the owner changes them."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+
+from xiaoman.character import budget
+from xiaoman.character.card import Card, built_in, parse
+from xiaoman.character.keys import Matcher
+from xiaoman.character.lorebook import Entry, Lorebook
+from xiaoman.character.macros import Macros
+from xiaoman.character.persona import Character, macros_of, portray
+from xiaoman.phrases import Language
+from xiaoman_memory import characters
+from xiaoman_memory.characters import Item
+from xiaoman_memory.database import Connection, Database
+
+USUAL_WINDOW = 32_000
+
+
+@dataclass(frozen=True)
+class Cast:
+    character: Character
+    background: str
+    """The constant entries of stand-alone lorebooks, for the stable prefix."""
+    directions: str
+    entries: tuple[Entry, ...]
+    """The lore that comes and goes."""
+    macros: Macros
+    matcher: Matcher
+    window: int
+
+
+async def current(database: Database, language: Language, window: int = USUAL_WINDOW) -> Character:
+    """The chosen character, cut to her share of a model's `window` of tokens."""
+    return (await database.read(cast_of, language, window, by_owner=False)).character
+
+
+def cast_of(db: Connection, language: Language, window: int, *, by_owner: bool) -> Cast:
+    return _assemble(db, tuple(characters.in_use(db, by_owner=by_owner)), language, window)
+
+
+def load(db: Connection, item: Item, language: Language) -> Card | Lorebook:
+    return parse(json.loads(characters.document(db, item.name)), item.name, language)
+
+
+@lru_cache(maxsize=8)  # an item carries its digest, so what is cached is never stale
+def _assemble(db: Connection, items: tuple[Item, ...], language: Language, window: int) -> Cast:
+    card, greeting = built_in(language), 0
+    book_entries: list[Entry] = []
+    for item in items:
+        loaded = load(db, item, language)
+        if isinstance(loaded, Card):
+            card, greeting = loaded, item.greeting
+        else:
+            book_entries += loaded.entries
+
+    macros = macros_of(card, language)
+    # A card's own book is often imported on its own as well.
+    own = {entry.id: entry for entry in card.entries if entry.usable}
+    added = {entry.id: entry for entry in book_entries if entry.usable and entry.id not in own}
+    standing = budget.standing_lore(added.values(), macros)
+    background = budget.fit_lore(standing, int(window * budget.BOOKS))
+    return Cast(
+        character=portray(card, language, window, greeting),
+        background="\n\n".join(text for _, text in background),
+        directions=card.directions,
+        entries=tuple(entry for entry in (own | added).values() if not entry.standing),
+        macros=macros,
+        matcher=Matcher(macros),
+        window=window,
+    )

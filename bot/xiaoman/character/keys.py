@@ -1,0 +1,69 @@
+"""Whether a text mentions a lore entry."""
+
+import re
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from xiaoman.character.lorebook import Entry, Logic
+from xiaoman.character.macros import Macros
+
+if TYPE_CHECKING:
+    from xiaoman.character.patterns import Patterns
+
+MAX_SCANNED_CHARACTERS = 20_000
+REGEX_SECONDS = 0.25
+WORD = "[A-Za-z0-9_]"  # not \w, which would take Han characters for part of the word
+
+
+class Text:
+    """A text to look for keys in. All regex keys together get a fixed time on it."""
+
+    def __init__(self, text: str) -> None:
+        half = MAX_SCANNED_CHARACTERS // 2
+        self.exact = text if len(text) <= 2 * half else f"{text[:half]}\n{text[-half:]}"
+        self.folded = self.exact.casefold()
+
+    @cached_property
+    def deadline(self) -> float:
+        return time.monotonic() + REGEX_SECONDS
+
+
+class Matcher:
+    def __init__(self, macros: Macros) -> None:
+        self._macros = macros
+
+    def mentions(self, entry: Entry, text: Text) -> bool:
+        return any(self._has(key, entry, text) for key in entry.keys)
+
+    def allows(self, entry: Entry, context: Text) -> bool:
+        """The test of the secondary keys."""
+        if not entry.secondary_keys:
+            return True
+        found = [self._has(key, entry, context) for key in entry.secondary_keys]
+        enough = all(found) if entry.logic in (Logic.ALL, Logic.NOT_ALL) else any(found)
+        return enough if entry.logic in (Logic.ALL, Logic.ANY) else not enough
+
+    def _has(self, key: str, entry: Entry, text: Text) -> bool:
+        if "{{" in key or "<" in key:
+            key = self._macros.expand(key)
+        if key.startswith("/") and key.count("/") > 1:
+            found = self._patterns.search(key, text.exact, text.deadline)
+            if found is not None:
+                return found
+        key, within = (key, text.exact) if entry.case_sensitive else (key.casefold(), text.folded)
+        if not key or key not in within:
+            return False
+        return not entry.whole_words or " " in key or _has_word(key, within)
+
+    @cached_property
+    def _patterns(self) -> "Patterns":
+        from xiaoman.character.patterns import Patterns  # few books need `regex` at all
+
+        return Patterns()
+
+
+def _has_word(key: str, text: str) -> bool:
+    before = f"(?<!{WORD})" if re.match(WORD, key[0]) else ""
+    after = f"(?!{WORD})" if re.match(WORD, key[-1]) else ""
+    return bool(re.search(before + re.escape(key) + after, text))

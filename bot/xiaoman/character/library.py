@@ -1,0 +1,93 @@
+"""What the owner does with cards and lorebooks. Each function is one transaction."""
+
+import difflib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from xiaoman.character.card import Card, built_in, parse
+from xiaoman.character.cast import load
+from xiaoman.character.fields import as_name
+from xiaoman.character.files import read_document
+from xiaoman.character.lorebook import Lorebook
+from xiaoman.errors import UserError
+from xiaoman.phrases import Language
+from xiaoman_memory import characters
+from xiaoman_memory.characters import Item, Reach
+from xiaoman_memory.database import Connection
+
+BUILT_IN = "built-in"  # in place of a digest
+
+
+@dataclass(frozen=True)
+class Upload:
+    content: Card | Lorebook
+    document: str
+
+
+def read_file(path: Path, language: Language) -> Upload:
+    try:
+        document = read_document(path)
+        content = parse(document, as_name(path.stem) or "Unnamed", language)
+    except UserError as error:
+        raise UserError(f"{path.name} was not imported: {error}") from error
+    return Upload(content, json.dumps(document))
+
+
+def add(db: Connection, upload: Upload) -> tuple[Item, bool]:
+    """A name that is taken gets a number. False when this very file was imported before."""
+    content, reserved = upload.content, built_in("en").names
+    if isinstance(content, Card):
+        return characters.add(db, content.name, "card", upload.document, reserved)
+    return characters.add(db, content.name, "lorebook", upload.document, reserved)
+
+
+def listing(db: Connection, language: Language) -> list[Item]:
+    items = characters.listing(db)
+    reach = Reach.NOBODY if any(map(_is_speaking, items)) else Reach.EVERYONE
+    return [Item(built_in(language).name, "card", reach, 0, BUILT_IN), *items]
+
+
+def find(db: Connection, name: str | None, language: Language) -> tuple[Item, Card | Lorebook]:
+    """By its name in any letter case; without a name, the character in use."""
+    items = listing(db, language)
+    by_name = dict.fromkeys(map(str.casefold, built_in(language).names), items[0])
+    by_name |= {item.name.casefold(): item for item in items}
+    if name is None:
+        item = next(filter(_is_speaking, items))
+    elif (wanted := as_name(name).casefold()) in by_name:
+        item = by_name[wanted]
+    else:
+        near = [n for n in by_name if wanted in n] or difflib.get_close_matches(wanted, by_name)
+        hint = f'Did you mean "{by_name[near[0]].name}"?' if near else ""
+        hint = hint or "`xiaoman character list` shows them all."
+        raise UserError(f'There is no character or lorebook "{as_name(name)}". {hint}')
+    return item, built_in(language) if item.digest == BUILT_IN else load(db, item, language)
+
+
+def use(
+    db: Connection, name: str, language: Language, greeting: int = 1, reach: Reach | None = None
+) -> Item:
+    item, content = find(db, name, language)
+    if isinstance(content, Lorebook):
+        characters.set_reach(db, item.name, reach or Reach.OWNER)
+    elif reach not in (None, Reach.EVERYONE):
+        raise UserError("She is one character for everyone: --for applies to lorebooks only.")
+    elif not 1 <= greeting <= max(len(content.greetings), 1):
+        count = len(content.greetings)
+        raise UserError(f"{item.name} has no greeting {greeting}: the card holds {count}.")
+    else:
+        characters.choose(db, None if item.digest == BUILT_IN else item.name, greeting - 1)
+    return next(each for each in listing(db, language) if each.name == item.name)
+
+
+def remove(db: Connection, name: str, language: Language) -> Item:
+    item, _ = find(db, name, language)
+    if item.digest == BUILT_IN:
+        raise UserError(f"{item.name} is built in. To replace her, `use` another card.")
+    characters.remove(db, item.name)
+    return item
+
+
+def _is_speaking(item: Item) -> bool:
+    return item.kind == "card" and item.reach is Reach.EVERYONE

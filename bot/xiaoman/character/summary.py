@@ -1,0 +1,53 @@
+"""A card or a lorebook as the owner sees it: whole, with its macros resolved."""
+
+import sys
+from collections.abc import Iterable
+
+from xiaoman.character import budget
+from xiaoman.character.card import Card
+from xiaoman.character.lorebook import Entry, Lorebook
+from xiaoman.character.macros import Macros
+from xiaoman.character.persona import greetings_of, macros_of, portray
+from xiaoman.phrases import Language
+from xiaoman_harness.messages import Json
+from xiaoman_memory.characters import Item
+
+
+def headline(item: Item) -> Json:
+    return {"name": item.name, "kind": item.kind, "for": item.reach.value}
+
+
+def details(item: Item, content: Card | Lorebook, language: Language) -> Json:
+    if isinstance(content, Lorebook):
+        # A book serves whichever character is in use, so that macro stays open.
+        standing = budget.standing_lore(content.entries, Macros("", language))
+        return headline(item) | {
+            "description": content.description,
+            "greeting": "",
+            "greetings": [],
+            "prompt_tokens": sum(budget.cost(text) for _, text in standing),
+            "lore": _lore(content.entries, None),
+        }
+    macros = macros_of(content, language)
+    whole = portray(content, language, sys.maxsize, item.greeting)
+    return headline(item) | {
+        "description": macros.expand(content.description),
+        "greeting": whole.greeting,
+        "greetings": greetings_of(content, language),
+        "prompt": whole.prompt,
+        "prompt_tokens": budget.cost(whole.prompt),
+        "directions": macros.expand(content.directions),
+        "lore": _lore(content.entries, macros),
+    }
+
+
+def _lore(entries: Iterable[Entry], macros: Macros | None) -> list[Json]:
+    return [
+        {
+            "keys": list(entry.keys),
+            "content": macros.expand(entry.content) if macros else entry.content,
+            "constant": entry.constant,
+            "usable": entry.usable,
+        }
+        for entry in entries
+    ]

@@ -1,0 +1,91 @@
+"""Imported cards and lorebooks, which of them are in use, and each session's lore state."""
+
+import hashlib
+import itertools
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from xiaoman_memory.database import Connection
+
+Kind = Literal["card", "lorebook"]
+
+
+class Reach(StrEnum):
+    """Whose conversations a card or a lorebook takes part in."""
+
+    NOBODY = "nobody"
+    OWNER = "owner"
+    EVERYONE = "everyone"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    name: str
+    kind: Kind
+    reach: Reach
+    greeting: int
+    digest: str
+
+
+def listing(db: Connection) -> list[Item]:
+    return _select(db, "TRUE")
+
+
+def in_use(db: Connection, *, by_owner: bool) -> list[Item]:
+    return _select(db, "reach != 'nobody'" if by_owner else "reach = 'everyone'")
+
+
+def document(db: Connection, name: str) -> str:
+    text: str = db.execute("SELECT document FROM characters WHERE name = ?", (name,)).get
+    return text
+
+
+def add(
+    db: Connection, name: str, kind: Kind, text: str, reserved: Collection[str]
+) -> tuple[Item, bool]:
+    """Store a document under a free name. False when the very same one was there already."""
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    items = listing(db)
+    if same := [item for item in items if item.digest == digest]:
+        return same[0], False
+    taken = {other.casefold() for other in (*reserved, *(item.name for item in items))}
+    choices = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+    free = next(choice for choice in choices if choice.casefold() not in taken)
+    reach = Reach.OWNER if kind == "lorebook" else Reach.NOBODY
+    sql = "INSERT INTO characters (name, kind, reach, digest, document) VALUES (?, ?, ?, ?, ?)"
+    db.execute(sql, (free, kind, reach, digest, text))
+    return Item(free, kind, reach, 0, digest), True
+
+
+def choose(db: Connection, name: str | None, greeting: int = 0) -> None:
+    """Put one card in use; None is the built-in one."""
+    db.execute("UPDATE characters SET reach = 'nobody' WHERE kind = 'card' AND reach != 'nobody'")
+    sql = "UPDATE characters SET reach = 'everyone', greeting = ? WHERE name = ?"
+    db.execute(sql, (greeting, name))
+
+
+def set_reach(db: Connection, name: str, reach: Reach) -> None:
+    db.execute("UPDATE characters SET reach = ? WHERE name = ?", (reach, name))
+
+
+def remove(db: Connection, name: str) -> None:
+    db.execute("DELETE FROM characters WHERE name = ?", (name,))
+
+
+def lore_state(db: Connection, session: str) -> str | None:
+    sql = "SELECT state FROM lore_states WHERE session = ?"
+    state: str | None = db.execute(sql, (session,)).get
+    return state
+
+
+def save_lore_state(db: Connection, session: str, state: str) -> None:
+    db.execute("INSERT OR REPLACE INTO lore_states VALUES (?, ?)", (session, state))
+
+
+def _select(db: Connection, condition: str) -> list[Item]:
+    sql = (
+        f"SELECT name, kind, reach, greeting, digest FROM characters WHERE {condition} ORDER BY id"
+    )
+    return [Item(name, kind, Reach(reach), *rest) for name, kind, reach, *rest in db.execute(sql)]
