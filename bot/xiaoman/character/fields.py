@@ -1,6 +1,7 @@
 """Fields of JSON that many apps wrote: names vary, types drift, and null means the default."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -69,5 +70,5 @@ def _text(value: object) -> str:
         return "\n".join(filter(None, map(_text, value)))
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return ""
-    text = LINE_END.sub("\n", well_formed(str(value)))
+    text = LINE_END.sub("\n", unicodedata.normalize("NFC", well_formed(str(value))))
     return CONTROL.sub("", text).replace("\xa0", " ").strip()

@@ -2,6 +2,7 @@
 
 import re
 import time
+import unicodedata
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -21,8 +22,9 @@ class Text:
 
     def __init__(self, text: str) -> None:
         half = MAX_SCANNED_CHARACTERS // 2
-        self.exact = text if len(text) <= 2 * half else f"{text[:half]}\n{text[-half:]}"
-        self.folded = self.exact.casefold()
+        ends = text if len(text) <= 2 * half else f"{text[:half]}\n{text[-half:]}"
+        self.exact = unicodedata.normalize("NFC", ends)
+        self.folded = _fold(self.exact)
 
     @cached_property
     def deadline(self) -> float:
@@ -51,7 +53,7 @@ class Matcher:
             found = self._patterns.search(key, text.exact, text.deadline)
             if found is not None:
                 return found
-        key, within = (key, text.exact) if entry.case_sensitive else (key.casefold(), text.folded)
+        key, within = (key, text.exact) if entry.case_sensitive else (_fold(key), text.folded)
         if not key or key not in within:
             return False
         return not entry.whole_words or " " in key or _has_word(key, within)
@@ -61,6 +63,10 @@ class Matcher:
         from xiaoman.character.patterns import Patterns  # few books need `regex` at all
 
         return Patterns()
+
+
+def _fold(text: str) -> str:
+    return text.casefold().replace("’", "'")  # phones type the curly one
 
 
 def _has_word(key: str, text: str) -> bool:

@@ -66,6 +66,8 @@ def test_only_the_user_raises_activation_and_it_stays_in_range(turns):
         ("C++", "I write c++.", True),
         ("magical forest", "two Magical Forests", True),
         ("{{char}}'s lamp", "Mira's lamp", True),
+        ("Mira's", "Mira’s", True),
+        ("cafe\u0301", "Café", True),
         ("/dragons?/i", "DRAGON", True),
         ("/dragons?/", "DRAGON", False),
         (r"/\bAI\b/", "你是AI吗", True),
