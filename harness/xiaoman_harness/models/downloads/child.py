@@ -1,0 +1,110 @@
+"""A helper process that is given one order, answers in lines of JSON and dies with its parent.
+
+The order travels over the child's standard input, where other users cannot read it. That pipe then
+stays open. Every system closes it when the parent ends, however it ends, and so the child knows.
+"""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import Self
+
+from xiaoman_harness.messages import Json
+
+SYSTEM_VARIABLES = (
+    "PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TMPDIR", "TEMP", "TMP", "LD_LIBRARY_PATH",
+    "DYLD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONUTF8", "SYSTEMROOT",
+    "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CACHE_HOME",
+)  # fmt: skip
+KEPT_OUTPUT = 4096
+
+
+class Child:
+    """The parent's end."""
+
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self._process = process
+        self._output = b""
+        self._draining = asyncio.create_task(self._drain())
+
+    @classmethod
+    async def start(cls, module: str, order: Json, variables: tuple[str, ...]) -> Self:
+        """Run `module`. Of our environment it sees the system's basics and the names that begin
+        with one of `variables`."""
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name in SYSTEM_VARIABLES or name.upper().startswith(variables)
+        }
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", module),  # -P: nothing is imported from the user's folder
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=environment,
+            # Ctrl-C in the terminal stops a turn, and must not reach the child.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        assert process.stdin
+        process.stdin.write(json.dumps(order).encode() + b"\n")
+        return cls(process)
+
+    @property
+    def running(self) -> bool:
+        return self._process.returncode is None
+
+    async def read(self) -> Json | None:
+        """The next answer, or None when the child has ended."""
+        assert self._process.stdout
+        line = await self._process.stdout.readline()
+        return json.loads(line) if line.endswith(b"\n") else None
+
+    async def last_words(self) -> str:
+        """Why it ended, as far as it said."""
+        await self._draining
+        code = await self._process.wait()
+        lines = self._output.decode(errors="replace").strip().splitlines()
+        return lines[-1].strip() if lines else f"exit code {code}, perhaps for lack of memory"
+
+    async def stop(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._process.wait(), 1)
+        with suppress(ProcessLookupError):
+            self._process.kill()
+        await self._process.wait()
+
+    async def _drain(self) -> None:
+        assert self._process.stderr
+        while chunk := await self._process.stderr.read(KEPT_OUTPUT):
+            self._output = (self._output + chunk)[-KEPT_OUTPUT:]
+
+
+class Parent:
+    """The child's end. Once it exists, the process ends as soon as the parent lets go."""
+
+    def __init__(self) -> None:
+        # Private copies of both pipes: libraries print to stdout, and on Windows a pending read
+        # of stdin blocks the loading of extension modules.
+        self._orders = os.fdopen(os.dup(0), "rb", buffering=0)
+        self._answers = os.fdopen(os.dup(1), "wb", buffering=0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self.order: Json = json.loads(self._orders.readline())
+        threading.Thread(target=self._exit_when_alone, daemon=True).start()
+
+    def tell(self, **answer: object) -> None:
+        with suppress(OSError):  # the parent is gone, which the other thread is about to see
+            self._answers.write(json.dumps(answer).encode() + b"\n")
+
+    def _exit_when_alone(self) -> None:
+        try:
+            self._orders.read()
+        finally:
+            os._exit(0)

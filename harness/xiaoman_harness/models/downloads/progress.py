@@ -1,0 +1,17 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    model: str
+    stage: Literal["download", "convert", "load", "ready"]
+    done: int = 0
+    total: int = 0
+    """Bytes of a download, steps of a conversion, or 0 where there is nothing to count."""
+
+
+OnProgress = Callable[[Progress], None]
+OnCount = Callable[[int, int], None]
+"""Takes `done` and `total`."""

@@ -1,0 +1,36 @@
+"""Turns text into vectors on this machine. Importing it loads nothing heavy."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from xiaoman_harness.models.downloads import Job, LocalModel, OnProgress, Progress, fetch
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Embedder(Protocol):
+    name: str
+    """Vectors can be compared only when this is the same."""
+    dimensions: int
+
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """One row of length 1 for each text. It blocks, and is safe in several threads."""
+        ...
+
+
+async def load_embedder(choice: str | None, on_progress: OnProgress) -> Embedder:
+    """`choice` is a hub name, a folder, or None for the default. Raises `DownloadError`."""
+    model = await fetch(Job.EMBEDDING, choice, on_progress)
+    on_progress(Progress(model.name, "load"))
+    embedder = await asyncio.to_thread(_open, model)
+    on_progress(Progress(model.name, "ready"))
+    return embedder
+
+
+def _open(model: LocalModel) -> Embedder:
+    from xiaoman_harness.models.embedder.runtime import OnnxEmbedder
+
+    return OnnxEmbedder.open(model)
