@@ -1,0 +1,1 @@
+"""Which days and instants a schedule means."""

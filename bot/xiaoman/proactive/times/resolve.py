@@ -1,0 +1,72 @@
+"""Makes a schedule of a reminder's time words."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from xiaoman.phrases import HAN
+from xiaoman.proactive.calendar.days import Days
+from xiaoman.proactive.calendar.schedule import Once, Schedule, upcoming
+from xiaoman.proactive.times import parts as kinds
+from xiaoman.proactive.times.hours import HOUR, Readings, readings_of
+from xiaoman.proactive.times.once import once
+from xiaoman.proactive.times.parts import Doubt, Mark, Part, Unsure, at_most_one, only
+from xiaoman.proactive.times.phrases.lengths import later_by
+from xiaoman.proactive.times.repeating import Repeating
+
+WAKING = re.compile(r"起床|叫醒|\bwake\b|\bget up\b")
+
+
+def resolve(parts: list[Part], text: str, now: datetime, home: ZoneInfo) -> Schedule:
+    if unread := only(kinds.Unread, parts):
+        raise Unsure(unread[0].doubt)
+    if len(parts) == 1 and isinstance(parts[0], kinds.Length):
+        parts = [later_by(parts[0], now.astimezone(home))]  # 十分钟提醒我, "a timer for 10 minutes"
+    now = now.astimezone(UTC)
+    if only(kinds.Delay, parts):
+        return _delayed(parts, now, home)
+    zone = _zone(parts, now, home)
+    clocks = _clocks(parts, text) if only(kinds.Clock, parts) else []
+    if only(kinds.Repeat, parts):
+        schedule = Repeating.of(parts, now, zone).schedule(clocks)
+        if not upcoming(schedule, now, home, 1):
+            raise Unsure(Doubt.PAST)
+        return schedule
+    if set(only(Mark, parts)) - {Mark.BOTH_HALVES} or only(kinds.Length, parts):
+        raise Unsure
+    if not clocks:
+        raise Unsure(Doubt.NO_HOUR)
+    return once(parts, clocks, now, zone)
+
+
+def _delayed(parts: list[Part], now: datetime, home: ZoneInfo) -> Once:
+    today = now.astimezone(home).date()
+    delay, *others = [part for part in parts if part != kinds.Within(today, today)]
+    if others or not isinstance(delay, kinds.Delay):
+        raise Unsure
+    return Once((now + timedelta(seconds=delay.seconds),))
+
+
+def _zone(parts: list[Part], now: datetime, home: ZoneInfo) -> ZoneInfo:
+    named = at_most_one(kinds.Zone, parts)
+    zone = ZoneInfo(named.key) if named else home
+    near = any(span.from_today and span.first == span.last for span in only(kinds.Within, parts))
+    if near and now.astimezone(zone).date() != now.astimezone(home).date():
+        raise Unsure(Doubt.WHICH_DAY)  # whose tomorrow?
+    return zone
+
+
+def _clocks(parts: list[Part], text: str) -> list[Readings]:
+    """Settles the am or pm where the rest of the sentence leaves no real doubt."""
+    dated = any(isinstance(part, kinds.Within | Days | kinds.Repeat) for part in parts)
+    clocks = readings_of(parts)
+    if Mark.BOTH_HALVES in parts:
+        return clocks
+    on_24_hours = any(readings[0] >= 13 * HOUR for readings in clocks) and HAN.search(text)
+    settled = []
+    for clock, readings in zip(only(kinds.Clock, parts), clocks, strict=True):
+        waking = WAKING.search(text) and 4 <= clock.hour < 12
+        written = clock.style == "digits" and clock.hour >= 6 and HAN.search(text)
+        as_said = waking or on_24_hours or (dated and (written or clock.hour == 12))
+        settled.append(readings[:1] if as_said else readings)
+    return settled
