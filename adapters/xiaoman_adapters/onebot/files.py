@@ -1,0 +1,62 @@
+"""Fetches an attachment from the web or from the peer, and never from a path on this disk."""
+
+import base64
+import json
+from contextlib import suppress
+
+from xiaoman_adapters.channel import Attachment, TryLater, Undeliverable
+from xiaoman_adapters.onebot.events import Json
+from xiaoman_adapters.onebot.link import Link
+from xiaoman_adapters.transport import FILE_SECONDS, Transport, repeatable
+
+
+async def download(attachment: Attachment, max_bytes: int, link: Link | None) -> bytes:
+    source = json.loads(attachment.source)
+    too_large = Undeliverable(f"the file is larger than {max_bytes:,} bytes")
+    if source["size"].isdecimal() and float(source["size"]) > max_bytes:
+        raise too_large
+    if (data := await _from_web(source["url"], max_bytes)) is not None:
+        return data
+    if source["id"] and not any(mark in source["id"] for mark in (":", "\\", "..")):
+        if not link:
+            raise TryLater("no QQ peer is connected")
+        with suppress(Undeliverable):  # Lagrange has none of these actions
+            source = await link.call(*_request(source), FILE_SECONDS)
+    if (data := _from_base64(source) or await _from_web(source.get("url"), max_bytes)) is None:
+        raise Undeliverable("QQ no longer has the file, or the peer gave no address for it")
+    if len(data) > max_bytes:
+        raise too_large
+    return data
+
+
+def _request(source: Json) -> tuple[str, Json]:
+    """The action that gives the file, or a fresh address for it."""
+    if source["type"] == "record":
+        return "get_record", {"file": source["id"], "out_format": "wav"}
+    if source["type"] != "file":
+        return "get_file", {"file": source["id"]}
+    if source["group"]:
+        return "get_group_file_url", {"file_id": source["id"], "group_id": source["group"]}
+    return "get_private_file_url", {"file_id": source["id"]}
+
+
+def _from_base64(answer: Json) -> bytes | None:
+    try:
+        return base64.b64decode(answer["base64"])
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+async def _from_web(url: object, max_bytes: int) -> bytes | None:
+    """None if this is no web address, or one that has expired."""
+    if not (isinstance(url, str) and url.startswith(("http://", "https://"))):
+        return None
+    web = Transport("QQ's file server", keep_alive=False)
+    try:
+        with repeatable():
+            answer = await web.request("GET", url, seconds=FILE_SECONDS, max_bytes=max_bytes)
+    finally:
+        await web.close()
+    if answer.status >= 500:
+        raise TryLater(f"QQ's file server answered {answer.status}")
+    return answer.body if answer.status == 200 else None
