@@ -1,0 +1,158 @@
+"""OpenAI's chat completions, as the many vendors that copy it really speak it."""
+
+import json
+from typing import Any
+
+from xiaoman_harness.messages import AssistantMessage, Json, Reasoning, ToolResult, UserMessage
+from xiaoman_harness.models.calls import json_object
+from xiaoman_harness.models.draft import Draft, count_of, text_of
+from xiaoman_harness.models.model import Usage
+from xiaoman_harness.models.prompt import Prompt
+from xiaoman_harness.models.schemas import strict
+
+ROUTE = "chat/completions"
+MODELS_QUERY: dict[str, str] = {}
+
+
+def headers(key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def body(prompt: Prompt) -> Json:
+    profile, system = prompt.profile, prompt.system
+    messages: list[Json] = [{"role": "system", "content": system}] if system else []
+    for position, message in enumerate(prompt.messages):
+        if isinstance(message, UserMessage):
+            messages.append({"role": "user", "content": _user_content(message, prompt)})
+        elif isinstance(message, ToolResult):
+            result = {"role": "tool", "tool_call_id": message.call_id, "content": message.content}
+            messages.append(result)
+        else:
+            messages.append(_assistant(message, prompt.reasoning_at(position, message), prompt))
+
+    sent: Json = {"model": prompt.model}
+    if tools := prompt.tools:
+        sent["tools"] = [{"type": "function", "function": vars(tool)} for tool in tools]
+    sent |= {"messages": messages, profile.cap_field: prompt.max_tokens, "stream": profile.stream}
+    if profile.stream and profile.stream_usage:
+        sent["stream_options"] = {"include_usage": True}
+    if prompt.request.schema and profile.json != "prompt":
+        sent["response_format"] = {"type": "json_object"}
+        if profile.json == "schema" and (schema := strict(prompt.request.schema)):
+            named = {"name": "answer", "schema": schema, "strict": True}
+            sent["response_format"] = {"type": "json_schema", "json_schema": named}
+    return sent
+
+
+def _user_content(message: UserMessage, prompt: Prompt) -> str | list[Json]:
+    if not message.images:
+        return message.content
+    parts: list[Json] = [
+        {"type": "image_url", "image_url": {"url": f"data:{i.media_type};base64,{i.base64}"}}
+        for i in (prompt.images[name] for name in message.images)
+    ]
+    return [*parts, {"type": "text", "text": message.content}] if message.content.strip() else parts
+
+
+def _assistant(message: AssistantMessage, reasoning: Reasoning | None, prompt: Prompt) -> Json:
+    sent: Json = {"role": "assistant", "content": message.text}
+    if prompt.profile.reasoning == "required":
+        sent["reasoning_content"] = ""
+    if reasoning:
+        sent |= reasoning.opaque.get("fields", {})
+        if "text_field" in reasoning.opaque:
+            sent[reasoning.opaque["text_field"]] = reasoning.text
+        elif reasoning.text:
+            sent["content"] = f"<think>{reasoning.text}</think>\n\n{message.text}"
+    if message.calls:
+        signatures = reasoning.opaque.get("signatures", {}) if reasoning else {}
+        if not signatures and (stand_in := prompt.profile.foreign_signature):
+            signatures = {message.calls[0].id: {"google": {"thought_signature": stand_in}}}
+        sent["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {
+                    "name": prompt.wire_name(call.name),
+                    "arguments": call.arguments if json_object(call.arguments) else "{}",
+                },
+            }
+            | ({"extra_content": signatures[call.id]} if call.id in signatures else {})
+            for call in message.calls
+        ]
+    return sent
+
+
+def read_answer(answer: Json, draft: Draft) -> None:
+    message = answer["choices"][0]["message"] if answer["choices"] else {}
+    for index, call in enumerate(message.get("tool_calls") or ()):
+        call["index"] = index
+    read_event(answer, draft)
+
+
+def read_event(event: Json, draft: Draft) -> None:
+    choice = (event.get("choices") or [{}])[0]
+    delta = choice.get("delta") or choice.get("message") or {}
+    _read_reasoning(delta, draft)
+    content = delta.get("content")
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    draft.say(text_of(content))
+    for fragment in delta.get("tool_calls") or ():
+        _read_call(fragment, draft)
+    if (signature := delta.get("extra_content")) and draft.calls:
+        draft.calls[0].signature = draft.calls[0].signature or signature
+    finish = "refusal" if delta.get("refusal") else text_of(choice.get("finish_reason"))
+    draft.finish = finish or draft.finish
+    if (
+        usage := event.get("usage")
+        or choice.get("usage")
+        or (event.get("x_groq") or {}).get("usage")
+    ):
+        draft.counted = _usage(usage)
+
+
+def _read_reasoning(delta: Json, draft: Draft) -> None:
+    for name in ("reasoning_content", "reasoning"):  # some servers send the same text in both
+        if thought := text_of(delta.get(name)):
+            draft.think(thought)
+            draft.opaque["text_field"] = name
+            break
+    if sealed := text_of(delta.get("encrypted_content")):
+        fields = draft.opaque.setdefault("fields", {})
+        fields["encrypted_content"] = fields.get("encrypted_content", "") + sealed
+    for detail in delta.get("reasoning_details") or ():
+        draft.size += 1
+        _add_detail(
+            draft.opaque.setdefault("fields", {}).setdefault("reasoning_details", []), detail
+        )
+
+
+def _add_detail(details: list[Json], detail: Json) -> None:
+    """A stream sends one block of reasoning in many pieces, but it must go back whole."""
+    last = details[-1] if details else None
+    same = last and all(last.get(key) == detail.get(key) for key in ("type", "index"))
+    if not last or not same or "data" in detail:
+        details.append({**detail})
+        return
+    for key, value in detail.items():
+        if value:
+            last[key] = text_of(last.get(key)) + value if key in ("text", "summary") else value
+
+
+def _read_call(fragment: Json, draft: Draft) -> None:
+    function = fragment.get("function") or {}
+    arguments: Any = function.get("arguments")
+    if not isinstance(arguments, str | None):
+        arguments = json.dumps(arguments, ensure_ascii=False)
+    call_id, name = str(fragment.get("id") or ""), text_of(function.get("name"))
+    call = draft.call(fragment.get("index"), call_id, name, arguments or "")
+    call.signature = fragment.get("extra_content") or call.signature
+
+
+def _usage(usage: Json) -> Usage:
+    taken = count_of(usage, "prompt_tokens")
+    cached = count_of(usage.get("prompt_tokens_details") or {}, "cached_tokens")
+    cached = cached or count_of(usage, "prompt_cache_hit_tokens", "cached_tokens")
+    with_thinking = count_of(usage, "total_tokens") - taken if taken else 0
+    return Usage(taken, cached, max(count_of(usage, "completion_tokens"), with_thinking))

@@ -1,0 +1,123 @@
+"""A request as one model can take it, before any protocol's format.
+
+Each step looks only backwards, so the start of a conversation is sent the same way every time.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from xiaoman_harness.messages import AssistantMessage, Message, Reasoning, ToolResult, UserMessage
+from xiaoman_harness.models import text_tools
+from xiaoman_harness.models.images import Image
+from xiaoman_harness.models.model import Request, ToolSpec
+from xiaoman_harness.models.profiles import Profile
+from xiaoman_harness.models.schemas import inlined
+
+PLACEHOLDER = "[a picture that you cannot see]"
+_OPENING = UserMessage("(The conversation begins.)")
+_GO_ON = UserMessage("(Go on.)")
+_JSON_ONLY = "Answer with one JSON object and nothing else. It follows this schema:"
+_RENAMED = "_tool"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    model: str
+    profile: Profile
+    request: Request
+    images: Mapping[str, Image]
+    """Those that are sent. The others become placeholders."""
+
+    @property
+    def system(self) -> str:
+        parts = [self.request.system]
+        if self.request.tools and self.profile.tools == "text":
+            parts.append(text_tools.instructions(self.request.tools))
+        if self.request.schema:  # at every tier: some servers hide a schema from the model
+            schema = inlined(self.request.schema)
+            parts.append(f"{_JSON_ONLY}\n{json.dumps(schema, ensure_ascii=False)}")
+        return "\n\n".join(part for part in parts if part.strip())
+
+    @property
+    def tools(self) -> list[ToolSpec]:
+        return [
+            ToolSpec(self.wire_name(tool.name), tool.description, inlined(tool.parameters))
+            for tool in (self.request.tools if self.profile.tools == "native" else ())
+        ]
+
+    @property
+    def max_tokens(self) -> int:
+        """Many servers count the cap against the window, so it takes only what is left."""
+        window = self.profile.context_tokens
+        room = min(window // 4, max(window - self.request.tokens, window // 16))
+        return max(min(self.profile.max_tokens, room, self.request.max_tokens or room), 1)
+
+    @cached_property
+    def messages(self) -> Sequence[Message]:
+        """None is empty, the speakers take turns, and the user speaks first and last."""
+        messages: Iterable[Message] = self.request.messages
+        if self.profile.tools != "native":
+            callable_now = self.profile.tools == "text" and bool(self.request.tools)
+            messages = text_tools.written_out(messages, callable_now=callable_now)
+        turns = _in_turns(self._filled(messages))
+        if not turns or not isinstance(turns[0], UserMessage):
+            turns.insert(0, _OPENING)
+        return [*turns, _GO_ON] if isinstance(turns[-1], AssistantMessage) else turns
+
+    def reasoning_at(self, position: int, message: AssistantMessage) -> Reasoning | None:
+        """The message's reasoning, if it is to be handed back."""
+        if message.reasoning is None or message.reasoning.model != self.model:
+            return None
+        wanted = {
+            "never": False,
+            "calls": bool(message.calls),
+            "turn": position > self._turn_start,
+        }
+        return message.reasoning if wanted.get(self.profile.reasoning, True) else None
+
+    def wire_name(self, name: str) -> str:
+        return name + _RENAMED if name in self.profile.reserved_tool_names else name
+
+    def own_name(self, wire_name: str) -> str:
+        name = wire_name.removesuffix(_RENAMED)
+        return name if name in self.profile.reserved_tool_names else wire_name
+
+    @cached_property
+    def _turn_start(self) -> int:
+        return max(at for at, m in enumerate(self.messages) if isinstance(m, UserMessage))
+
+    def _filled(self, messages: Iterable[Message]) -> Iterator[Message]:
+        for message in messages:
+            if isinstance(message, UserMessage):
+                if message.images:
+                    yield self._with_placeholders(message)
+                else:
+                    yield message if message.content.strip() else replace(message, text="(empty)")
+            elif isinstance(message, ToolResult) or message.calls or message.text.strip():
+                yield message
+
+    def _with_placeholders(self, message: UserMessage) -> UserMessage:
+        sent = tuple(name for name in message.images if name in self.images)
+        lines = [PLACEHOLDER] * (len(message.images) - len(sent)) + [message.text]
+        return replace(message, text="\n".join(filter(None, lines)), images=sent)
+
+
+def _in_turns(messages: Iterable[Message]) -> list[Message]:
+    runs: list[list[Message]] = []
+    for message in messages:
+        if runs and type(message) is type(runs[-1][0]) and not isinstance(message, ToolResult):
+            runs[-1].append(message)
+        else:
+            runs.append([message])
+    return [run[0] if len(run) == 1 else _joined(run) for run in runs]
+
+
+def _joined(run: list[Message]) -> Message:
+    if said := [message for message in run if isinstance(message, AssistantMessage)]:
+        text = "\n\n".join(message.text for message in said if message.text)
+        return replace(said[-1], text=text, calls=tuple(c for m in said for c in m.calls))
+    heard = [message for message in run if isinstance(message, UserMessage)]
+    text = "\n\n".join(message.content for message in heard if message.content)
+    return UserMessage(text, images=tuple(n for m in heard for n in m.images), id=heard[0].id)
