@@ -1,0 +1,104 @@
+"""`xiaoman memory`: search, inspect, forget, import and export, also while she runs."""
+
+import json
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xiaoman.errors import UserError
+
+if TYPE_CHECKING:
+    from xiaoman.remembering.desk import Desk
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Id = Annotated[str, typer.Argument(help="An id from `list` or `search`.")]
+Audience = Annotated[
+    str, typer.Option(help="Whose memory: owner, CHANNEL:group:ID or CHANNEL:user:ID.")
+]
+
+memory = typer.Typer(help="Search, inspect, forget, import and export what she remembers.")
+
+
+@memory.command("import")
+def import_file(file: Path, audience: Audience = "owner", as_json: AsJson = False) -> None:
+    """Import JSON lines (id, time, speaker, text), an export, a SillyTavern log or a .md file."""
+    _run(lambda desk: desk.import_file(file, audience), as_json)
+
+
+@memory.command("export")
+def export_file(file: Path, as_json: AsJson = False) -> None:
+    """Write every memory of every audience as JSON lines, which `import` reads."""
+    _run(lambda desk: desk.export_file(file), as_json)
+
+
+@memory.command()
+def search(
+    query: Annotated[str | None, typer.Argument()] = None,
+    queries: Annotated[Path | None, typer.Option(help="JSON lines of id, query, time.")] = None,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many hits.")] = 10,
+    audience: Audience = "owner",
+    as_json: AsJson = False,
+) -> None:
+    """Search as a turn does. A turn is shown only the first few hits that fit."""
+    if (query is None) == (queries is None):
+        raise UserError("Give either a QUERY or --queries FILE.")
+    _run(lambda desk: desk.search(queries or query or "", k, audience), as_json)
+
+
+@memory.command("list")
+def list_facts(audience: Audience = "owner", as_json: AsJson = False) -> None:
+    """List the facts, by layer."""
+    _run(lambda desk: desk.list_facts(audience), as_json)
+
+
+@memory.command()
+def why(id: Id, as_json: AsJson = False) -> None:
+    """Show where a memory came from."""
+    _run(lambda desk: desk.why(id), as_json)
+
+
+@memory.command()
+def forget(
+    id: Annotated[str, typer.Argument(help="An id, or words that the memories hold.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Go ahead even if much would go.")] = False,
+    audience: Audience = "owner",
+    as_json: AsJson = False,
+) -> None:
+    """Forget something for good, with every message and summary that repeats it."""
+    _run(lambda desk: desk.forget(id, audience, yes), as_json)
+
+
+@memory.command()
+def approve(id: Id, as_json: AsJson = False) -> None:
+    """Accept one of her guesses."""
+    _run(lambda desk: desk.change("approve", id), as_json)
+
+
+@memory.command()
+def reject(id: Id, as_json: AsJson = False) -> None:
+    """Drop one of her guesses."""
+    _run(lambda desk: desk.change("reject", id), as_json)
+
+
+@memory.command()
+def share(id: Id, as_json: AsJson = False) -> None:
+    """Let her use a fact in every group and with every stranger."""
+    _run(lambda desk: desk.change("share", id), as_json)
+
+
+@memory.command()
+def unshare(id: Id, as_json: AsJson = False) -> None:
+    """Make a shared fact private again."""
+    _run(lambda desk: desk.change("unshare", id), as_json)
+
+
+def _run(job: "Callable[[Desk], Awaitable[list[tuple[object, str]]]]", as_json: bool) -> None:
+    import asyncio
+
+    from xiaoman.remembering.desk import at_desk
+
+    for data, text in asyncio.run(at_desk(job)):
+        # As bytes, since JSON is UTF-8 on any console.
+        typer.echo(json.dumps(data, ensure_ascii=False).encode() if as_json else text)

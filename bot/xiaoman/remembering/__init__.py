@@ -1,0 +1,1 @@
+"""What she remembers of the people she talks to: recall in a turn, and learning after it."""

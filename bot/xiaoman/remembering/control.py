@@ -1,0 +1,101 @@
+"""What the owner can do with memories, from a chat or from the command line."""
+
+from datetime import datetime, tzinfo
+
+from xiaoman.errors import UserError
+from xiaoman.phrases import Language, say
+from xiaoman.remembering import wording
+from xiaoman_memory import facts, memories
+from xiaoman_memory.database import Connection
+from xiaoman_memory.forgetting.erase import erase
+from xiaoman_memory.forgetting.plan import plan
+from xiaoman_memory.records import FACTS, Kind, Memory, State
+from xiaoman_memory.sessions import OWNER
+from xiaoman_memory.words import telling
+
+FACTS_UNASKED = 3  # forgetting cannot be undone, so more than this needs a second word
+LINES_UNASKED = 10
+
+
+class TooMuch(UserError):
+    """Nothing was forgotten. The text says what would be."""
+
+
+def find(db: Connection, id: str, language: Language) -> Memory:
+    found = memories.named(db, id) or memories.named(db, id.lower())
+    if not found:
+        raise UserError(say(language, "memory.no_such_id", id=wording.one_line(id, 40)))
+    if len(found) > 1:
+        raise UserError(say(language, "memory.same_id", id=id, count=len(found)))
+    return found[0]
+
+
+def forget(db: Connection, what: str, audience: str, language: Language, sure: bool) -> str:
+    """`what` is an id, or words that the memories hold."""
+    if memories.named(db, what) or memories.named(db, what.lower()):
+        chosen = find(db, what, language)
+        going = plan(db, chosen.audience, [chosen])
+    elif telling(what):
+        going = plan(db, audience, words=what)
+    else:
+        raise UserError(say(language, "memory.forget_what"))
+    counts = {"facts": len(going.facts), "lines": len(going.lines)}
+    if not any(counts.values()):
+        raise UserError(say(language, "memory.nothing_to_forget"))
+    said = sum(line.kind is Kind.SAID for line, _ in going.lines)
+    if not sure and (len(going.facts) > FACTS_UNASKED or said > LINES_UNASKED):
+        raise TooMuch(say(language, "memory.too_much", **counts))
+    erase(db, going)
+    return say(language, "memory.forgotten", **counts)
+
+
+def approve(db: Connection, id: str, language: Language) -> str:
+    fact = find(db, id, language)
+    if fact.state is not State.PROPOSED:
+        raise UserError(say(language, "memory.not_proposed", id=fact.id))
+    facts.approve(db, fact)
+    return say(language, "memory.approved")
+
+
+def reject(db: Connection, id: str, language: Language) -> str:
+    """The guess goes, and the words that it was made from stay."""
+    fact = find(db, id, language)
+    if fact.state is not State.PROPOSED:
+        raise UserError(say(language, "memory.not_proposed", id=fact.id))
+    memories.remove(db, fact)
+    return say(language, "memory.rejected")
+
+
+def share(db: Connection, id: str, language: Language, shared: bool = True) -> str:
+    fact = find(db, id, language)
+    if fact.kind not in FACTS or fact.audience != OWNER or fact.state is State.PROPOSED:
+        raise UserError(say(language, "memory.not_shareable", id=fact.id))
+    facts.share(db, fact, shared)
+    return say(language, "memory.shared" if shared else "memory.unshared")
+
+
+def unshare(db: Connection, id: str, language: Language) -> str:
+    return share(db, id, language, shared=False)
+
+
+def section_of(fact: Memory, now: datetime) -> str:
+    if fact.state is not State.ACTIVE:
+        return fact.state
+    return State.PAST if fact.expires_at and fact.expires_at <= now else fact.kind
+
+
+def overview(
+    known: list[Memory], now: datetime, zone: tzinfo, language: Language, most: int | None = None
+) -> str:
+    """The facts by layer, with `most` of each."""
+    sections = []
+    for name in (Kind.PROFILE, Kind.CURRENT, Kind.FACT, State.PROPOSED, State.PAST):
+        if within := [fact for fact in known if section_of(fact, now) == name]:
+            rows = [f"- {wording.listed(fact, zone, language)}" for fact in within[:most]]
+            if len(rows) < len(within):
+                rows.append(f"- {say(language, 'memory.more', count=len(within) - len(rows))}")
+            sections.append("\n".join([say(language, f"memory.section_{name}"), *rows]))
+    return "\n\n".join(sections) or say(language, "memory.empty")
+
+
+CHANGES = {"approve": approve, "reject": reject, "share": share, "unshare": unshare}

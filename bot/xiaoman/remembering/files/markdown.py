@@ -1,0 +1,82 @@
+"""A Markdown memory file: each list item, table row and paragraph becomes one fact."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from xiaoman.errors import UserError
+from xiaoman.remembering.files.json_lines import id_from
+from xiaoman.remembering.files.text import numbered_lines
+from xiaoman.remembering.files.times import read_time
+from xiaoman_memory.records import Kind, Memory
+
+LARGEST_BYTES = 10_000_000
+FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w-]*:.*\n)(?:.*\n)*?---\n")
+DATE = re.compile(r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])-[0-3]\d")
+# What other assistants' templates hold until something is filled in.
+UNFILLED = re.compile(r"([^:：]*[:：])?\s*(\([^()]*\))?|This file (stores|is) .*")
+
+
+def read(path: Path, zone: tzinfo, audience: str) -> Iterator[Memory]:
+    if path.is_file() and path.stat().st_size > LARGEST_BYTES:
+        raise UserError(f"{path.name} is over {LARGEST_BYTES // 10**6} MB. Split it into parts.")
+    source = FRONT_MATTER.sub("", "".join(line for _, line in numbered_lines(path)))
+    saved = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    headings: dict[str, str] = {}
+    for block in SyntaxTreeNode(MarkdownIt().enable("table").parse(source)).children:
+        if block.type == "heading":
+            headings = {tag: title for tag, title in headings.items() if tag < block.tag}
+            headings[block.tag] = _plain(block)
+            continue
+        # The title says only that this is a memory file, while "## Lena" says whose birthday it is.
+        topics = [
+            title for tag, title in headings.items() if tag != "h1" and not DATE.search(title)
+        ]
+        at = _date_in([path.stem, *headings.values()], zone) or saved
+        for entry in _entries(block):
+            if not UNFILLED.fullmatch(entry):
+                text = ": ".join([*topics[-1:], entry])
+                yield Memory(
+                    id_from(text), audience, Kind.FACT, text, at, channel=path.name, quote=entry
+                )
+
+
+def _entries(block: SyntaxTreeNode) -> Iterator[str]:
+    if block.type == "table":
+        head, *rows = (
+            [_plain(cell) for cell in r.children] for r in block.walk() if r.type == "tr"
+        )
+        for row in rows:
+            yield ", ".join(f"{name}: {cell}" for name, cell in zip(head, row, strict=True) if cell)
+    elif block.type == "list_item" and len(block.children) > 1:
+        parent = _plain(block.children[0]).rstrip(":：")
+        yield _plain(block.children[0])
+        yield from (f"{parent}: {each}" for rest in block.children[1:] for each in _entries(rest))
+    elif block.type in ("paragraph", "fence", "code_block"):
+        yield _plain(block)
+    else:
+        yield from (entry for child in block.children for entry in _entries(child))
+
+
+def _plain(block: SyntaxTreeNode) -> str:
+    parts = []
+    for node in block.walk():
+        if node.type in ("text", "code_inline", "fence", "code_block"):
+            parts.append(node.content)
+        elif node.type in ("softbreak", "hardbreak"):
+            parts.append(" ")
+        elif node.type == "link" and node.markup != "autolink":
+            parts.append(f"<{node.attrs['href']}> ")
+    return " ".join("".join(parts).split())
+
+
+def _date_in(names: list[str], zone: tzinfo) -> datetime | None:
+    dates = DATE.findall(" ".join(names))
+    try:
+        return read_time(f"{dates[-1]}T12:00", zone) if dates else None
+    except ValueError:  # 30 February is a name, not a date
+        return None

@@ -1,0 +1,42 @@
+"""A moment as other programs and people write it."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+
+TAVERN = re.compile(r" ?@ ?(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?\d+ms)?")
+CHINESE = re.compile(r"(\d{4})\s*年\s*(\d\d?)\s*月\s*(\d\d?)\s*日")
+YEAR_FIRST = re.compile(r"\d{4}\D")
+EARLIEST_STAMP = 100_000_000  # 1973: a smaller number is a date such as 20260301
+MILLISECONDS_FROM = 100_000_000_000
+YEARS = range(1900, 2200)
+
+
+def read_time(value: object, zone: tzinfo) -> datetime:
+    """A time without an offset is in `zone`. A ValueError says what is wrong."""
+    text = str(value).strip()
+    try:
+        moments = _readings(text)
+    except (ValueError, OverflowError, OSError):
+        moments = set()
+    if len(moments) > 1:
+        raise ValueError(f'"{text[:40]}" can be read as more than one date')
+    if not moments or (moment := moments.pop()).year not in YEARS:
+        raise ValueError(f'"{text[:40]}" is not a time')
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def _readings(text: str) -> set[datetime]:
+    if re.fullmatch(r"\d+(\.\d+)?", text) and (stamp := float(text)) >= EARLIEST_STAMP:
+        return {datetime.fromtimestamp(stamp / 1000 if stamp >= MILLISECONDS_FROM else stamp, UTC)}
+    try:
+        return {datetime.fromisoformat(text)}
+    except ValueError:
+        from dateutil import parser
+
+    text = CHINESE.sub(r"\1-\2-\3 ", TAVERN.sub(r" \1:\2:\3", text[:100]))
+    # Read twice, with other defaults and day first, to see whether anything had to be guessed.
+    one, other = (datetime.fromisoformat(day) for day in ("2000-01-01", "2004-03-03"))
+    return {
+        parser.parse(text, default=one),
+        parser.parse(text, default=other, dayfirst=not YEAR_FIRST.match(text)),
+    }

@@ -1,0 +1,33 @@
+"""An embedder's vectors, as the store keeps them. Only a service that has one imports this."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+import sqlite_vec  # type: ignore[import-untyped]
+from numpy.typing import NDArray
+
+from xiaoman_harness.models.embedder import Embedder
+from xiaoman_memory.vectors import Vector
+
+EXTENSION: str = sqlite_vec.loadable_path()
+
+
+class Meaning:
+    """Its methods block."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self.mark = zlib.crc32(f"{embedder.name} {embedder.dimensions}".encode())
+
+    def of_texts(self, texts: Sequence[str]) -> list[Vector]:
+        return [self._packed(row) for row in self._embedder.embed(texts)]
+
+    def of_cue(self, lines: Sequence[str]) -> tuple[tuple[Vector, ...], Vector]:
+        """Each line's vector, and their mean."""
+        rows = self._embedder.embed(lines)
+        return tuple(map(self._packed, rows)), self._packed(rows.mean(axis=0))
+
+    def _packed(self, row: NDArray[np.float32]) -> Vector:
+        scaled = np.rint(row * 127 / max(float(np.abs(row).max()), 1e-12)).astype(np.int8)
+        return Vector(self.mark, np.packbits(row > 0).tobytes(), scaled.tobytes())

@@ -1,0 +1,96 @@
+"""The facts of all three layers, and how one takes the place of another."""
+
+import secrets
+from dataclasses import replace
+from datetime import datetime
+
+from xiaoman_memory import memories, shelves
+from xiaoman_memory.database import Connection
+from xiaoman_memory.records import Kind, Memory, State
+from xiaoman_memory.words import bare
+
+STANDING = "state = 'active' AND (kind = 'profile' OR kind = 'current') AND audience = ?"
+
+
+def new_id(db: Connection) -> str:
+    """Short enough to type on a phone."""
+    while memories.named(db, id := secrets.token_hex(3)):
+        pass
+    return id
+
+
+def add(db: Connection, fact: Memory, replaces: Memory | None = None) -> Memory:
+    """Store a fact unless it is known already. The one that it replaces stays, as history."""
+    known = [other for other in of(db, fact.audience) if other.state is not State.PAST]
+    same = next((other for other in known if _repeats(fact, other)), None)
+    if replaces and replaces != same and fact.state is State.ACTIVE:
+        end(db, replaces, fact.at)
+    if same is None:
+        return memories.add(db, fact)
+    if same.state is State.PROPOSED and fact.state is State.ACTIVE:
+        same = replace(same, state=State.ACTIVE, quote=fact.quote, message=fact.message)
+    same = replace(
+        same,
+        used_at=fact.at,
+        expires_at=same.expires_at and max(same.expires_at, fact.expires_at or same.expires_at),
+        follow_up_at=fact.follow_up_at or same.follow_up_at,
+        yearly=fact.yearly or same.yearly,
+    )
+    memories.update(db, same)
+    return same
+
+
+def end(db: Connection, fact: Memory, at: datetime) -> None:
+    memories.update(db, replace(fact, state=State.PAST, until=at))
+
+
+def approve(db: Connection, fact: Memory) -> None:
+    memories.update(db, replace(fact, state=State.ACTIVE))
+
+
+def share(db: Connection, fact: Memory, shared: bool) -> None:
+    """Move it to the other shelf, with the record of the turns that used it."""
+    moved = memories.add(db, replace(fact, shared=shared))
+    db.execute("UPDATE recalls SET row = ? WHERE row = ?", (moved.row, fact.row))
+    memories.remove(db, fact)
+
+
+def of(db: Connection, audience: str) -> list[Memory]:
+    """All of the audience's own facts, newest first."""
+    return _shelved(db, audience, "1")
+
+
+def profile(db: Connection, audience: str) -> list[Memory]:
+    """The important ones first, then the newest."""
+    condition = f"{STANDING} AND kind = ? ORDER BY important DESC, at DESC"
+    return memories.where(db, condition, audience, Kind.PROFILE)
+
+
+def going_on(db: Connection, audience: str, now: datetime) -> list[Memory]:
+    condition = f"{STANDING} AND kind = ? AND expires_at > ? ORDER BY at DESC"
+    return memories.where(db, condition, audience, Kind.CURRENT, now.timestamp())
+
+
+def follow_ups(db: Connection, audience: str, since: datetime) -> list[Memory]:
+    """Facts about events from `since` on, soonest first."""
+    found = _shelved(db, audience, "state = 'active' AND follow_up_at >= ?", since.timestamp())
+    return sorted(found, key=lambda fact: fact.follow_up_at or since)
+
+
+def yearly(db: Connection, audience: str) -> list[Memory]:
+    return _shelved(db, audience, "state = 'active' AND yearly IS NOT NULL")
+
+
+def _shelved(db: Connection, audience: str, condition: str, *values: float) -> list[Memory]:
+    condition = f"row BETWEEN ? AND ? AND +audience = ? AND kind != 'episode' AND {condition}"
+    found = [
+        fact
+        for shelf in shelves.readable(db, audience)
+        if shelf.holds in (shelves.Holds.FACTS, shelves.Holds.SHARED)
+        for fact in memories.where(db, condition, shelf.first, shelf.last, audience, *values)
+    ]
+    return sorted(found, key=lambda fact: (fact.at, fact.row), reverse=True)
+
+
+def _repeats(fact: Memory, other: Memory) -> bool:
+    return other.speaker == fact.speaker and bare(other.text) == bare(fact.text)

@@ -1,0 +1,1 @@
+"""Removing a memory from every place where it could reach a prompt again."""

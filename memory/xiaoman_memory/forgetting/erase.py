@@ -1,0 +1,90 @@
+"""Carrying out a plan: in the memories, and then in all that the sessions keep."""
+
+import json
+from dataclasses import replace
+
+from pydantic import TypeAdapter
+
+from xiaoman_memory import inbox, lines, memories, values
+from xiaoman_memory.database import Connection
+from xiaoman_memory.forgetting import echoes
+from xiaoman_memory.forgetting.plan import Plan, mentions
+from xiaoman_memory.forgetting.traces import GONE, Traces, without_sentences
+from xiaoman_memory.records import FACTS, Kind, Memory
+
+UNFINISHED = "memory.forgetting"
+_LATER = TypeAdapter(list[Traces])
+
+
+def erase(db: Connection, plan: Plan) -> None:
+    traces = plan.traces
+    touched = [*plan.facts, *(line for line, _ in plan.lines)]
+    turns = _turns_that_used(db, touched)
+    for fact in plan.facts:
+        rewrite(db, fact, GONE)
+    for line, left in plan.lines:
+        traces.add_phrase(line.text)
+        rewrite(db, line, left)
+        if line.message:
+            db.execute("UPDATE messages SET text = ? WHERE id = ?", (left, line.message))
+            if line.kind is Kind.SAID:
+                turns.setdefault(line.audience, set()).add(line.message)
+    for session in {traces.audience, *turns}:  # a shared fact was used in other sessions too
+        _erase_echoes(db, session, traces, turns.get(session, set()))
+        if inbox.turn_is_open(db, session):
+            _again_after_the_turn(db, session, traces)
+
+
+def finish(db: Connection, session: str) -> None:
+    """Erase what a turn that was under way has written since, from its copy of the history."""
+    for traces in _unfinished(db, session):
+        _erase_echoes(db, session, traces, set())
+    values.remove(db, UNFINISHED, session)
+
+
+def rewrite(db: Connection, memory: Memory, text: str) -> None:
+    memories.bar(db, memory)
+    if text == GONE:
+        memories.remove(db, memory)
+    else:
+        memories.update(db, replace(memory, text=text))
+
+
+def _erase_echoes(db: Connection, session: str, traces: Traces, turns: set[int]) -> None:
+    while lines.index(db, session):
+        pass
+    for memory in mentions(db, session, traces):
+        if memory.kind in FACTS:
+            if traces.hints(memory.quote):
+                memories.update(db, replace(memory, quote=GONE))
+        elif memory.kind is not Kind.SAID and memory.at.timestamp() >= traces.since:
+            left = without_sentences(memory.text, traces.hints)
+            if left != memory.text:
+                traces.add_phrase(memory.text)
+                rewrite(db, memory, left)
+    for uid, left in echoes.from_transcript(db, session, traces, turns):
+        for copy in memories.named(db, uid):
+            if copy.message and copy.text != left:
+                rewrite(db, copy, left)
+    echoes.from_checkpoint(db, session, traces)
+    echoes.from_mail(db, session, traces)
+
+
+def _turns_that_used(db: Connection, used: list[Memory]) -> dict[str, set[int]]:
+    sql = """
+        SELECT session, messages.id FROM recalls JOIN messages ON uid = turn
+        WHERE row IN (SELECT value FROM json_each(?))
+    """
+    turns: dict[str, set[int]] = {}
+    for session, row in db.execute(sql, (json.dumps([memory.row for memory in used]),)):
+        turns.setdefault(session, set()).add(row)
+    return turns
+
+
+def _again_after_the_turn(db: Connection, session: str, traces: Traces) -> None:
+    later = [*_unfinished(db, session), traces]
+    values.put(db, UNFINISHED, session, _LATER.dump_json(later).decode())
+
+
+def _unfinished(db: Connection, session: str) -> list[Traces]:
+    return _LATER.validate_json(values.get(db, UNFINISHED, session) or "[]")

@@ -1,0 +1,73 @@
+"""Recognising, without a model, the sentences in which a forgotten thing lives on.
+
+A person's own sentence goes only if it states the thing. What she made of it (replies, notes,
+summaries) goes at the first clue, since little is lost with it.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from xiaoman_memory.words import SENTENCE, bare, telling, terms
+
+GONE = "…"
+SHORTEST_PHRASE = 6
+PHRASE_START = 40  # a note may show only the start of a long line
+CODE = re.compile(r"(?=.*\d).{4,}")  # a number or a password gives itself away
+
+
+@dataclass
+class Traces:
+    audience: str
+    keys: list[set[str]] = field(default_factory=list)
+    """For each wording of the thing, its telling terms."""
+    asked: set[str] = field(default_factory=set)
+    """The terms of the words that the owner asked her to forget."""
+    phrases: set[str] = field(default_factory=set)
+    clues: set[str] = field(default_factory=set)
+    since: float = 0
+    """When it was first said. Nothing that she wrote earlier can come from it."""
+
+    def add_wording(self, text: str) -> None:
+        self.add_phrase(text)
+        if key := telling(text):
+            self.keys.append(key)
+
+    def add_phrase(self, text: str) -> None:
+        if len(phrase := bare(text)[:PHRASE_START]) >= SHORTEST_PHRASE and telling(text):
+            self.phrases.add(phrase)
+
+    def is_asked(self, text: str) -> bool:
+        return bool(self.asked) and self.asked <= set(terms(text))
+
+    def states(self, text: str) -> bool:
+        held = set(terms(text))
+        return self.is_asked(text) or any(
+            len(key & held) * 2 > len(key) or any(map(CODE.match, key & held)) for key in self.keys
+        )
+
+    def restates(self, text: str) -> bool:
+        """It says the same, and little else."""
+        own = telling(text)
+        return any(len(key & own) * 3 > max(len(key), len(own)) * 2 for key in self.keys)
+
+    def hints(self, text: str) -> bool:
+        if not self.clues.isdisjoint(terms(text)) or self.states(text):
+            return True
+        letters = bare(text)
+        return any(phrase in letters for phrase in self.phrases)
+
+    @property
+    def terms(self) -> set[str]:
+        return self.asked.union(self.clues, *self.keys)
+
+
+def without_sentences(text: str, is_trace: Callable[[str], bool]) -> str:
+    kept = SENTENCE.sub(lambda found: "" if is_trace(found[0]) else found[0], text)
+    if kept == text:
+        return text
+    return kept.strip() if bare(kept) else GONE
+
+
+def without_lines(text: str, is_trace: Callable[[str], bool]) -> str:
+    return "\n".join(line for line in text.split("\n") if not is_trace(line))

@@ -1,0 +1,51 @@
+"""Copying what was said from the transcript into the index, so that every line can be found."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from xiaoman_memory import memories, values
+from xiaoman_memory.database import Connection
+from xiaoman_memory.records import Kind, Memory
+
+INDEXED = "memory.indexed"
+BATCH = 100
+NO_END = 1 << 62
+
+
+def index(db: Connection, session: str, before: int = NO_END) -> bool:
+    """Copy the next batch of messages. False when there were none."""
+    sql = """
+        SELECT id, uid, channel, role, speaker, text, at, state FROM messages
+        WHERE session = ? AND id > ? AND id < ? ORDER BY id LIMIT ?
+    """
+    done = int(values.get(db, INDEXED, session) or 0)
+    rows = list(db.execute(sql, (session, done, before, BATCH)))
+    for row, uid, channel, role, speaker, text, at, state in rows:
+        if role != "tool" and state != "withheld" and text.strip():
+            kind = Kind.SAID if role == "user" else Kind.REPLY
+            line = Memory(uid, session, kind, text, datetime.fromtimestamp(at, UTC))
+            memories.add(db, replace(line, speaker=speaker, channel=channel, message=row))
+    if rows:
+        values.put(db, INDEXED, session, str(rows[-1][0]))
+    return bool(rows)
+
+
+def first_live(db: Connection, session: str) -> int:
+    """The row of the oldest message that is still in the session's prompt."""
+    sql = """
+        SELECT min(id) FROM messages INDEXED BY messages_live WHERE session = ? AND state = 'live'
+    """
+    return db.execute(sql, (session,)).get or NO_END
+
+
+def sessions(db: Connection) -> list[str]:
+    sql = """
+        WITH RECURSIVE found (key) AS (
+            SELECT min(session) FROM messages
+            UNION ALL
+            SELECT (SELECT min(session) FROM messages WHERE session > key)
+            FROM found WHERE key IS NOT NULL
+        )
+        SELECT key FROM found WHERE key IS NOT NULL
+    """  # one step for each session, where DISTINCT would take one for each message
+    return [key for (key,) in db.execute(sql)]

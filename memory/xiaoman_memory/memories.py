@@ -1,0 +1,122 @@
+"""Storing and loading memories of any kind, with their word index kept in step."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, fields, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from xiaoman_memory import shelves, words
+from xiaoman_memory.database import Connection
+from xiaoman_memory.records import Kind, Memory, State, Yearly
+
+FIELDS = tuple(field.name for field in fields(Memory))
+TIMES = ("at", "until", "expires_at", "follow_up_at", "used_at")
+COLUMNS = ", ".join(FIELDS)
+SLOTS = ", ".join(f":{name}" for name in FIELDS)
+NOT_WITHHELD = """NOT EXISTS (
+    SELECT 1 FROM messages WHERE messages.id = memories.message AND messages.state = 'withheld'
+)"""
+
+
+def add(db: Connection, memory: Memory) -> Memory:
+    memory = replace(memory, row=shelves.free_row(db, memory))
+    stored = _stored(memory)
+    db.execute(f"INSERT INTO memories ({COLUMNS}, terms) VALUES ({SLOTS}, :terms)", stored)
+    _index(db, stored)
+    return memory
+
+
+def add_unknown(db: Connection, memories: Iterable[Memory]) -> int:
+    """Add those that are neither here already nor forgotten, and count them."""
+    known = """
+        SELECT 1 FROM memories INDEXED BY memories_by_id WHERE id = ? AND audience = ? AND text = ?
+        UNION ALL SELECT 1 FROM forgotten WHERE fingerprint = ?
+    """
+    added = 0
+    for memory in memories:
+        if not db.execute(known, (memory.id, memory.audience, memory.text, _hash(memory))).get:
+            add(db, memory)
+            added += 1
+    return added
+
+
+def update(db: Connection, memory: Memory) -> None:
+    stored = _stored(memory)
+    _unindex(db, memory.row)
+    sql = """
+        DELETE FROM memory_vectors
+        WHERE row = :row AND :text != (SELECT text FROM memories WHERE row = :row)
+    """
+    db.execute(sql, stored)
+    sql = f"UPDATE memories SET ({COLUMNS}, terms) = ({SLOTS}, :terms) WHERE row = :row"
+    db.execute(sql, stored)
+    _index(db, stored)
+
+
+def remove(db: Connection, memory: Memory) -> None:
+    _unindex(db, memory.row)
+    db.execute("DELETE FROM memories WHERE row = ?", (memory.row,))
+
+
+def bar(db: Connection, memory: Memory) -> None:
+    """No import brings this wording of it back."""
+    db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (_hash(memory),))
+
+
+def named(db: Connection, id: str) -> list[Memory]:
+    return where(db, "id = ?", id)
+
+
+def at_rows(db: Connection, rows: Sequence[int]) -> list[Memory]:
+    return where(db, "row IN (SELECT value FROM json_each(?))", json.dumps(rows))
+
+
+def after(db: Connection, row: int, limit: int) -> list[Memory]:
+    """A page of everything, for an export."""
+    return where(db, f"row > ? AND {NOT_WITHHELD} ORDER BY row LIMIT ?", row, limit)
+
+
+def where(db: Connection, condition: str, *values: str | float) -> list[Memory]:
+    rows = db.execute(f"SELECT {COLUMNS} FROM memories WHERE {condition}", values)
+    return [_loaded(dict(zip(FIELDS, row, strict=True))) for row in rows]
+
+
+def _index(db: Connection, stored: dict[str, Any]) -> None:
+    db.execute("INSERT INTO memory_words (rowid, terms) VALUES (:row, :terms)", stored)
+
+
+def _unindex(db: Connection, row: int) -> None:
+    db.execute("DELETE FROM memory_words WHERE rowid = ?", (row,))
+
+
+def _hash(memory: Memory) -> bytes:
+    return hashlib.sha256(json.dumps([memory.audience, memory.id, memory.text]).encode()).digest()
+
+
+def _stored(memory: Memory) -> dict[str, Any]:
+    stored = {name: getattr(memory, name) for name in FIELDS}
+    stored |= {name: stored[name].timestamp() for name in TIMES if stored[name]}
+    # The quote is searched too, since a fact may be worded, or translated, unlike its source.
+    quote = "" if memory.shared else memory.quote
+    own = words.terms(memory.text)
+    more = dict.fromkeys(words.terms(" ".join([quote, *memory.about])))
+    return stored | {
+        "about": json.dumps(memory.about, ensure_ascii=False),
+        "yearly": memory.yearly and json.dumps(astuple(memory.yearly)),
+        "terms": " ".join([*own, *(term for term in more if term not in own)]),
+    }
+
+
+def _loaded(stored: dict[str, Any]) -> Memory:
+    stored |= {n: datetime.fromtimestamp(stored[n], UTC) for n in TIMES if stored[n] is not None}
+    stored |= {
+        "kind": Kind(stored["kind"]),
+        "state": State(stored["state"]),
+        "about": tuple(json.loads(stored["about"])),
+        "important": bool(stored["important"]),
+        "shared": bool(stored["shared"]),
+        "yearly": stored["yearly"] and Yearly(*json.loads(stored["yearly"])),
+    }
+    return Memory(**stored)

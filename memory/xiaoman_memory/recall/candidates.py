@@ -1,0 +1,82 @@
+"""The first stage: a few hundred rows that may matter, by words, by meaning and by date."""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from xiaoman_memory import vectors
+from xiaoman_memory.database import Connection
+from xiaoman_memory.recall.cue import Cue
+from xiaoman_memory.shelves import Shelf
+
+POSTINGS = 1000  # of each term, the newest, so that a common word costs no more as years pass
+UNSEEN = 20  # rows that a young store is taken to have, or all its words would seem common
+BY_WORDS = 40
+BY_SIGNS = 200
+BY_MEANING = 30
+BY_DATE = 60
+
+
+@dataclass(frozen=True)
+class Term:
+    weight: float
+    """Higher for a rarer one."""
+    rows: list[list[int]]
+    """Where it occurs, on each shelf."""
+    is_everywhere: bool
+
+
+def look_up(db: Connection, cue: Cue, shelves: list[Shelf]) -> dict[str, Term]:
+    sql = """
+        SELECT rowid FROM memory_words
+        WHERE memory_words MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?
+    """
+    total, found = sum(shelf.length for shelf in shelves), {}
+    for term, times in Counter(cue.terms).items():
+        rows = [
+            [row for (row,) in db.execute(sql, (f'"{term}"', shelf.first, shelf.last, POSTINGS))]
+            for shelf in shelves
+        ]
+        count = sum(map(_estimate, rows, shelves))
+        rarity = math.log((total + UNSEEN) / (max(count, 1) + 0.5))
+        found[term] = Term(rarity * math.sqrt(times), rows, count > UNSEEN + total / 3)
+    return found
+
+
+def by_words(terms: dict[str, Term]) -> set[int]:
+    """The best of each shelf, so that a fact is not crowded out by the many lines about it."""
+    scores: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    for term in terms.values():
+        for shelf, rows in enumerate(term.rows):
+            score, weight = scores[shelf], term.weight
+            for row in rows:
+                score[row] += weight
+    return {row for score in scores.values() for row in _best(BY_WORDS, score)}
+
+
+def by_meaning(db: Connection, cue: Cue, shelves: list[Shelf]) -> set[int]:
+    if cue.gist is None:
+        return set()
+    near = (vectors.scan(db, shelf, cue.gist, BY_SIGNS) for shelf in shelves)
+    closeness = (vectors.closeness(db, rows, cue.vectors) for rows in near)
+    return {row for score in closeness for row in _best(BY_MEANING, score)}
+
+
+def by_date(db: Connection, cue: Cue) -> set[int]:
+    if cue.period is None:
+        return set()
+    sql = "SELECT row FROM memories WHERE audience = ? AND at >= ? AND at < ? ORDER BY at LIMIT ?"
+    start, end = cue.period.start.timestamp(), cue.period.end.timestamp()
+    return {row for (row,) in db.execute(sql, (cue.audience, start, end, BY_DATE))}
+
+
+def _estimate(rows: list[int], shelf: Shelf) -> float:
+    """How many rows of the shelf hold a term, from how densely the newest lie."""
+    if len(rows) < POSTINGS:
+        return len(rows)
+    return len(rows) * shelf.length / (shelf.last - rows[-1] + 1)
+
+
+def _best(count: int, scores: dict[int, float]) -> list[int]:
+    return heapq.nlargest(count, scores, key=scores.__getitem__)

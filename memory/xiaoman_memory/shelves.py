@@ -1,0 +1,56 @@
+"""Which rows of `memories` belong to whom."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from xiaoman_memory.database import Connection
+from xiaoman_memory.records import LINES, Memory
+from xiaoman_memory.sessions import OWNER
+
+SIZE = 1 << 32
+
+
+class Holds(StrEnum):
+    TRANSCRIPT = "transcript"
+    IMPORTS = "imports"
+    FACTS = "facts"
+    SHARED = "shared"
+
+
+@dataclass(frozen=True)
+class Shelf:
+    holds: Holds
+    first: int
+    last: int
+
+    @property
+    def length(self) -> int:
+        return self.last - self.first + 1
+
+
+def readable(db: Connection, audience: str) -> list[Shelf]:
+    """The audience's own shelves and that of the owner's shared facts, unless they are empty."""
+    sql = """
+        SELECT holds, number << 32,
+            (SELECT max(row) FROM memories WHERE row >= number << 32 AND row < (number + 1) << 32)
+        FROM shelves WHERE audience = ? OR (audience = ? AND holds = 'shared')
+    """
+    rows = db.execute(sql, (audience, OWNER))
+    return [Shelf(Holds(holds), first, last) for holds, first, last in rows if last]
+
+
+def free_row(db: Connection, memory: Memory) -> int:
+    shelf = (memory.audience, _holding(memory))
+    number = db.execute("SELECT number FROM shelves WHERE audience = ? AND holds = ?", shelf).get
+    if number is None:
+        sql = "INSERT INTO shelves (audience, holds) VALUES (?, ?) RETURNING number"
+        number = db.execute(sql, shelf).get
+    sql = "SELECT coalesce(max(row) + 1, :first) FROM memories WHERE row >= :first AND row < :end"
+    row: int = db.execute(sql, {"first": number * SIZE, "end": (number + 1) * SIZE}).get
+    return row
+
+
+def _holding(memory: Memory) -> Holds:
+    if memory.kind in LINES:
+        return Holds.IMPORTS if memory.message is None else Holds.TRANSCRIPT
+    return Holds.SHARED if memory.shared else Holds.FACTS

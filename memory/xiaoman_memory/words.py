@@ -1,0 +1,76 @@
+"""Text as search terms: words by their stems, and Chinese by characters and pairs of them."""
+
+import re
+import tomllib
+import unicodedata
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+import apsw
+
+UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+RUN = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
+SENTENCE = re.compile(r"(?:[^.!?。！？；\n]|[.!?](?=[^\s.!?]))+[.!?。！？；]*")
+LONGEST_WORD = 40
+
+
+def terms(text: str) -> list[str]:
+    found: list[str] = []
+    empty = _listed("empty")
+    for characters, word in RUN.findall(folded(text)):
+        if characters:
+            found += [character for character in characters if character not in empty]
+            found += [a + b for a, b in pairwise(characters) if a not in empty or b not in empty]
+        elif word not in empty:
+            found += _stems(word[:LONGEST_WORD])
+    return found
+
+
+def telling(text: str) -> set[str]:
+    """The terms that say what a text is about: not `like` or 今天, but `sertraline` and 杭州."""
+    found: set[str] = set()
+    for characters, word in RUN.findall(folded(text)):
+        if word and not re.fullmatch(r"\d\d?|(19|20)\d\d|[a-z]", word):
+            found.update(set(terms(word)) - _everyday_stems())
+        for piece in filter(None, _everyday_chinese().split(characters)):
+            found.update([a + b for a, b in pairwise(piece)] or piece)
+    return found
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def bare(text: str) -> str:
+    """Letters and digits alone, to compare wordings whatever their case and punctuation."""
+    return re.sub(r"[\W_]+", "", folded(text))
+
+
+@lru_cache(maxsize=4096)
+def _stems(word: str) -> tuple[str, ...]:
+    reason = apsw.FTS5_TOKENIZE_DOCUMENT
+    stems = _porter()(word.encode(), reason, None, include_offsets=False, include_colocated=False)
+    return tuple(map(str, stems))
+
+
+@cache
+def _porter() -> apsw.FTS5Tokenizer:
+    return apsw.Connection("").fts5_tokenizer("porter", ["unicode61", "remove_diacritics", "2"])
+
+
+@cache
+def _everyday_stems() -> frozenset[str]:
+    return frozenset(stem for word in _listed("everyday") for stem in _stems(word))
+
+
+@cache
+def _everyday_chinese() -> re.Pattern[str]:
+    words = [word for word in _listed("empty") | _listed("everyday") if not word.isascii()]
+    return re.compile("|".join(sorted(words, key=lambda word: (-len(word), word))))
+
+
+@cache
+def _listed(name: str) -> frozenset[str]:
+    lists = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+    return frozenset(lists[name].split())
