@@ -1,0 +1,148 @@
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from xiaoman_adapters.channel import (
+    Attachment,
+    Capabilities,
+    Channel,
+    Incoming,
+    Listener,
+    NeedsOwner,
+    OutcomeUnknown,
+    Outgoing,
+    Quote,
+    Receipt,
+    Store,
+    TryLater,
+    Undeliverable,
+)
+from xiaoman_adapters.feishu import requests
+from xiaoman_adapters.feishu.api import Api
+from xiaoman_adapters.feishu.drafts import UUID_SECONDS, Drafts
+from xiaoman_adapters.feishu.events import Events
+from xiaoman_adapters.feishu.history import fetch, quote_of
+from xiaoman_adapters.feishu.link import Delivery, Link, connect
+from xiaoman_adapters.feishu.markup import finished_card, rich_text
+from xiaoman_adapters.markdown import FEISHU, render
+from xiaoman_adapters.transport import repeatable
+from xiaoman_adapters.uploads import read_upload
+
+MAX_IMAGE_BYTES = 10 * 2**20
+MAX_FILE_BYTES = 30 * 2**20
+MAX_WAITING_EVENTS = 100
+
+Waiting = asyncio.Queue[tuple[Delivery, asyncio.Task[Incoming | None]]]
+
+
+class Feishu(Channel):
+    capabilities = Capabilities(
+        seconds_between_sends=0.25,
+        seconds_between_group_sends=0.5,  # a group's five a second are shared by its bots
+        max_bubbles=3,
+        has_buttons=True,
+        seconds_between_drafts=1,
+    )
+
+    def __init__(
+        self,
+        store: Store,
+        *,
+        app_id: str,
+        app_secret: str,
+        api_url: str | None = None,
+        now: Callable[[], float] = time.time,
+    ) -> None:
+        self._api = Api(api_url, app_id, app_secret, now)
+        self._events = Events(self._api, store)
+        self._drafts = Drafts(self._api, store, now)
+        self._now = now
+
+    async def listen(self, listener: Listener) -> None:
+        me = await self._own_open_id()
+        waiting: Waiting = asyncio.Queue(MAX_WAITING_EVENTS)
+        async with connect(self._api) as link:
+            listener.connected()
+            try:
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(link.keep_pinging())
+                    tasks.create_task(_hand_over(waiting, listener, link))
+                    while True:
+                        # Events are read side by side, so that their look-ups do not add up.
+                        delivery = await link.receive()
+                        reading = tasks.create_task(self._events.read(delivery.payload, me))
+                        await waiting.put((delivery, reading))
+            except ExceptionGroup as failures:
+                raise failures.exceptions[0] from failures.exceptions[0].__cause__
+
+    def render(self, markdown: str) -> Sequence[str]:
+        return render(markdown, FEISHU)
+
+    async def send(self, message: Outgoing) -> Receipt:
+        try:
+            return await self._send(message)
+        except NeedsOwner as error:
+            raise TryLater(str(error)) from None  # the message keeps; `listen` tells the owner
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
+        request = requests.get_resource(*attachment.source.split("/", 2))
+        return await self._api.download(request, max_bytes)
+
+    async def look_up(self, chat: str, message_id: str) -> Quote | None:
+        try:
+            messages = await fetch(self._api, message_id)
+        except Undeliverable:
+            return None  # recalled, or not ours to read
+        return quote_of(messages) if messages else None
+
+    async def show_draft(self, chat: str, draft: str, markdown: str) -> None:
+        if parts := self.render(markdown):
+            await self._drafts.show(chat, draft, parts[0])  # the others follow as messages
+
+    async def close(self) -> None:
+        await self._api.transport.close()
+
+    async def _own_open_id(self) -> str:
+        try:
+            bot = (await self._api.call(requests.bot_info())).get("bot") or {}
+        except Undeliverable as error:
+            raise NeedsOwner(f"{error}: switch on the app's bot ability and publish it") from None
+        return str(bot.get("open_id") or "")
+
+    async def _send(self, message: Outgoing) -> Receipt:
+        draft = None if message.file else message.draft
+        if draft and (receipt := await self._drafts.complete(draft, message)):
+            return receipt
+        kind, content = await self._content(message)
+        if message.maybe_sent_at is not None and self._now() - message.maybe_sent_at > UUID_SECONDS:
+            raise OutcomeUnknown("after an hour, Feishu cannot tell whether a message arrived")
+        sent = await self._api.call(requests.send_message(message.chat, kind, content, message.key))
+        return Receipt(sent.get("message_id") or "")
+
+    async def _content(self, message: Outgoing) -> tuple[str, dict[str, Any]]:
+        if message.file:
+            with repeatable():
+                return await self._upload(message.file)
+        if message.buttons:
+            return "interactive", finished_card(message)
+        return "post", rich_text(message.text)
+
+    async def _upload(self, path: Path) -> tuple[str, dict[str, Any]]:
+        file = await read_upload(path, MAX_FILE_BYTES)
+        if file.is_picture and len(file.data) <= MAX_IMAGE_BYTES:
+            with suppress(Undeliverable):  # too many pixels: it can still go as a file
+                uploaded = await self._api.call(requests.upload_image(file.data))
+                return "image", {"image_key": uploaded["image_key"]}
+        uploaded = await self._api.call(requests.upload_file(path.name, file.data))
+        return "file", {"file_key": uploaded["file_key"]}
+
+
+async def _hand_over(waiting: Waiting, listener: Listener, link: Link) -> None:
+    while True:
+        delivery, reading = await waiting.get()
+        if incoming := await reading:
+            await listener.accept(incoming)
+        await link.acknowledge(delivery)

@@ -1,0 +1,132 @@
+"""The long connection: protobuf frames over a WebSocket.
+
+lark-oapi's own client takes over the event loop, acknowledges from a synchronous handler and
+never notices a dead link, so only its `Frame` is used.
+"""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+import aiohttp
+from lark_oapi.ws import const
+from lark_oapi.ws.pb.google.protobuf.message import DecodeError
+from lark_oapi.ws.pb.pbbp2_pb2 import Frame
+
+from xiaoman_adapters.channel import ChannelError, NeedsOwner, TryLater
+from xiaoman_adapters.feishu.api import Api
+
+CONTROL = 0
+DEFAULT_PING_SECONDS = 120
+MAX_UNFINISHED_EVENTS = 32
+
+
+@dataclass(frozen=True)
+class Delivery:
+    payload: bytes
+    last_frame: Frame
+    arrived_at: float
+
+
+class Link:
+    def __init__(self, socket: aiohttp.ClientWebSocketResponse, endpoint: dict[str, Any]) -> None:
+        self._socket = socket
+        self._service = int(parse_qs(urlsplit(endpoint["URL"]).query)[const.SERVICE_ID][0])
+        self._ping_seconds: float = DEFAULT_PING_SECONDS
+        self._configure(endpoint.get("ClientConfig") or {})
+        self._unfinished: dict[str, dict[int, bytes]] = {}
+
+    async def keep_pinging(self) -> None:
+        ping = Frame(SeqID=0, LogID=0, service=self._service, method=CONTROL)
+        ping.headers.add(key=const.HEADER_TYPE, value="ping")
+        while True:
+            await self._write(ping)
+            await asyncio.sleep(self._ping_seconds)
+
+    async def receive(self) -> Delivery:
+        """The next whole event."""
+        while True:
+            frame = await self._read()
+            headers = {header.key: header.value for header in frame.headers}
+            kind = headers.get(const.HEADER_TYPE)
+            if kind == "pong" and frame.payload:
+                self._configure(json.loads(frame.payload))
+            elif kind == "event" and (payload := self._join(headers, frame.payload)):
+                return Delivery(payload, frame, time.monotonic())
+
+    async def acknowledge(self, delivery: Delivery) -> None:
+        frame = delivery.last_frame
+        taken_ms = round(1000 * (time.monotonic() - delivery.arrived_at))
+        frame.headers.add(key=const.HEADER_BIZ_RT, value=str(taken_ms))
+        frame.payload = json.dumps({"code": HTTPStatus.OK}).encode()
+        await self._write(frame)
+
+    def _configure(self, settings: dict[str, Any]) -> None:
+        self._ping_seconds = settings.get("PingInterval") or self._ping_seconds
+
+    def _join(self, headers: dict[str, str], part: bytes) -> bytes | None:
+        event = headers.get(const.HEADER_MESSAGE_ID, "")
+        parts = self._unfinished.setdefault(event, {})
+        parts[int(headers.get(const.HEADER_SEQ, 0))] = part
+        if len(parts) >= int(headers.get(const.HEADER_SUM, 1)):
+            del self._unfinished[event]
+            return b"".join(parts[number] for number in sorted(parts))
+        if len(self._unfinished) > MAX_UNFINISHED_EVENTS:
+            del self._unfinished[next(iter(self._unfinished))]  # unacknowledged: it comes again
+        return None
+
+    async def _read(self) -> Frame:
+        try:
+            message = await self._socket.receive(timeout=2 * self._ping_seconds)
+        except TimeoutError:
+            raise TryLater("Feishu has stopped answering pings") from None
+        if message.type != aiohttp.WSMsgType.BINARY:
+            raise TryLater("Feishu closed the connection")
+        try:
+            return Frame.FromString(message.data)
+        except DecodeError:
+            raise TryLater("Feishu sent a frame that cannot be read") from None
+
+    async def _write(self, frame: Frame) -> None:
+        with suppress(ConnectionError):  # the reader meets the same end, and reports it
+            await self._socket.send_bytes(frame.SerializeToString())
+
+
+@asynccontextmanager
+async def connect(api: Api) -> AsyncIterator[Link]:
+    endpoint = await _endpoint(api)
+    try:
+        socket = await api.transport.session.ws_connect(endpoint["URL"])
+    except aiohttp.WSServerHandshakeError as error:
+        raise _refusal(error) from None
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise TryLater(f"Feishu's socket cannot be reached ({type(error).__name__})") from None
+    async with socket:
+        yield Link(socket, endpoint)
+
+
+async def _endpoint(api: Api) -> dict[str, Any]:
+    """Each address is good for one connection."""
+    answer = await api.socket_endpoint()
+    body = answer.json() or {}
+    code = body.get("code")
+    if answer.status != HTTPStatus.OK or code in (None, const.SYSTEM_BUSY, const.INTERNAL_ERROR):
+        raise TryLater(f"Feishu is busy (HTTP {answer.status}, code {code})")
+    if code != const.OK:
+        raise NeedsOwner(f"Feishu refused the long connection ({code}: {body.get('msg')})")
+    return dict(body["data"])
+
+
+def _refusal(error: aiohttp.WSServerHandshakeError) -> ChannelError:
+    headers: Any = error.headers or {}
+    if headers.get(const.HEADER_HANDSHAKE_AUTH_ERRCODE) == str(const.EXCEED_CONN_LIMIT):
+        return TryLater("the Feishu app has too many connections: stop its other programs")
+    final = headers.get(const.HEADER_HANDSHAKE_STATUS) == str(const.FORBIDDEN)
+    cause = headers.get(const.HEADER_HANDSHAKE_MSG) or f"HTTP {error.status}"
+    return (NeedsOwner if final else TryLater)(f"Feishu refused the long connection ({cause})")

@@ -1,0 +1,107 @@
+"""HTTP for a channel, with each failure sorted by whether the request can have arrived."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+
+from xiaoman_adapters.channel import OutcomeUnknown, TryLater, Undeliverable
+
+CONNECT_SECONDS = 10
+CALL_SECONDS = 30
+FILE_SECONDS = 300
+MAX_ANSWER_BYTES = 16 * 2**20
+
+
+class NoAnswer(OutcomeUnknown):
+    """The server was reached and stayed silent, as it may during a long poll."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    def json(self) -> dict[str, Any] | None:
+        """None if something else answered, such as a gateway with its error page."""
+        try:
+            value = json.loads(self.body)
+        except ValueError:
+            return None
+        return value if isinstance(value, dict) else None
+
+
+class Transport:
+    """Its errors never quote a URL, which may hold a ticket or a key."""
+
+    def __init__(self, platform: str, *, keep_alive: bool) -> None:
+        self._platform = platform
+        self._keep_alive = keep_alive
+        self._session: aiohttp.ClientSession | None = None
+
+    @property
+    def session(self) -> aiohttp.ClientSession:
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(force_close=not self._keep_alive),
+                timeout=aiohttp.ClientTimeout(total=CALL_SECONDS),
+                json_serialize=to_json,
+            )
+        return self._session
+
+    async def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        seconds: float = CALL_SECONDS,
+        max_bytes: int = MAX_ANSWER_BYTES,
+        **options: Any,
+    ) -> Answer:
+        limits = aiohttp.ClientTimeout(total=CONNECT_SECONDS + seconds, connect=CONNECT_SECONDS)
+        try:
+            async with self.session.request(method, url, timeout=limits, **options) as response:
+                # An error's own text is no file, and is read whatever the limit on files.
+                body = await _read(response, max_bytes if response.ok else MAX_ANSWER_BYTES)
+                return Answer(response.status, response.headers, body)
+        except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
+            raise Undeliverable(f"{self._platform}'s address is not an http(s) URL") from None
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            raise TryLater(f"{self._platform} cannot be reached ({type(error).__name__})") from None
+        except TimeoutError:
+            raise NoAnswer(f"{self._platform} did not answer in time") from None
+        except aiohttp.ClientError as error:
+            cause = type(error).__name__
+            raise OutcomeUnknown(f"the connection to {self._platform} broke ({cause})") from None
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+            self._session = None
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Around a step that shows nothing in a chat, and so cannot double a message."""
+    try:
+        yield
+    except OutcomeUnknown as error:
+        raise TryLater(str(error)) from None
+
+
+def to_json(value: object) -> str:
+    """Without `\\u` escapes, which would double the size of Chinese text."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
+async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
+    body = bytearray()
+    async for chunk in response.content.iter_any():
+        body += chunk
+        if max(len(body), response.content_length or 0) > max_bytes:
+            raise Undeliverable(f"the file is larger than {max_bytes:,} bytes")
+    return bytes(body)
