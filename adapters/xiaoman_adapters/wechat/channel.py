@@ -1,0 +1,156 @@
+import asyncio
+import hashlib
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from xiaoman_adapters.channel import (
+    Attachment,
+    Capabilities,
+    Channel,
+    ChannelError,
+    Listener,
+    NeedsOwner,
+    OutcomeUnknown,
+    Outgoing,
+    Receipt,
+    Store,
+    TryLater,
+    Undeliverable,
+    WindowShut,
+)
+from xiaoman_adapters.markdown import WECHAT, render
+from xiaoman_adapters.transport import NoAnswer
+from xiaoman_adapters.wechat import media
+from xiaoman_adapters.wechat.api import POLL_SECONDS, Api
+from xiaoman_adapters.wechat.incoming import FROM_BOT, read_message
+from xiaoman_adapters.wechat.window import Windows
+
+TEXT_ITEM = 1
+FINISHED = 2
+TYPING, NOT_TYPING = 1, 2
+COURTESY_SECONDS = 2
+"""How long a call may take that nothing depends on."""
+SHORTEST_IDLE_POLL_SECONDS = 1
+
+
+class WeChat(Channel):
+    capabilities = Capabilities(
+        seconds_between_sends=1.5,  # three in a second are refused
+        max_bubbles=1,  # each one is taken from a quota of ten
+        seconds_between_typing=5,
+    )
+
+    def __init__(
+        self,
+        store: Store,
+        *,
+        token: str,
+        api_url: str | None = None,
+        cdn_url: str = media.CDN_URL,
+        now: Callable[[], float] = time.time,
+    ) -> None:
+        self._store = store
+        self._api = Api(api_url, token)
+        self._cdn_url = cdn_url
+        # A cursor and a context token are good only with the login that they came from.
+        login = hashlib.sha256(token.encode()).hexdigest()[:12]
+        self._cursor_name = f"{login}:cursor"
+        self._windows = Windows(store, login, now)
+        self._typing_tickets: dict[str, str] = {}
+        self._announced = False
+
+    async def listen(self, listener: Listener) -> None:
+        with suppress(Undeliverable, WindowShut):  # polling works without it
+            await self._api.post("msg/notifystart", {})
+        self._announced = True
+        listener.connected()
+
+        cursor = await self._store.get(self._cursor_name) or ""
+        seconds: float = POLL_SECONDS
+        while True:
+            updates = await self._poll(cursor, seconds)
+            for message in updates.get("msgs") or []:
+                if incoming := read_message(message, self._cdn_url):
+                    # First, because the reply may be on its way before `accept` has returned.
+                    await self._windows.open(incoming, message.get("context_token") or "")
+                    await listener.accept(incoming)
+            if (after := updates.get("get_updates_buf")) and after != cursor:
+                cursor = after
+                await self._store.set(self._cursor_name, cursor)
+            seconds = (updates.get("longpolling_timeout_ms") or 0) / 1000 or seconds
+
+    def render(self, markdown: str) -> Sequence[str]:
+        return render(markdown, WECHAT)
+
+    async def send(self, message: Outgoing) -> Receipt:
+        if message.maybe_sent_at is not None:
+            raise OutcomeUnknown("WeChat cannot tell whether an earlier try arrived")
+        try:
+            await self._stop_typing(message.chat)
+            return await self._send(message)
+        except NeedsOwner as error:
+            raise TryLater(str(error)) from None  # the message keeps; `listen` tells the owner
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
+        return await media.download(self._api, attachment.source, max_bytes)
+
+    async def show_typing(self, chat: str) -> None:
+        if chat not in self._typing_tickets:
+            window = await self._windows.of(chat)
+            request = {"ilink_user_id": chat, "context_token": window.context_token}
+            config = await self._api.post("getconfig", request)
+            self._typing_tickets[chat] = config.get("typing_ticket") or ""
+        if ticket := self._typing_tickets[chat]:
+            await self._set_typing(chat, ticket, TYPING)
+
+    async def close(self) -> None:
+        if self._announced:
+            self._announced = False
+            await self._as_courtesy("msg/notifystop", {})
+        await self._api.transport.close()
+
+    async def _poll(self, cursor: str, seconds: float) -> dict[str, Any]:
+        began = time.monotonic()
+        try:
+            updates = await self._api.post("getupdates", {"get_updates_buf": cursor}, seconds)
+        except NoAnswer:
+            return {}
+        except WindowShut:
+            raise TryLater("WeChat refused a poll") from None
+        if not updates.get("msgs"):  # a server that does not hold the poll must not spin us
+            await asyncio.sleep(began + SHORTEST_IDLE_POLL_SECONDS - time.monotonic())
+        return updates
+
+    async def _send(self, message: Outgoing) -> Receipt:
+        user = message.chat
+        item: dict[str, Any] = {"type": TEXT_ITEM, "text_item": {"text": message.text}}
+        if message.file:
+            await self._windows.require_open(user, unasked=message.unasked)
+            item = await media.upload(self._api, self._cdn_url, user, message.file)
+        async with self._windows.spend(user, unasked=message.unasked) as context_token:
+            sending = {
+                "from_user_id": "",
+                "to_user_id": user,
+                "client_id": message.key,
+                "message_type": FROM_BOT,
+                "message_state": FINISHED,
+                "context_token": context_token,
+                "item_list": [item],
+            }
+            answer = await self._api.post("sendmessage", {"msg": sending})
+        return Receipt(str(answer.get("message_id") or ""))
+
+    async def _stop_typing(self, user: str) -> None:
+        if ticket := self._typing_tickets.pop(user, None):
+            await self._set_typing(user, ticket, NOT_TYPING)
+
+    async def _set_typing(self, user: str, ticket: str, status: int) -> None:
+        request = {"ilink_user_id": user, "typing_ticket": ticket, "status": status}
+        await self._as_courtesy("sendtyping", request)
+
+    async def _as_courtesy(self, path: str, request: dict[str, Any]) -> None:
+        with suppress(ChannelError, TimeoutError):
+            async with asyncio.timeout(COURTESY_SECONDS):
+                await self._api.post(path, request)
