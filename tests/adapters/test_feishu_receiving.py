@@ -90,14 +90,15 @@ async def test_a_message_that_was_not_stored_comes_again_under_the_same_key(feis
     assert {message.key for message in bot.offered} == {said.message_id}
 
 
-async def test_slow_look_ups_neither_delay_the_acknowledgements_nor_change_the_order(feishu, bot):
+async def test_look_ups_that_hang_neither_add_up_nor_change_the_order(feishu, bot):
     feishu.answers_look_ups.clear()
     for number in range(5):
         await feishu.say(f"{number}", group=feishu.group)
     await feishu.say("private")
-    await eventually(lambda: len(feishu.link.acks) == 6)
+    await eventually(lambda: feishu.link.acks)
+    assert sum("/messages/" in call for call in feishu.calls) == 5
 
-    assert not feishu.link.unacknowledged
+    await eventually(lambda: len(feishu.link.acks) == 6)
     assert [message.text for message in bot.deliveries] == [*"01234", "private"]
 
 
@@ -105,6 +106,14 @@ async def test_a_link_that_stops_answering_pings_is_given_up(feishu):
     feishu.link.ping_seconds, feishu.link.answers_pings = 0.05, False
     async with Listening(feishu) as bot:
         assert "pings" in str((await eventually(lambda: bot.errors))[0])
+
+
+async def test_a_new_ping_interval_is_followed_at_once(feishu):
+    feishu.link.later_settings = {"PingInterval": 50}
+    async with Listening(feishu) as bot:
+        await eventually(lambda: len(feishu.link.pings) == 2)
+
+    assert not bot.errors
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ class LongConnection:
     def __init__(self):
         self.socket = None
         self.ping_seconds = 120
+        self.later_settings = {}
+        """What a pong changes."""
         self.answers_pings = True
         self.refusal = None
         """The headers with which to refuse the upgrade."""
@@ -87,7 +89,8 @@ class LongConnection:
         elif frame.method == 0 and headers["type"] == "ping":
             self.pings.append(data)
             if self.answers_pings:
-                await socket.send_bytes(_frame(0, json.dumps(self._config()).encode(), type="pong"))
+                settings = json.dumps(self._config() | self.later_settings).encode()
+                await socket.send_bytes(_frame(0, settings, type="pong"))
         elif frame.method == 1:
             self.acks.append(frame)
             in_time = time.monotonic() - self._sent_at[headers["message_id"]] < ACK_SECONDS

@@ -39,6 +39,7 @@ class Link:
         self._socket = socket
         self._service = int(parse_qs(urlsplit(endpoint["URL"]).query)[const.SERVICE_ID][0])
         self._ping_seconds: float = DEFAULT_PING_SECONDS
+        self._interval_changed = asyncio.Event()
         self._configure(endpoint.get("ClientConfig") or {})
         self._unfinished: dict[str, dict[int, bytes]] = {}
 
@@ -46,8 +47,11 @@ class Link:
         ping = Frame(SeqID=0, LogID=0, service=self._service, method=CONTROL)
         ping.headers.add(key=const.HEADER_TYPE, value="ping")
         while True:
+            self._interval_changed.clear()
             await self._write(ping)
-            await asyncio.sleep(self._ping_seconds)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._ping_seconds):
+                    await self._interval_changed.wait()
 
     async def receive(self) -> Delivery:
         """The next whole event."""
@@ -68,7 +72,9 @@ class Link:
         await self._write(frame)
 
     def _configure(self, settings: dict[str, Any]) -> None:
-        self._ping_seconds = settings.get("PingInterval") or self._ping_seconds
+        if (seconds := settings.get("PingInterval")) and seconds != self._ping_seconds:
+            self._ping_seconds = seconds
+            self._interval_changed.set()  # or a shorter one would pass for silence
 
     def _join(self, headers: dict[str, str], part: bytes) -> bytes | None:
         event = headers.get(const.HEADER_MESSAGE_ID, "")
