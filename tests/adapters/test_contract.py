@@ -9,9 +9,11 @@ from functools import partial
 import pytest
 from PIL import Image
 
+from support.feishu import FakeFeishu
 from support.peer import Listening, Media
 from support.qq import QQ, Lagrange
 from support.waiting import eventually
+from support.wechat import FakeWeChat
 from xiaoman_adapters.channel import (
     ChannelError,
     MediaKind,
@@ -26,6 +28,8 @@ PEERS = {
     "napcat": QQ,
     "napcat-forward-strings": partial(QQ, forward=True, strings=True),
     "lagrange": Lagrange,
+    "feishu": FakeFeishu,
+    "wechat": FakeWeChat,
 }
 
 
