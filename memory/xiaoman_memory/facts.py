@@ -7,7 +7,6 @@ from datetime import datetime
 from xiaoman_memory import memories, shelves
 from xiaoman_memory.database import Connection
 from xiaoman_memory.records import Kind, Memory, State
-from xiaoman_memory.words import bare
 
 STANDING = "state = 'active' AND (kind = 'profile' OR kind = 'current') AND audience = ?"
 
@@ -21,8 +20,9 @@ def new_id(db: Connection) -> str:
 
 def add(db: Connection, fact: Memory, replaces: Memory | None = None) -> Memory:
     """Store a fact unless it is known already. The one that it replaces stays, as history."""
-    known = [other for other in of(db, fact.audience) if other.state is not State.PAST]
-    same = next((other for other in known if _repeats(fact, other)), None)
+    repeats = "state != 'past' AND speaker = ? AND rtrim(text, '.。') = ? COLLATE NOCASE"
+    known = _shelved(db, fact.audience, repeats, fact.speaker, fact.text.rstrip(".。"))
+    same = known[0] if known else None
     if replaces and replaces != same and fact.state is State.ACTIVE:
         end(db, replaces, fact.at)
     if same is None:
@@ -60,6 +60,15 @@ def of(db: Connection, audience: str) -> list[Memory]:
     return _shelved(db, audience, "1")
 
 
+def newest(db: Connection, audience: str, limit: int) -> list[Memory]:
+    return _shelved(db, audience, "state != 'past' ORDER BY row DESC LIMIT ?", limit)[:limit]
+
+
+def from_message(db: Connection, audience: str, message: int) -> list[Memory]:
+    condition = "audience = ? AND message = ? AND kind NOT IN ('said', 'reply')"
+    return memories.where(db, condition, audience, message)
+
+
 def profile(db: Connection, audience: str) -> list[Memory]:
     """The important ones first, then the newest."""
     condition = f"{STANDING} AND kind = ? ORDER BY important DESC, at DESC"
@@ -81,7 +90,7 @@ def yearly(db: Connection, audience: str) -> list[Memory]:
     return _shelved(db, audience, "state = 'active' AND yearly IS NOT NULL")
 
 
-def _shelved(db: Connection, audience: str, condition: str, *values: float) -> list[Memory]:
+def _shelved(db: Connection, audience: str, condition: str, *values: str | float) -> list[Memory]:
     condition = f"row BETWEEN ? AND ? AND +audience = ? AND kind != 'episode' AND {condition}"
     found = [
         fact
@@ -90,7 +99,3 @@ def _shelved(db: Connection, audience: str, condition: str, *values: float) -> l
         for fact in memories.where(db, condition, shelf.first, shelf.last, audience, *values)
     ]
     return sorted(found, key=lambda fact: (fact.at, fact.row), reverse=True)
-
-
-def _repeats(fact: Memory, other: Memory) -> bool:
-    return other.speaker == fact.speaker and bare(other.text) == bare(fact.text)

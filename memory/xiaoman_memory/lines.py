@@ -38,6 +38,10 @@ def first_live(db: Connection, session: str) -> int:
     return db.execute(sql, (session,)).get or NO_END
 
 
+def last(db: Connection, session: str) -> int:
+    return db.execute("SELECT max(id) FROM messages WHERE session = ?", (session,)).get or 0
+
+
 def sessions(db: Connection) -> list[str]:
     sql = """
         WITH RECURSIVE found (key) AS (

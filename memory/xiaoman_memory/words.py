@@ -35,7 +35,7 @@ def telling(text: str) -> set[str]:
             found.update(set(terms(word)) - _everyday_stems())
         for piece in filter(None, _everyday_chinese().split(characters)):
             found.update([a + b for a, b in pairwise(piece)] or piece)
-    return found
+    return found - _listed("empty")
 
 
 def folded(text: str) -> str:
@@ -67,6 +67,7 @@ def _everyday_stems() -> frozenset[str]:
 @cache
 def _everyday_chinese() -> re.Pattern[str]:
     words = [word for word in _listed("empty") | _listed("everyday") if not word.isascii()]
+    words = [word for word in words if word not in _listed("part_of_words")]
     return re.compile("|".join(sorted(words, key=lambda word: (-len(word), word))))
 
 

@@ -12,7 +12,8 @@ from xiaoman_memory import lines, vectors
 from xiaoman_memory.database import Database
 from xiaoman_memory.recall.cue import Cue, lines_of
 from xiaoman_memory.recall.ranking import Hit
-from xiaoman_memory.recall.search import search
+from xiaoman_memory.recall.search import search, search_facts
+from xiaoman_memory.records import Memory
 
 if TYPE_CHECKING:
     from xiaoman.remembering.meaning import Meaning
@@ -46,6 +47,9 @@ class Index:
 
     async def search(self, audience: str, text: str, now: datetime, limit: int) -> list[Hit]:
         return await self.database.read(search, await self.cue(audience, text, now), limit)
+
+    async def facts_near(self, audience: str, text: str, now: datetime, limit: int) -> list[Memory]:
+        return await self.database.read(search_facts, await self.cue(audience, text, now), limit)
 
     async def take_in(self, session: str) -> None:
         """Index the words of all that was said."""

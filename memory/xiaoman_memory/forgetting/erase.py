@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import cache
 
 from pydantic import TypeAdapter
 
@@ -13,7 +14,6 @@ from xiaoman_memory.forgetting.traces import GONE, Traces, without_sentences
 from xiaoman_memory.records import FACTS, Kind, Memory
 
 UNFINISHED = "memory.forgetting"
-_LATER = TypeAdapter(list[Traces])
 
 
 def erase(db: Connection, plan: Plan) -> None:
@@ -31,7 +31,7 @@ def erase(db: Connection, plan: Plan) -> None:
                 turns.setdefault(line.audience, set()).add(line.message)
     for session in {traces.audience, *turns}:  # a shared fact was used in other sessions too
         _erase_echoes(db, session, traces, turns.get(session, set()))
-        if inbox.turn_is_open(db, session):
+        if is_answering(db, session):
             _again_after_the_turn(db, session, traces)
 
 
@@ -39,7 +39,11 @@ def finish(db: Connection, session: str) -> None:
     """Erase what a turn that was under way has written since, from its copy of the history."""
     for traces in _unfinished(db, session):
         _erase_echoes(db, session, traces, set())
-    values.remove(db, UNFINISHED, session)
+        values.remove(db, UNFINISHED, session)
+
+
+def is_answering(db: Connection, session: str) -> bool:
+    return any(row.state in ("waiting", "taken") for row in inbox.open_in(db, session))
 
 
 def rewrite(db: Connection, memory: Memory, text: str) -> None:
@@ -71,10 +75,7 @@ def _erase_echoes(db: Connection, session: str, traces: Traces, turns: set[int])
 
 
 def _turns_that_used(db: Connection, used: list[Memory]) -> dict[str, set[int]]:
-    sql = """
-        SELECT session, messages.id FROM recalls JOIN messages ON uid = turn
-        WHERE row IN (SELECT value FROM json_each(?))
-    """
+    sql = "SELECT session, after FROM recalls WHERE row IN (SELECT value FROM json_each(?))"
     turns: dict[str, set[int]] = {}
     for session, row in db.execute(sql, (json.dumps([memory.row for memory in used]),)):
         turns.setdefault(session, set()).add(row)
@@ -83,8 +84,14 @@ def _turns_that_used(db: Connection, used: list[Memory]) -> dict[str, set[int]]:
 
 def _again_after_the_turn(db: Connection, session: str, traces: Traces) -> None:
     later = [*_unfinished(db, session), traces]
-    values.put(db, UNFINISHED, session, _LATER.dump_json(later).decode())
+    values.put(db, UNFINISHED, session, _later().dump_json(later).decode())
 
 
 def _unfinished(db: Connection, session: str) -> list[Traces]:
-    return _LATER.validate_json(values.get(db, UNFINISHED, session) or "[]")
+    stored = values.get(db, UNFINISHED, session)
+    return _later().validate_json(stored) if stored else []
+
+
+@cache
+def _later() -> TypeAdapter[list[Traces]]:
+    return TypeAdapter(list[Traces])

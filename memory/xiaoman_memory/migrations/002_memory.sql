@@ -50,13 +50,14 @@ CREATE TABLE memory_vectors (
 ) STRICT;
 CREATE INDEX memory_signs ON memory_vectors (embedder, row, signs);
 
--- What came to mind in which turn, named by the uid of the user's message.
+-- What came to mind in a session, and the row of its transcript that was the last by then.
 CREATE TABLE recalls (
-    turn TEXT NOT NULL,
+    session TEXT NOT NULL,
+    after INTEGER NOT NULL,
     row INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
-    PRIMARY KEY (row, turn)
+    PRIMARY KEY (row, session, after)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX recalls_by_turn ON recalls (turn);
+CREATE INDEX recalls_by_turn ON recalls (session, after);
 
 -- Hashes of what was forgotten, so that importing the same file again does not bring it back.
 CREATE TABLE forgotten (fingerprint BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;

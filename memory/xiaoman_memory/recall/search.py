@@ -9,7 +9,7 @@ from xiaoman_memory.lines import NO_END
 from xiaoman_memory.recall import candidates
 from xiaoman_memory.recall.cue import Cue
 from xiaoman_memory.recall.ranking import Candidate, Hit, rank
-from xiaoman_memory.records import FACTS, LINES
+from xiaoman_memory.records import FACTS, LINES, Memory, State
 from xiaoman_memory.shelves import Holds, Shelf
 from xiaoman_memory.words import bare
 
@@ -23,7 +23,23 @@ def search(
 
     Lines from the transcript's row `before` on are left out; with `fitting`, so are poor hits.
     """
-    readable = _readable(db, cue.audience, before)
+    return _search(db, cue, _readable(db, cue.audience, before), limit, fitting)
+
+
+def search_facts(db: Connection, cue: Cue, limit: int) -> list[Memory]:
+    """The nearest of the audience's own facts that still hold."""
+    own = [s for s in shelves.readable(db, cue.audience) if s.holds in (Holds.FACTS, Holds.SHARED)]
+    found = (hit.memory for hit in _search(db, cue, own, NO_END, fitting=False))
+    return [
+        fact
+        for fact in found
+        if fact.audience == cue.audience and fact.kind in FACTS and fact.state is State.ACTIVE
+    ][:limit]
+
+
+def _search(
+    db: Connection, cue: Cue, readable: list[Shelf], limit: int, fitting: bool
+) -> list[Hit]:
     if not readable:
         return []
     terms = candidates.look_up(db, cue, readable)

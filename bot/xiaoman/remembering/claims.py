@@ -1,0 +1,138 @@
+"""What a model says is worth remembering, and the checks by which code decides to believe it."""
+
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta, tzinfo
+from typing import Literal
+
+from pydantic import BaseModel
+
+from xiaoman.remembering.evidence import Evidence
+from xiaoman.remembering.wording import one_line
+from xiaoman_harness.messages import well_formed
+from xiaoman_memory import facts, memories, unread
+from xiaoman_memory.database import Connection
+from xiaoman_memory.records import FACTS, Kind, Memory, State, Yearly
+from xiaoman_memory.sessions import OWNER
+from xiaoman_memory.unread import Line
+from xiaoman_memory.words import telling
+
+USUAL_DAYS, MOST_DAYS = 14, 90
+AFTER_THE_EVENT = timedelta(days=3)
+MOST_SUBJECTS = 5
+YEARLY = re.compile(r"(lunar )?(0?[1-9]|1[0-2])-(0?[1-9]|[12]\d|3[01])")
+RELATIVE_DAYS = {
+    "yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1,
+    "day before yesterday": -2, "day after tomorrow": 2, "大前天": -3, "大后天": 3,
+    "前天": -2, "昨天": -1, "昨晚": -1, "今天": 0, "今晚": 0, "明天": 1, "明晚": 1, "后天": 2,
+}
+RELATIVE_DAY = re.compile(rf"({'|'.join(RELATIVE_DAYS)})(?!\W*\d{{4}})", re.IGNORECASE)
+
+
+class Claim(BaseModel):
+    quote: str
+    text: str
+    kind: Literal["profile", "current", "fact", "guess", "ended"]
+    about: list[str] | None = None
+    replaces: str | None = None
+    important: bool | None = None
+    days: int | None = None
+    event_at: str | None = None
+    yearly: str | None = None
+
+
+def settle(
+    db: Connection, session: str, claim: Claim, talk: list[Line], zone: tzinfo
+) -> Memory | None:
+    """The fact that was stored or ended, or None if the talk does not bear the claim out."""
+    evidence = Evidence.find(well_formed(claim.quote), talk)
+    if evidence is None:
+        return None
+    line = evidence.line
+    old = _replaced(db, session, claim, line)
+    if claim.kind == "ended":
+        if old:
+            facts.end(db, old, line.at)
+        return old
+    text = one_line(well_formed(claim.text), 400)
+    if claim.kind == "guess":
+        believed = text if session == OWNER and not evidence.borrowed(text) else None
+    else:
+        believed = evidence.wording(text, old.text if old else "")
+    if not believed:
+        return None
+    fact = Memory(
+        facts.new_id(db),
+        session,
+        _kind(claim, session),
+        _as_known(db, session, line, _dated(believed, line.at.astimezone(zone))),
+        line.at,
+        State.PROPOSED if claim.kind == "guess" else State.ACTIVE,
+        speaker=line.speaker,
+        channel=line.channel,
+        quote=evidence.quote,
+        about=tuple(filter(evidence.mentions, claim.about or ()))[:MOST_SUBJECTS],
+        important=bool(claim.important),
+        message=line.row,
+    )
+    return facts.add(db, _timed(fact, claim, zone), old)
+
+
+def _kind(claim: Claim, session: str) -> Kind:
+    if claim.kind in ("profile", "guess"):
+        return Kind.PROFILE if session == OWNER else Kind.FACT
+    return Kind(claim.kind)
+
+
+def _replaced(db: Connection, session: str, claim: Claim, line: Line) -> Memory | None:
+    """Only an earlier fact of the same audience and, in a group, of the same person."""
+    for old in memories.named(db, well_formed(claim.replaces or "")):
+        source = unread.between(db, session, old.message or 0, old.message or 0)
+        is_theirs = session == OWNER or any(each.sender == line.sender for each in source)
+        holds = old.kind in FACTS and old.state is State.ACTIVE and old.at <= line.at
+        if old.audience == session and is_theirs and holds and old.message != line.row:
+            return old
+    return None
+
+
+def _as_known(db: Connection, session: str, line: Line, text: str) -> str:
+    """The wording already stored, if the `remember` tool drew the same from this line."""
+    new = telling(text)
+    for known in facts.from_message(db, session, line.row):
+        old = telling(known.text)
+        if len(new & old) * 3 > max(len(new), len(old)) * 2:
+            return known.text
+    return text
+
+
+def _dated(text: str, said_at: datetime) -> str:
+    """With the date beside each "tomorrow" that the model left as it was."""
+
+    def with_date(found: re.Match[str]) -> str:
+        day = said_at + timedelta(days=RELATIVE_DAYS[found[0].casefold()])
+        return f"{found[0]} ({day:%Y-%m-%d})"
+
+    return RELATIVE_DAY.sub(with_date, text)
+
+
+def _timed(fact: Memory, claim: Claim, zone: tzinfo) -> Memory:
+    if found := YEARLY.fullmatch((claim.yearly or "").strip().lower()):
+        fact = replace(fact, yearly=Yearly(int(found[2]), int(found[3]), bool(found[1])))
+    event = _moment(claim.event_at or "", zone)
+    if event and fact.at < event < fact.at + timedelta(days=730):
+        fact = replace(fact, follow_up_at=event)
+    if fact.kind is not Kind.CURRENT:
+        return fact
+    expiry = fact.at + timedelta(days=min(max(claim.days or USUAL_DAYS, 1), MOST_DAYS))
+    if fact.follow_up_at:
+        expiry = max(expiry, fact.follow_up_at + AFTER_THE_EVENT)
+    return replace(fact, expires_at=expiry)
+
+
+def _moment(text: str, zone: tzinfo) -> datetime | None:
+    """By the owner's clock, whatever offset the model adds. A bare day means its evening."""
+    try:
+        moment = datetime.fromisoformat(text if len(text) > 10 else f"{text}T18:00")
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=zone)

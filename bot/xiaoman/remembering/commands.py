@@ -1,0 +1,66 @@
+"""`/memory`, `/forget` and memory's part of `/why`."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from xiaoman.errors import UserError
+from xiaoman.feature import CommandCall, Parts
+from xiaoman.phrases import Language, say
+from xiaoman.remembering import control, wording
+from xiaoman.remembering.index import Index
+from xiaoman_memory import facts, memories, recalls, unread
+from xiaoman_memory.database import Connection
+from xiaoman_memory.records import Memory
+from xiaoman_memory.sessions import OWNER
+from xiaoman_memory.words import telling
+
+MOST_LISTED = 10
+
+
+@dataclass(frozen=True)
+class MemoryCommands:
+    parts: Parts
+    index: Index
+
+    async def memory(self, call: CommandCall) -> str:
+        database, zone, language = self.parts.database, self.parts.settings.timezone, call.language
+        if not call.argument:
+            known = await database.read(facts.of, OWNER)
+            return control.overview(known, self._now(), zone, language, MOST_LISTED)
+        verb, *rest = call.argument.split()
+        if verb.lower() in control.CHANGES and len(rest) == 1:
+            return await database.write(control.CHANGES[verb.lower()], rest[0], language)
+        await self.index.take_in(OWNER)
+        if named := await database.read(memories.named, call.argument):
+            return self._sources(named, language)
+        hits = await self.index.search(OWNER, call.argument, self._now(), MOST_LISTED)
+        rows = [f"- {wording.listed(hit.memory, zone, language)}" for hit in hits]
+        return "\n".join(rows) or say(language, "memory.none_found")
+
+    async def forget(self, call: CommandCall) -> str:
+        sure = call.argument.lower().startswith("all ")
+        what = call.argument[4:].strip() if sure else call.argument
+        await self.index.take_in(OWNER)
+        try:
+            return await self.parts.database.write(control.forget, what, OWNER, call.language, sure)
+        except control.TooMuch as error:
+            raise UserError(f"{error} {say(call.language, 'memory.forget_anyway')}") from None
+
+    async def why(self, call: CommandCall) -> str:
+        used = await self.parts.database.read(_behind_the_last_reply)
+        heading = say(call.language, "memory.why")
+        return f"{heading}\n{self._sources(used, call.language)}" if used else ""
+
+    def _sources(self, found: list[Memory], language: Language) -> str:
+        zone = self.parts.settings.timezone
+        return "\n".join(f"- {wording.source(memory, zone, language)}" for memory in found)
+
+    def _now(self) -> datetime:
+        return self.parts.clock.now().astimezone(self.parts.settings.timezone)
+
+
+def _behind_the_last_reply(db: Connection) -> list[Memory]:
+    """What was recalled for it, and the parts of the profile that it touches."""
+    talk = telling(" ".join(line.text for line in unread.last_lines(db, OWNER, 2)))
+    profile = [fact for fact in facts.profile(db, OWNER) if talk & telling(fact.text)]
+    return list(dict.fromkeys([*recalls.of_last_turn(db, OWNER), *profile]))

@@ -1,0 +1,64 @@
+"""Only a person's own words are a source: not her guesses, a tool's output or a pasted page."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from xiaoman.remembering.wording import one_line
+from xiaoman_memory.unread import Line
+from xiaoman_memory.words import bare, telling, terms
+
+# Code, quoted lines, and the *stage directions* of role-play.
+NOT_THEIR_OWN = re.compile(
+    r"```.*?(?:```|\Z)|^>[^\n]*|(?<![*\w])\*[^*\s][^*\n]*\*(?!\*)", re.S | re.M
+)
+OPEN_QUESTION = re.compile(r"\b(what|who|where|when|which|how)\b|什么|哪|谁|几|多少", re.IGNORECASE)
+SHORT_ANSWER = 3  # terms
+
+
+@dataclass(frozen=True)
+class Evidence:
+    quote: str
+    line: Line
+    talk: list[Line]
+
+    @classmethod
+    def find(cls, quote: str, talk: list[Line]) -> Self | None:
+        if len(letters := bare(quote)) < 2 or not (needed := set(terms(quote))):
+            return None
+        for line in reversed(talk):
+            own = [] if line.is_hers else NOT_THEIR_OWN.split(line.text)
+            if any(letters in bare(part) and not needed.isdisjoint(terms(part)) for part in own):
+                return cls(one_line(quote, 400), line, talk)
+        return None
+
+    def wording(self, text: str, earlier: str) -> str | None:
+        """The model's text if the person's words bear it out, else the quote itself, or None if
+        the text comes from her alone. `earlier` is the fact that it replaces."""
+        claimed = _units(text) - set(terms(earlier))
+        said = claimed & set(terms(f"{self.line.text} {self._question()}"))
+        if self.borrowed(text) - set(terms(earlier)):
+            return self.quote if said else None
+        return text if text and len(said) * 2 >= len(claimed) else self.quote
+
+    def borrowed(self, text: str) -> set[str]:
+        """The text's telling terms that she has used and they have not."""
+        hers = terms(" ".join(line.text for line in self.talk if line.is_hers))
+        theirs = terms(" ".join(line.text for line in self.talk if not line.is_hers))
+        return telling(text).intersection(hers).difference(theirs, terms(self._question()))
+
+    def mentions(self, name: str) -> bool:
+        return bool(telling(name)) and bare(name) in bare(self.line.text)
+
+    def _question(self) -> str:
+        """Her question, if their line is a bare answer such as "Mochi"."""
+        before = [line for line in self.talk if line.row < self.line.row][-1:]
+        if not telling(self.line.text) or len(terms(self.line.text)) > SHORT_ANSWER:
+            return ""
+        asked = (line.text for line in before if line.is_hers and OPEN_QUESTION.search(line.text))
+        return next(asked, "")
+
+
+def _units(text: str) -> set[str]:
+    """Telling words and, since a rewording cuts Chinese into other pairs, single characters."""
+    return {unit for term in telling(text) for unit in ([term] if term.isascii() else term)}

@@ -1,0 +1,32 @@
+"""Memory's place in the service."""
+
+from xiaoman.feature import Command, Feature, Parts, Turn
+from xiaoman.remembering.commands import MemoryCommands
+from xiaoman.remembering.index import Index
+from xiaoman.remembering.tools import Mind, recall, remember
+from xiaoman.remembering.turn import Prompting
+from xiaoman.remembering.upkeep import Upkeep
+from xiaoman_harness.tools import Tool
+
+
+def build(parts: Parts) -> Feature:
+    index, zone = Index(parts.database), parts.settings.timezone
+    prompting = Prompting(index, parts.clock, zone, parts.settings.language)
+    commands, upkeep = MemoryCommands(parts, index), Upkeep(parts, index)
+    parts.events.listen(upkeep.see)
+
+    def tools(turn: Turn) -> list[Tool]:
+        mind = Mind(index, turn.session, parts.clock.now().astimezone(zone), zone)
+        return [remember.bind(mind), recall.bind(mind)]
+
+    return Feature(
+        standing=prompting.standing,
+        note=prompting.note,
+        tools=tools,
+        commands=[
+            Command("memory", "memory.help_memory", commands.memory),
+            Command("forget", "memory.help_forget", commands.forget),
+        ],
+        why=commands.why,
+        jobs=[upkeep.learn, upkeep.embed],
+    )
