@@ -66,7 +66,8 @@ class Hangs:
 class Raw:
     """A 200 answer, byte for byte."""
 
-    body: bytes | str
+    body: bytes | str | list
+    """A list is sent piece by piece."""
     content_type: str = "text/event-stream"
 
 
@@ -155,6 +156,8 @@ class FakeVendor:
             case Fails(status, body, headers):
                 body = body or {"error": {"message": f"The vendor failed with {status}."}}
                 return web.json_response(body, status=status, headers=headers)
+            case Raw(list(pieces), content_type):
+                return web.Response(body=_one_by_one(pieces), content_type=content_type)
             case Raw(body, content_type):
                 body = body.encode() if isinstance(body, str) else body
                 return web.Response(body=body, content_type=content_type)
@@ -195,3 +198,8 @@ class FakeVendor:
             )
             for name, arguments, *own_id in says.calls
         ]
+
+
+async def _one_by_one(pieces):
+    for piece in filter(None, pieces):
+        yield piece

@@ -1,7 +1,6 @@
 """A reply while it arrives, in no vendor's format."""
 
 import json
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -98,8 +97,6 @@ class Draft:
     def reply(self) -> Reply:
         cut = self.finish in _CUT
         text = "".join(self._tags.speech)
-        if self._tags.calls:
-            text = re.sub(r"\s{0,9}```\w+$|^```$", "", text)  # the fence around a written call
         calls = () if cut else self._finished_calls()
         if not (text or calls):
             fault = Fault.OVERFLOW if self.finish == _WINDOW_FULL else Fault.EMPTY

@@ -85,8 +85,9 @@ class Endpoint:
             path = _OLLAMA_ROUTE.sub("", path)
         if self.speaks_anthropic:
             path = path.removesuffix("/v1") + "/v1"
-        elif not path and not had_route:
-            path = (vendor and urlsplit(vendor.base_url).path) or "/v1"
+        elif not had_route:
+            usual = (vendor and urlsplit(vendor.base_url).path) or "/v1"
+            path = usual if usual.startswith(f"{path}/") else path
         return self.address._replace(path=f"{path}/{route}").geturl()
 
     def without_secrets(self, text: str) -> str:

@@ -38,7 +38,6 @@ _BY_STATUS = {
     405: Fault.UNAVAILABLE,
     408: Fault.TRANSIENT,
     409: Fault.TRANSIENT,
-    413: Fault.OVERFLOW,
     429: Fault.TRANSIENT,
     501: Fault.REJECTED,
 }
@@ -91,6 +90,8 @@ def _classify(
 ) -> ModelError:
     rules = (*patterns.items(), *_BY_WORDS.items())
     fault = next((f for pattern, f in rules if re.search(pattern, words, re.IGNORECASE)), None)
+    if status == 413:  # Groq calls this a rate limit, but no waiting makes the request fit
+        fault = Fault.OVERFLOW
     if fault is None and headers.get("x-should-retry") == "true":
         fault = Fault.TRANSIENT
     return ModelError(

@@ -1,12 +1,13 @@
 """OpenAI's chat completions, as the many vendors that copy it really speak it."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from xiaoman_harness.messages import AssistantMessage, Json, Reasoning, ToolResult, UserMessage
 from xiaoman_harness.models.calls import json_object
 from xiaoman_harness.models.draft import Draft, count_of, text_of
-from xiaoman_harness.models.model import Usage
+from xiaoman_harness.models.model import ToolSpec, Usage
 from xiaoman_harness.models.prompt import Prompt
 from xiaoman_harness.models.schemas import strict
 
@@ -23,6 +24,9 @@ def body(prompt: Prompt) -> Json:
     messages: list[Json] = [{"role": "system", "content": system}] if system else []
     for position, message in enumerate(prompt.messages):
         if isinstance(message, UserMessage):
+            if message.note and message.text and profile.notes == "system":
+                messages.append({"role": "system", "content": message.note})
+                message = replace(message, note="")
             messages.append({"role": "user", "content": _user_content(message, prompt)})
         elif isinstance(message, ToolResult):
             result = {"role": "tool", "tool_call_id": message.call_id, "content": message.content}
@@ -32,7 +36,7 @@ def body(prompt: Prompt) -> Json:
 
     sent: Json = {"model": prompt.model}
     if tools := prompt.tools:
-        sent["tools"] = [{"type": "function", "function": vars(tool)} for tool in tools]
+        sent["tools"] = [{"type": "function", "function": _function(tool)} for tool in tools]
     sent |= {"messages": messages, profile.cap_field: prompt.max_tokens, "stream": profile.stream}
     if profile.stream and profile.stream_usage:
         sent["stream_options"] = {"include_usage": True}
@@ -42,6 +46,10 @@ def body(prompt: Prompt) -> Json:
             named = {"name": "answer", "schema": schema, "strict": True}
             sent["response_format"] = {"type": "json_schema", "json_schema": named}
     return sent
+
+
+def _function(tool: ToolSpec) -> Json:
+    return {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
 
 
 def _user_content(message: UserMessage, prompt: Prompt) -> str | list[Json]:

@@ -23,6 +23,7 @@ class Profile:
     drops_overflow: bool = False
     tools: Literal["native", "text", "none"] = "native"
     reserved_tool_names: tuple[str, ...] = ()
+    notes: Literal["inline", "system"] = "inline"
     images: bool = True
     max_images: int = 8
     json: Literal["schema", "object", "prompt"] = "prompt"

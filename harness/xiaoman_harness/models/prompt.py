@@ -61,7 +61,7 @@ class Prompt:
         if self.profile.tools != "native":
             callable_now = self.profile.tools == "text" and bool(self.request.tools)
             messages = text_tools.written_out(messages, callable_now=callable_now)
-        turns = _in_turns(self._filled(messages))
+        turns = _in_turns(self._filled(messages), notes_apart=self.profile.notes == "system")
         if not turns or not isinstance(turns[0], UserMessage):
             turns.insert(0, _OPENING)
         return [*turns, _GO_ON] if isinstance(turns[-1], AssistantMessage) else turns
@@ -104,10 +104,12 @@ class Prompt:
         return replace(message, text="\n".join(filter(None, lines)), images=sent)
 
 
-def _in_turns(messages: Iterable[Message]) -> list[Message]:
+def _in_turns(messages: Iterable[Message], *, notes_apart: bool) -> list[Message]:
     runs: list[list[Message]] = []
     for message in messages:
-        if runs and type(message) is type(runs[-1][0]) and not isinstance(message, ToolResult):
+        after_note = notes_apart and isinstance(message, UserMessage) and bool(message.note)
+        stands_alone = after_note or isinstance(message, ToolResult)
+        if runs and type(message) is type(runs[-1][0]) and not stands_alone:
             runs[-1].append(message)
         else:
             runs.append([message])
@@ -119,5 +121,5 @@ def _joined(run: list[Message]) -> Message:
         text = "\n\n".join(message.text for message in said if message.text)
         return replace(said[-1], text=text, calls=tuple(c for m in said for c in m.calls))
     heard = [message for message in run if isinstance(message, UserMessage)]
-    text = "\n\n".join(message.content for message in heard if message.content)
-    return UserMessage(text, images=tuple(n for m in heard for n in m.images), id=heard[0].id)
+    text = "\n\n".join(filter(None, [heard[0].text, *(later.content for later in heard[1:])]))
+    return replace(heard[0], text=text, images=tuple(n for m in heard for n in m.images))

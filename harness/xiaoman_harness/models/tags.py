@@ -6,7 +6,7 @@ _THOUGHT_TAGS = ("<think>", "<thinking>", "<thought>")
 _LONE_END = "</think>"
 CALL_TAG, CALL_END = "<tool_call>", "</tool_call>"
 _TAGS = (*_THOUGHT_TAGS, _LONE_END, CALL_TAG)
-_MARK = re.compile("|".join((*_TAGS, "`+", "\n")))
+_MARK = re.compile("|".join((*_TAGS, "`{1,9}", "\n")))
 _FENCE = 3
 
 
@@ -32,8 +32,19 @@ class TagSplitter:
         at = 0
         while at < len(text):
             at = (self._read_hidden if self._end else self._read_speech)(text, at, last)
-        fresh, self._fresh = self._fresh, []
-        return "".join(fresh)
+        fresh = "".join(self._fresh)
+        ready = fresh if last else self._before_fence(fresh)
+        self._fresh = [fresh[len(ready) :]]
+        return ready
+
+    def _before_fence(self, text: str) -> str:
+        """Without a code fence that has just opened, since a call may be all that it holds."""
+        if not self._calls_in_code or self._backticks < _FENCE or self.calls:
+            return text
+        before, fence, language = text.rpartition("`" * _FENCE)
+        return (
+            before.rstrip("`").rstrip() if fence and re.fullmatch(r"\w{0,12}", language) else text
+        )
 
     def _read_hidden(self, text: str, at: int, last: bool) -> int:
         into = self.calls[-1] if self._end == CALL_END else self.thoughts
@@ -52,9 +63,7 @@ class TagSplitter:
             return len(text)
         self._say(text[at : found.start()])
         if found[0][0] == "`" and found.end() == len(text) and not last:
-            surplus = max(len(found[0]) - _FENCE, 0)
-            self._say(found[0][:surplus])
-            self._held = found[0][surplus:]
+            self._held = found[0]  # the next chunk may have more of the run
         else:
             self._take(found[0])
         return found.end()
@@ -68,6 +77,9 @@ class TagSplitter:
                 self.thoughts, self.speech, self._fresh, self._spaces = self.speech, [], [], []
             self._has_thought = True
         elif mark == CALL_TAG and self._finds_calls and (self._calls_in_code or not in_code):
+            if not self.calls:
+                self.speech = [self._before_fence("".join(self.speech))]
+                self._fresh = [self._before_fence("".join(self._fresh))]
             self._end = CALL_END
             self.calls.append([])
         else:

@@ -1,0 +1,9 @@
+import pytest
+
+from support.remote import Bench
+
+
+@pytest.fixture
+async def vendor():
+    async with Bench() as bench:
+        yield bench
