@@ -1,8 +1,17 @@
 """The one folder with all of the user's data."""
 
+import contextlib
+import json
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from xiaoman.errors import UserError
+
+
+class HomeInUse(UserError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -11,6 +20,22 @@ class Home:
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @contextlib.contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Be the one process that runs this home. The system frees the lock if it dies."""
+        import filelock
+
+        self.create()
+        try:
+            held = filelock.FileLock(self.lock).acquire(blocking=False)
+        except filelock.Timeout:
+            raise HomeInUse(
+                f"Xiaoman is already running on {self.path}. Stop that one first, or set "
+                "XIAOMAN_HOME to another folder."
+            ) from None
+        with held:
+            yield
 
     @property
     def database(self) -> Path:
@@ -30,17 +55,20 @@ class Home:
 
     @property
     def lock(self) -> Path:
-        """Held by the running service."""
         return self.path / "service.lock"
 
     @property
-    def address(self) -> Path:
-        """Where the running service listens."""
-        return self.path / "service.url"
+    def door(self) -> Path:
+        """Where the running service listens, and its token."""
+        return self.path / "service.json"
 
     @property
     def log(self) -> Path:
         return self.path / "xiaoman.log"
+
+    @property
+    def backups(self) -> Path:
+        return self.path / "backups"
 
     @property
     def media(self) -> Path:
@@ -49,6 +77,28 @@ class Home:
     @property
     def tool_output(self) -> Path:
         return self.path / "tool-output"
+
+
+@dataclass(frozen=True)
+class Door:
+    """How a local client reaches the running service."""
+
+    url: str
+    token: str = field(repr=False)
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"}
+
+    def write(self, home: Home) -> None:
+        write_private(home.door, json.dumps(vars(self)))
+
+    @staticmethod
+    def read(home: Home) -> "Door | None":
+        try:
+            return Door(**json.loads(home.door.read_bytes()))
+        except FileNotFoundError:
+            return None
 
 
 def write_private(path: Path, text: str) -> None:

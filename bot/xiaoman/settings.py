@@ -32,6 +32,7 @@ from xiaoman.config_file import read_saved
 from xiaoman.errors import UserError
 from xiaoman.home import Home
 from xiaoman.phrases import Language
+from xiaoman.proactive.settings import ProactiveSettings
 
 Role = Literal["chat", "work", "code", "background"]
 EMBEDDED = "embedded"
@@ -145,8 +146,9 @@ def _machine_language() -> Language:
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
-class Settings(BaseSettings):
+class _Place(BaseSettings):
     model_config = SettingsConfigDict(
+        extra="ignore",
         env_prefix="XIAOMAN_",
         env_nested_delimiter="__",
         env_ignore_empty=True,
@@ -156,7 +158,19 @@ class Settings(BaseSettings):
         coerce_numbers_to_str=True,
     )
 
-    home_path: Path = Field(default_factory=lambda: _default_home({}), alias="XIAOMAN_HOME")
+    home_path: Path = Field(
+        default_factory=lambda: platformdirs.user_data_path("xiaoman", appauthor=False),
+        alias="XIAOMAN_HOME",
+    )
+
+    @property
+    def home(self) -> Home:
+        return Home(self.home_path.expanduser().absolute())
+
+
+class Settings(_Place):
+    model_config = SettingsConfigDict(extra="forbid")
+
     host: str = "127.0.0.1"
     port: int = Field(6280, ge=0, le=65535)
     hosts: Ids = frozenset()
@@ -170,15 +184,12 @@ class Settings(BaseSettings):
     budget: BudgetSettings = BudgetSettings()
     guests: GuestSettings = GuestSettings()
     memory: MemorySettings = MemorySettings()
+    proactive: ProactiveSettings = ProactiveSettings()
     qq: QQSettings = QQSettings()
     telegram: TelegramSettings = TelegramSettings()
     feishu: FeishuSettings = FeishuSettings()
     wechat: WeChatSettings = WeChatSettings()
     channels: dict[str, PluginChannelSettings] = {}
-
-    @property
-    def home(self) -> Home:
-        return Home(self.home_path.expanduser().absolute())
 
     @classmethod
     def settings_customise_sources(
@@ -193,13 +204,13 @@ class Settings(BaseSettings):
 
 
 class SavedSettings(PydanticBaseSettingsSource):
-    """`config.toml` and its secrets, from the home that the earlier sources name."""
+    """`config.toml` and its secrets."""
 
     def get_field_value(self, field: object, field_name: str) -> tuple[None, str, bool]:
         return None, field_name, False
 
     def __call__(self) -> dict[str, Any]:
-        saved = read_saved(Home(_default_home(self.current_state).expanduser()))
+        saved = read_saved(find_home())
         address = self.current_state.get("model", {}).get("base_url")
         model = saved.get("model")
         if address and isinstance(model, dict) and address != model.get("base_url"):
@@ -207,8 +218,9 @@ class SavedSettings(PydanticBaseSettingsSource):
         return saved
 
 
-def _default_home(given: dict[str, Any]) -> Path:
-    return Path(given.get("XIAOMAN_HOME") or platformdirs.user_data_dir("xiaoman", False))
+def find_home() -> Home:
+    """For the commands that must work although another setting is wrong."""
+    return _Place().home
 
 
 def load_settings() -> Settings:

@@ -1,5 +1,6 @@
 """The tools that belong to the loop itself."""
 
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -7,7 +8,7 @@ from pydantic import Field
 from xiaoman_harness import large_output
 from xiaoman_harness.run import Run
 from xiaoman_harness.state import Question, Todo, render_todos
-from xiaoman_harness.tools import Effect, ToolFailure, tool
+from xiaoman_harness.tools import Effect, Tool, ToolFailure, tool
 
 # The result is written at once, so that a parked run's transcript is already valid.
 ASKED = "The question was sent. The user's next message answers it."
@@ -44,12 +45,11 @@ async def read_tool_result(run: Run, id: str, offset: Annotated[int, Field(ge=0)
     return await large_output.read(run, id, offset)
 
 
-def offer_builtins(run: Run) -> None:
-    chosen = [
-        builtin for builtin in (ask_user, update_todos) if builtin.spec.name in run.setup.builtins
-    ]
-    if run.tools or chosen:
-        chosen.append(read_tool_result)
-    if any(tool.effect is Effect.ONCE for tool in run.tools.values()):
-        chosen.append(confirm_uncertain_effect)
-    run.tools.update({builtin.spec.name: builtin.bind(run) for builtin in chosen})
+def with_builtins(tools: Sequence[Tool], names: Collection[str]) -> list[Tool]:
+    """Add those of the loop's tools that are named, and those that the others make necessary."""
+    offered = [*tools, *(each for each in (ask_user, update_todos) if each.spec.name in names)]
+    if offered:
+        offered.append(read_tool_result)
+    if any(each.effect is Effect.ONCE for each in tools):
+        offered.append(confirm_uncertain_effect)
+    return offered

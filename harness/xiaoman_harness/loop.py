@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 
-from xiaoman_harness.builtins import offer_builtins
 from xiaoman_harness.compaction import compact_if_due
 from xiaoman_harness.dispatch import close_open_calls, dispatch
 from xiaoman_harness.events import ContextUsage, Ending, Status
@@ -47,13 +46,12 @@ async def execute(run: Run) -> Ending:
     Setting `run.stop` ends it as cancelled. Cancelling the task leaves it as a crash would, to be
     resumed from its last checkpoint.
     """
-    offer_builtins(run)
     close_open_calls(run, "the program was restarted")
     ending = await _race(run)
     close_open_calls(run, f"the run ended: {ending.status}")
     _leave_in_order(run, ending)
-    await run.finish(ending)
     run.emit(ContextUsage(run.request().tokens, run.setup.model.context_tokens))
+    await run.finish(ending)
     return ending
 
 

@@ -32,7 +32,7 @@ async def next_reply(run: Run) -> Reply:
 
 async def _without_history(run: Run) -> Reply:
     """If the turn alone is accepted, the history is to blame. Once may be chance; twice is not."""
-    reply = await _ask(run, run.request(with_history=False))
+    reply = await _ask(run, run.setup.request(run.messages[run.turn_start :], Digest()))
     run.emit(HistoryRefused())
     run.state.history_refusals += 1
     if run.state.history_refusals >= REFUSALS_BEFORE_STARTING_OVER:

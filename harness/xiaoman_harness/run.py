@@ -2,7 +2,7 @@
 
 import asyncio
 import copy
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -33,11 +33,19 @@ class Setup:
     folder: Path
     """For tool output that is too large for the prompt."""
     tools: Sequence[Tool] = ()
-    builtins: Collection[str] = ()
-    """The names of the harness's own tools to offer."""
     limits: Limits = Limits()
     media: Path = Path()
     cache_key: str = ""
+
+    def request(self, messages: Sequence[Message], digest: Digest) -> Request:
+        earlier = digest.render()
+        return Request(
+            system=f"{self.system}\n\n{earlier}" if earlier else self.system,
+            messages=tuple(messages),
+            tools=[tool.spec for tool in self.tools],
+            cache_key=f"{self.cache_key}-{digest.epoch}",
+            media=self.media,
+        )
 
 
 @dataclass
@@ -52,7 +60,7 @@ class Run:
     stop: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
-        self.tools: dict[str, Tool] = {tool.spec.name: tool for tool in self.setup.tools}
+        self.tools = {t.spec.name: t if t.bound else t.bind(self) for t in self.setup.tools}
         self.shown = ""
         self._unsaved = Checkpoint()
         self._saving: asyncio.Task[None] | None = None
@@ -73,16 +81,8 @@ class Run:
         found = (n for n, message in enumerate(self.messages) if message.id in opening)
         return next(found, len(self.messages))
 
-    def request(self, *, with_history: bool = True) -> Request:
-        setup, digest = self.setup, self.conversation.digest
-        earlier = digest.render() if with_history else ""
-        return Request(
-            system=f"{setup.system}\n\n{earlier}" if earlier else setup.system,
-            messages=self.messages[0 if with_history else self.turn_start :],
-            tools=[tool.spec for tool in self.tools.values()],
-            cache_key=f"{setup.cache_key}-{digest.epoch}",
-            media=setup.media,
-        )
+    def request(self) -> Request:
+        return self.setup.request(self.messages, self.conversation.digest)
 
     def show(self, delta: str) -> None:
         self.shown += delta

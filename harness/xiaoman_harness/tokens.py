@@ -8,7 +8,7 @@ IMAGE_TOKENS = 1000
 
 def text_tokens(text: str) -> int:
     """Three bytes a token: about right for Chinese and code, a little high for English."""
-    return len(text.encode()) // 3 + 1
+    return len(text.encode(errors="replace")) // 3 + 1
 
 
 def message_tokens(message: Message) -> int:

@@ -42,10 +42,12 @@ class Tool:
     parallel: bool
     alone: bool
     timeout: float
+    bound: bool = False
+    """If not, its first argument is the run."""
 
     def bind(self, subject: object) -> Self:
         """Give the function its first argument, which the model neither sees nor chooses."""
-        return replace(self, function=partial(self.function, subject))
+        return replace(self, function=partial(self.function, subject), bound=True)
 
 
 def tool(

@@ -11,7 +11,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 import apsw
 
 from xiaoman_memory.errors import StorageError, explained
-from xiaoman_memory.migrate import migrate
+from xiaoman_memory.migrate import copy, migrate
 
 Connection = apsw.Connection
 P = ParamSpec("P")
@@ -72,6 +72,19 @@ def transaction(db: Connection, kind: str) -> Iterator[None]:
             db.execute("ROLLBACK")
 
 
+def snapshot(path: Path, target: Path) -> None:
+    """A consistent copy, also while another process writes."""
+    with explained(path), contextlib.closing(connect(path)) as db:
+        copy(db, target)
+
+
+def verify(path: Path) -> None:
+    """Read the whole file, and raise if any of it is damaged."""
+    with explained(path), contextlib.closing(connect(path)) as db:
+        if (verdict := db.execute("PRAGMA quick_check(1)").get) != "ok":
+            raise apsw.CorruptError(" ".join(verdict.split()))
+
+
 def connect(path: Path) -> Connection:
     """Open the file and bring it up to date."""
     with explained(path), contextlib.ExitStack() as on_failure:
@@ -81,6 +94,7 @@ def connect(path: Path) -> Connection:
         db.pragma("journal_mode", "wal")
         db.pragma("synchronous", "full")  # a commit survives a power cut, not only a crash
         db.pragma("foreign_keys", True)
+        db.pragma("secure_delete", True)  # what is forgotten leaves the file too
         migrate(db, path)
         on_failure.pop_all()
         return db

@@ -63,6 +63,11 @@ def find(db: Connection, channel: str, chat: str, message_id: str) -> Received |
     return next(iter(_select(db, where, channel, chat, message_id)), None)
 
 
+def latest(db: Connection, channel: str, count: int) -> list[Received]:
+    """Oldest first."""
+    return _select(db, "WHERE +channel = ? ORDER BY id DESC LIMIT ?", channel, count)[::-1]
+
+
 def mark(db: Connection, messages: Iterable[Received], state: State) -> None:
     db.executemany("UPDATE inbox SET state = ? WHERE id = ?", [(state, m.id) for m in messages])
 
@@ -92,6 +97,6 @@ def _drop_old_talk(db: Connection, session: str) -> None:
     )
 
 
-def _select(db: Connection, where: str, *values: str) -> list[Received]:
+def _select(db: Connection, where: str, *values: str | int) -> list[Received]:
     rows = db.execute(f"{_SELECT} {where}", values)
     return [Received(*row[:-1], extras=json.loads(row[-1])) for row in rows]  # type: ignore[misc]

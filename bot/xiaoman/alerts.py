@@ -1,0 +1,93 @@
+"""Troubles that the owner should hear of: each once, and only the owner."""
+
+import contextlib
+from functools import partial
+
+from xiaoman.background import Background
+from xiaoman.channels.announcer import Announcement, Announcer
+from xiaoman.channels.link import Health, Link
+from xiaoman.channels.terminal import TERMINAL
+from xiaoman.language import spoken_in
+from xiaoman.phrases import say
+from xiaoman.settings import Settings
+from xiaoman_adapters.channel import ChannelError, Outgoing
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.messages import new_id
+from xiaoman_harness.models.model import Fault, ModelError
+from xiaoman_memory.database import Database
+from xiaoman_memory.errors import StorageError
+from xiaoman_memory.outbox import Queued
+from xiaoman_memory.sessions import OWNER
+
+SECONDS_BEFORE_REPEATING = 12 * 3600
+SECONDS_UNTIL_STALE = 3600
+SECONDS_UNTIL_DEAD = 60
+OUTAGE = "outage"
+
+
+class Alerts:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        announcer: Announcer,
+        clock: Clock,
+        background: Background,
+    ) -> None:
+        self._settings, self._database, self._announcer = settings, database, announcer
+        self._clock, self._background = clock, background
+        self._told: dict[str, float] = {}
+
+    def is_news(self, trouble: str) -> bool:
+        """True once for each trouble, until it is `over`."""
+        now = self._clock.now().timestamp()
+        if now < self._told.get(trouble, 0) + SECONDS_BEFORE_REPEATING:
+            return False
+        self._told[trouble] = now
+        return True
+
+    def over(self, trouble: str) -> None:
+        self._told.pop(trouble, None)
+
+    def tell(self, trouble: str, phrase: str, **values: object) -> None:
+        if self.is_news(trouble):
+            self._background.start(partial(self._announce, phrase, values))
+
+    def model_failed(self, name: str, error: ModelError) -> None:
+        """A fault that the owner has not seen for themselves."""
+        if error.fault in (Fault.AUTH, Fault.QUOTA, Fault.UNAVAILABLE):
+            self.tell(f"{error.fault} {name}", f"faults.{error.fault}", model=name, detail=error)
+
+    def channel_changed(self, link: Link) -> None:
+        if link.health is Health.UP:
+            self.over(f"down {link.name}")
+        elif link.name != TERMINAL:
+            self._background.start(partial(self._watch, link))
+
+    async def send_failed(self, row: Queued, error: ChannelError) -> None:
+        self.tell(f"send {row.channel}", "channels.send_failed", channel=row.channel, reason=error)
+
+    async def storage_failed(self, error: StorageError, link: Link | None, chat: str) -> None:
+        """Straight to one of the owner's chats, since the outbox is on the same disk."""
+        if link and link.up.is_set() and self.is_news("storage"):
+            channel = await link.channel()
+            text = say(self._settings.language, "faults.storage", detail=error)
+            with contextlib.suppress(ChannelError):
+                await channel.send(Outgoing(new_id(), chat, channel.render(text)[0]))
+
+    async def _watch(self, link: Link) -> None:
+        since = link.since
+        if link.health is Health.DOWN:
+            await self._clock.sleep(SECONDS_UNTIL_DEAD)
+        if (
+            link.since == since
+            and not link.up.is_set()
+            and await self._announcer.owner_is_reachable()
+        ):
+            self.tell(f"down {link.name}", "channels.died", channel=link.title, reason=link.reason)
+
+    async def _announce(self, phrase: str, values: dict[str, object]) -> None:
+        language = await spoken_in(self._database, self._settings, OWNER)
+        stale = self._clock.now().timestamp() + SECONDS_UNTIL_STALE
+        text = say(language, phrase, **values)
+        await self._announcer.announce(Announcement(text, expires_at=stale, in_transcript=False))

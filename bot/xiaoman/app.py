@@ -1,0 +1,96 @@
+"""The service: the one place where the parts are wired together."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from xiaoman.alerts import Alerts
+from xiaoman.background import Background
+from xiaoman.budget import Budget
+from xiaoman.channels.access import Access
+from xiaoman.channels.announcer import Announcer
+from xiaoman.channels.catalogue import Listed, switched_on
+from xiaoman.channels.delivery import Delivery
+from xiaoman.channels.guest_list import GuestList
+from xiaoman.channels.link import Link
+from xiaoman.channels.manners import Manners
+from xiaoman.channels.terminal import TERMINAL, Terminal
+from xiaoman.feature import Feature, Parts
+from xiaoman.proactive import feature as proactive
+from xiaoman.remembering import feature as remembering
+from xiaoman.roles import Roles
+from xiaoman.session.commands import Commands
+from xiaoman.session.controls import Controls
+from xiaoman.session.events import Events
+from xiaoman.session.intake import Intake
+from xiaoman.session.queue import Queue
+from xiaoman.session.replies import Replies
+from xiaoman.session.turns import Turns
+from xiaoman.settings import ChannelSettings, Settings
+from xiaoman_harness.clock import Clock
+from xiaoman_memory import inbox
+from xiaoman_memory.database import Database
+from xiaoman_memory.sessions import OWNER
+
+Builder = Callable[[Parts], Feature]
+
+FEATURES: Sequence[Builder] = (remembering.build, proactive.build)
+
+
+class Service:
+    def __init__(
+        self, settings: Settings, clock: Clock, database: Database, builders: Sequence[Builder]
+    ) -> None:
+        self.background = background = Background(clock)
+        self.terminal = Terminal()
+        events, budget = Events(), Budget(database, settings, clock)
+
+        platforms = list(switched_on(settings))
+        terminal = Listed(
+            TERMINAL, TERMINAL, ChannelSettings(), lambda: lambda _: self.terminal, {}
+        )
+        self.links = links = {x.name: Link(x, database, clock) for x in [*platforms, terminal]}
+        self.access = access = Access(database, {name: x.settings for name, x in links.items()})
+        self.delivery = delivery = Delivery(database, links, clock, background)
+        announcer = Announcer(database, links, access, delivery, clock, background)
+        self.replies = replies = Replies(database, links, announcer, clock, background)
+
+        alerts = Alerts(settings, database, announcer, clock, background)
+        delivery.on_failure = alerts.send_failed
+        for link in links.values():
+            link.on_change.append(alerts.channel_changed)
+
+        roles = Roles(settings, budget, clock, events.publish, alerts.model_failed)
+        queue = Queue(database, clock, background, lambda *turn: self.turns.take(*turn))
+        self.parts = parts = Parts(settings, clock, database, roles, events, queue, announcer)
+        self.features = [
+            Controls(parts, links, budget, replies).feature(),
+            *(build(parts) for build in builders),
+            GuestList(access, [x.name for x in platforms]).feature(),
+        ]
+        self.turns: Turns = Turns(parts, self.features, links, replies, alerts)
+        self.commands = Commands(parts, self.features, replies)
+        manners = Manners(settings.guests.messages_per_minute, clock)
+        events.listen(manners.see)
+        self.intake = Intake(
+            parts, links, access, manners, self.commands, replies, delivery, alerts
+        )
+
+    async def start(self, brief: bool) -> None:
+        """Take up what the last run left. A `brief` service serves local clients and no more."""
+        for message in await self.parts.database.read(inbox.unfinished):
+            if message.state == "command":
+                self.background.start(partial(self.commands.run, message))
+            elif message.session == OWNER or not brief:
+                self.parts.queue.wake(message.session)
+        for link in [self.links[TERMINAL]] if brief else self.links.values():
+            self.background.start(partial(link.keep_up, partial(self.intake.accept, link)))
+        if not brief:
+            for job in (job for feature in self.features for job in feature.jobs):
+                self.background.start(job)
+
+    async def close(self) -> None:
+        """A turn under way is left at its checkpoint, and goes on at the next start."""
+        await self.background.close()
+        for link in self.links.values():
+            await link.close()
+        await self.parts.roles.close()

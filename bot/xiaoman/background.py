@@ -1,0 +1,72 @@
+"""The service's tasks. One that fails is started again, and never takes another with it."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Generic, TypeVar
+
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.retry import backoff
+from xiaoman_memory.errors import StorageError
+
+log = logging.getLogger(__name__)
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Background:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+    def start(self, job: Callable[[], Awaitable[None]]) -> None:
+        """Run `job` until it returns. After the service has stopped, work waits in the database."""
+        if not self._closed:
+            task = asyncio.create_task(self._see_through(job))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+    async def close(self) -> None:
+        self._closed = True
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _see_through(self, job: Callable[[], Awaitable[None]]) -> None:
+        for attempt in itertools.count():
+            try:
+                await job()
+                return
+            except StorageError as error:
+                log.error("%s", error)
+            except Exception:
+                log.exception("A background job failed, and will be started again")
+            await self._clock.sleep(backoff(attempt, longest=600, first=5))
+
+
+class Workers(Generic[Key]):
+    """At most one worker for each key, and none while that key has nothing to do."""
+
+    def __init__(self, background: Background, work: Callable[[Key], Awaitable[None]]) -> None:
+        self._background, self._work = background, work
+        self._woken: dict[Key, bool] = {}
+
+    def wake(self, key: Key) -> None:
+        """Have `work(key)` run once more, after the run that may be under way."""
+        if key not in self._woken:
+            self._background.start(lambda: self._serve(key))
+        self._woken[key] = True
+
+    @property
+    def idle(self) -> bool:
+        return not self._woken
+
+    async def _serve(self, key: Key) -> None:
+        while True:
+            self._woken[key] = False
+            await self._work(key)
+            if not self._woken[key]:
+                del self._woken[key]
+                return

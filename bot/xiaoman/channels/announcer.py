@@ -1,0 +1,167 @@
+"""What she says unasked. For the owner it goes to one private chat: the best that can take it."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from xiaoman.background import Background, Workers
+from xiaoman.channels.access import Access
+from xiaoman.channels.delivery import Delivery
+from xiaoman.channels.link import Health, Link
+from xiaoman.channels.outbound import Address, Speech, batch_of, rows_for
+from xiaoman_adapters.channel import Button
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.messages import new_id
+from xiaoman_memory import outbox, transcript, values
+from xiaoman_memory.database import Connection, Database
+from xiaoman_memory.outbox import Queued
+from xiaoman_memory.sessions import OWNER
+
+ANYWHERE = Address("*", OWNER)
+"""Where a message for the owner waits in the outbox until a channel can take it."""
+LAST_CHATS = "owner's chats"
+SECONDS_TO_CONNECT = 15  # just after a start, the right channel is worth a short wait
+
+
+@dataclass(frozen=True)
+class Announcement:
+    markdown: str
+    session: str = OWNER
+    to: Address = ANYWHERE
+    prefer: str | None = None
+    """A channel to try before the one where the owner was last active."""
+    buttons: Sequence[Button] = ()
+    expires_at: float | None = None
+    """If no channel of the owner has taken it by then, it is not sent."""
+    in_transcript: bool = True
+    """False for the service's own notices, which are not her words."""
+
+
+def note_owner_chat(db: Connection, channel: str, chat: str, at: float) -> None:
+    values.put(db, LAST_CHATS, channel, json.dumps([at, chat]))
+
+
+class Announcer:
+    def __init__(
+        self,
+        database: Database,
+        links: Mapping[str, Link],
+        access: Access,
+        delivery: Delivery,
+        clock: Clock,
+        background: Background,
+    ) -> None:
+        self._database, self._links, self._access = database, links, access
+        self._delivery, self._clock = delivery, clock
+        self._router = Workers(background, self._route)
+        delivery.on_stuck = self._take_back
+        for link in links.values():
+            link.on_change.append(lambda _: self.route())
+
+    async def announce(
+        self, words: Announcement, along_with: Callable[[Connection], bool] = lambda _: True
+    ) -> bool:
+        """Store her words and the caller's own change together, unless that returns False."""
+        rows, now = await self.rows(words), self._clock.now().timestamp()
+
+        def store(db: Connection) -> bool:
+            if not along_with(db):
+                return False
+            if words.in_transcript:
+                source = transcript.Source(words.to.channel, now)
+                transcript.append_unasked(db, words.session, words.markdown, source)
+            outbox.add(db, rows)
+            return True
+
+        if stored := await self._database.write(store):
+            self.send(rows)
+        return stored
+
+    async def rows(self, words: Announcement) -> list[Queued]:
+        now = self._clock.now().timestamp()
+        if words.to != ANYWHERE:
+            speech = Speech(words.markdown, words.buttons, unasked=True)
+            return await rows_for(self._links, words.to, speech, now)
+        wishes = {
+            "prefer": words.prefer,
+            "buttons": [vars(button) for button in words.buttons],
+            "expires_at": words.expires_at,
+            "refused": [],
+        }
+        return [Queued(new_id(), ANYWHERE.channel, ANYWHERE.chat, words.markdown, now, wishes)]
+
+    def send(self, rows: Sequence[Queued]) -> None:
+        """Call this once the rows are stored."""
+        self._delivery.send(rows)
+        if any(row.channel == ANYWHERE.channel for row in rows):
+            self.route()
+
+    def route(self) -> None:
+        """Look again for a chat that can take what waits."""
+        self._router.wake(OWNER)
+
+    @property
+    def idle(self) -> bool:
+        return self._router.idle and self._delivery.idle
+
+    async def owner_is_reachable(self) -> bool:
+        return any(self._is_open(chat) for chat in await self._owner_chats(None))
+
+    async def _route(self, _: str) -> None:
+        for row in await self._database.read(outbox.pending, ANYWHERE.channel, ANYWHERE.chat):
+            now = self._clock.now().timestamp()
+            if now > (row.extras["expires_at"] or now):
+                await self._database.write(outbox.replace, [row], [])
+            elif to := await self._choose(row):
+                buttons = [Button(**button) for button in row.extras["buttons"]]
+                parts = await rows_for(
+                    self._links, to, Speech(row.text, buttons, unasked=True), now
+                )
+                parts[0].extras["whole"] = {"text": row.text, "extras": row.extras}
+                await self._database.write(outbox.replace, [row], parts)
+                self._delivery.send(parts)
+
+    async def _choose(self, row: Queued) -> Address | None:
+        chats = await self._owner_chats(row.extras["prefer"])
+        for chat in (chat for chat in chats if chat.channel not in row.extras["refused"]):
+            link = self._links[chat.channel]
+            while link.health is Health.CONNECTING and self._age(link) < SECONDS_TO_CONNECT:
+                await self._clock.sleep(0.1)
+            if self._is_open(chat):
+                return chat
+        return None
+
+    async def _take_back(self, rows: list[Queued], refused: bool) -> bool:
+        """Return to the router each message that no part of has gone out, or may have."""
+        untouched = [row for row in rows if "whole" in row.extras and row.tried_at is None]
+        if refused:
+            untouched = [row for row in untouched if row is rows[0]]
+        for first in untouched:
+            whole = first.extras["whole"]
+            whole["extras"]["refused"] += [first.channel] if refused else []
+            again = replace(first, channel=ANYWHERE.channel, chat=ANYWHERE.chat, **whole)
+            if refused and await self._choose(again) is None:
+                return False
+            parts = [row for row in rows if batch_of(row) == batch_of(first)]
+            await self._database.write(outbox.replace, parts, [again])
+            self.route()
+        return rows[0] in untouched
+
+    async def _owner_chats(self, prefer: str | None) -> list[Address]:
+        """The preferred one first, then by when the owner last wrote there."""
+        stored = await self._database.read(values.of_scope, LAST_CHATS)
+        found = []
+        for name, link in self._links.items():
+            at, chat = json.loads(stored[name]) if name in stored else (0, None)
+            if chat is None and link.up.is_set() and (owner := self._access.owner_on(name)):
+                chat = (await link.channel()).private_chat(owner)
+            if chat is not None:
+                found.append((name == prefer, at, Address(name, chat)))
+        return [chat for *_, chat in sorted(found, key=lambda each: each[:2], reverse=True)]
+
+    def _is_open(self, chat: Address) -> bool:
+        shut = (chat.channel, chat.chat) in self._delivery.shut
+        return self._links[chat.channel].up.is_set() and not shut
+
+    def _age(self, link: Link) -> float:
+        return (self._clock.now() - link.since).total_seconds()

@@ -1,0 +1,135 @@
+"""Sending what is in the outbox: in order within a chat, each chat on its own."""
+
+import logging
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+
+from xiaoman.background import Background, Workers
+from xiaoman.channels.link import Link
+from xiaoman_adapters.channel import (
+    Button,
+    ChannelError,
+    OutcomeUnknown,
+    Outgoing,
+    TryLater,
+    Undeliverable,
+    WindowShut,
+)
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.retry import backoff
+from xiaoman_memory import outbox
+from xiaoman_memory.database import Database
+from xiaoman_memory.outbox import Queued
+
+log = logging.getLogger(__name__)
+
+Chat = tuple[str, str]
+
+TRIES_IN_DOUBT = 4
+TRIES_BEFORE_REROUTING = 4
+TRIES_AT_MOST = 120  # about two hours of refusals on a working connection
+
+
+class Delivery:
+    def __init__(
+        self, database: Database, links: Mapping[str, Link], clock: Clock, background: Background
+    ) -> None:
+        self._database, self._links, self._clock = database, links, clock
+        self._workers = Workers(background, self._drain)
+        self._sent_at: dict[Chat, float] = {}
+        self.shut: set[Chat] = set()
+        """Chats that take nothing until their user writes."""
+        self.on_stuck: Callable[[list[Queued], bool], Awaitable[bool]] | None = None
+        """May take rows away to another channel, and says if it took the first. The flag tells
+        a refusal from a lost connection."""
+        self.on_failure: Callable[[Queued, ChannelError], Awaitable[None]] | None = None
+        for link in links.values():
+            link.on_change.append(lambda _: background.start(self.resume))
+
+    async def resume(self) -> None:
+        for chat in await self._database.read(outbox.chats_with_pending):
+            self._workers.wake(chat)
+
+    def send(self, rows: Iterable[Queued]) -> None:
+        """Call this once the rows are stored."""
+        for chat in dict.fromkeys((row.channel, row.chat) for row in rows):
+            self._workers.wake(chat)
+
+    def user_wrote(self, channel: str, chat: str) -> None:
+        if (channel, chat) in self.shut:
+            self.shut.remove((channel, chat))
+            self._workers.wake((channel, chat))
+
+    @property
+    def idle(self) -> bool:
+        return self._workers.idle
+
+    async def _drain(self, chat: Chat) -> None:
+        link, tries = self._links.get(chat[0]), 0
+        while link and (rows := await self._database.read(outbox.pending, *chat)):
+            if not link.up.is_set() or chat in self.shut:
+                await self._reroute(rows, refused=False)
+                return
+            await self._keep_pace(chat, rows[0])
+            error = (
+                await self._try(link, rows[0]) if link.up.is_set() else TryLater("it is down", 0)
+            )
+            tries = tries + 1 if error else 0
+            if error and await self._handle(chat, error, tries):
+                tries = 0
+
+    async def _keep_pace(self, chat: Chat, row: Queued) -> None:
+        gap = row.extras.get("gap", 0)
+        if (wait := self._sent_at.get(chat, 0) + gap - self._now()) > 0:
+            await self._clock.sleep(min(wait, gap))
+
+    async def _try(self, link: Link, row: Queued) -> ChannelError | None:
+        message = Outgoing(
+            row.key,
+            row.chat,
+            row.text,
+            buttons=tuple(Button(**button) for button in row.extras.get("buttons", ())),
+            draft=row.extras.get("draft"),
+            unasked=row.extras.get("unasked", False),
+            maybe_sent_at=row.tried_at,
+        )
+        channel = await link.channel()
+        await self._database.write(outbox.set_tried, row.key, row.tried_at or self._now())
+        try:
+            receipt = await channel.send(message)
+        except OutcomeUnknown as error:
+            return error
+        except ChannelError as error:
+            await self._database.write(outbox.set_tried, row.key, row.tried_at)
+            return error
+        except Exception as error:  # an adapter's bug must not block the chat for ever
+            log.exception("%s failed to send", link.title)
+            return OutcomeUnknown(type(error).__name__)
+        self._sent_at[row.channel, row.chat] = self._now()
+        await self._database.write(outbox.settle, row.key, "sent", receipt.message_id)
+        return None
+
+    async def _handle(self, chat: Chat, error: ChannelError, tries: int) -> bool:
+        """Wait, or give the first row up. True if it is no longer the first."""
+        rows = await self._database.read(outbox.pending, *chat)
+        if isinstance(error, WindowShut):
+            self.shut.add(chat)
+            return False
+        in_doubt, final = isinstance(error, OutcomeUnknown), isinstance(error, Undeliverable)
+        if (final or tries >= TRIES_BEFORE_REROUTING) and await self._reroute(rows, refused=True):
+            return True
+        if final or tries >= (TRIES_IN_DOUBT if in_doubt else TRIES_AT_MOST):
+            outcome: outbox.Outcome = "failed" if rows[0].tried_at is None else "unknown"
+            log.warning("A message on %s is given up as %s: %s", chat[0], outcome, error)
+            await self._database.write(outbox.settle, rows[0].key, outcome, error=str(error))
+            if outcome == "failed" and self.on_failure:
+                await self.on_failure(rows[0], error)
+            return True
+        asked = error.retry_after if isinstance(error, TryLater) else None
+        await self._clock.sleep(asked or backoff(tries - 1, longest=60))
+        return False
+
+    async def _reroute(self, rows: list[Queued], refused: bool) -> bool:
+        return self.on_stuck is not None and await self.on_stuck(rows, refused)
+
+    def _now(self) -> float:
+        return self._clock.now().timestamp()

@@ -1,0 +1,41 @@
+"""A short-lived code that links the account which sends it to the owner."""
+
+import json
+import re
+import secrets
+import unicodedata
+
+from xiaoman_memory import values
+from xiaoman_memory.database import Connection
+
+SCOPE, NAME = "pairing", "code"
+MINUTES = 10
+GUESSES_EACH, GUESSES_IN_ALL = 5, 50
+
+CODE = re.compile(r"(?:/start |/pair )?(\d{4})[ -]?(\d{4})")
+
+
+def new_code(db: Connection, now: float) -> str:
+    code = f"{secrets.randbelow(10**8):08}"
+    offer = {"code": code, "until": now + MINUTES * 60, "guesses": []}
+    values.put(db, SCOPE, NAME, json.dumps(offer))
+    return code
+
+
+def code_in(text: str) -> str | None:
+    match = CODE.fullmatch(unicodedata.normalize("NFKC", text[:40]).strip())
+    return match[1] + match[2] if match else None
+
+
+def redeem(db: Connection, code: str, account: str, now: float) -> bool:
+    """A code serves one account. It may send it again, as a platform does after a crash."""
+    offer = json.loads(values.get(db, SCOPE, NAME) or "null")
+    if offer is None or now > offer["until"] or offer.get("account", account) != account:
+        return False
+    guesses = offer["guesses"]
+    if guesses.count(account) >= GUESSES_EACH or len(guesses) >= GUESSES_IN_ALL:
+        return False
+    right = secrets.compare_digest(code.encode(), offer["code"].encode())
+    offer |= {"account": account} if right else {"guesses": [*guesses, account]}
+    values.put(db, SCOPE, NAME, json.dumps(offer))
+    return right

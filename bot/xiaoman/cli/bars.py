@@ -1,0 +1,39 @@
+"""The progress of a model that is fetched for the first time."""
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from xiaoman_harness.messages import Json
+
+VERBS = {"download": "Downloading", "convert": "Converting"}
+
+
+class Bars:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._bar: Progress | None = None
+        self._step: tuple[str, str] | None = None
+
+    def show(self, frame: Json) -> None:
+        step = frame["stage"], frame["model"]
+        if step != self._step:
+            self.close()
+            self._step = step
+            if frame["stage"] in VERBS:
+                self._begin(f"{VERBS[frame['stage']]} {frame['model']}, once")
+        if self._bar:
+            size = f"{frame['total'] / 1e6:,.0f} MB" if frame["stage"] == "download" else ""
+            done, total = frame["done"], frame["total"] or None
+            self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=size)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def _begin(self, title: str) -> None:
+        self._console.print(title, style="dim", markup=False, highlight=False)
+        columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
+        self._bar = Progress(*columns, TimeRemainingColumn(), console=self._console, transient=True)
+        self._bar.add_task("")
+        self._bar.start()

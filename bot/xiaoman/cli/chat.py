@@ -1,0 +1,129 @@
+"""The chat in the terminal. It draws what the service sends, and decides nothing."""
+
+import asyncio
+import contextlib
+import signal
+
+from prompt_toolkit.application import in_terminal
+from rich.console import Console
+
+from xiaoman.cli.bars import Bars
+from xiaoman.cli.client import Line, connected
+from xiaoman.cli.keyboard import Keyboard
+from xiaoman.cli.markdown import Stream, printable, rendered
+from xiaoman.cli.signals import on_signal
+from xiaoman.phrases import say
+from xiaoman.settings import Settings
+from xiaoman_harness.messages import Json
+
+LONGEST_RECENT = 300
+
+
+async def chat_in_terminal(settings: Settings) -> None:
+    async with connected(settings, screen=True) as line:
+        hello = await line.frame()
+        chat, keyboard = Chat(line, hello), Keyboard(hello)
+        await chat.open()
+        while (text := await chat.wait_for(keyboard)) is not None:
+            await chat.take_turn(text)
+
+
+class Chat:
+    def __init__(self, line: Line, hello: Json) -> None:
+        self._line, self._hello = line, hello
+        self._console = Console(highlight=False, markup=False, emoji=False)
+        self._bars = Bars(self._console)
+        self._stops: list[asyncio.Task[int]] = []
+
+    async def open(self) -> None:
+        """Wait for the model, which may have to be fetched, then show where the talk stands."""
+        stream, unasked = Stream(self._console), []
+        with contextlib.closing(self._bars):
+            while (frame := await self._line.frame())["type"] != "ready":
+                if frame["type"] != "progress":
+                    unasked.append(frame)
+                    continue
+                stream.flush()
+                self._bars.show(frame)
+                if frame["stage"] == "load":
+                    self._note(
+                        say(self._hello["language"], "terminal.loading", model=frame["model"])
+                    )
+                if frame["stage"] in ("load", "ready"):
+                    stream.start()
+        stream.flush()
+        self._note(say(self._hello["language"], "terminal.hint"))
+        for message in self._hello["recent"]:
+            text = " ".join(message["text"].split())
+            text = text if len(text) <= LONGEST_RECENT else f"{text[:LONGEST_RECENT]}…"
+            self._note(f"> {text}" if message["mine"] else text)
+        if not self._hello["recent"] and self._hello["greeting"]:
+            self._show({"type": "message", "text": self._hello["greeting"]})
+        for frame in unasked:
+            self._show(frame)
+
+    async def wait_for(self, keyboard: Keyboard) -> str | None:
+        """The owner's next message. Meanwhile, show what she says unasked."""
+        typed, watching = asyncio.create_task(keyboard.read()), asyncio.create_task(self._watch())
+        try:
+            done, _ = await asyncio.wait([typed, watching], return_when=asyncio.FIRST_COMPLETED)
+            return done.pop().result()
+        finally:
+            typed.cancel()
+            watching.cancel()
+            await asyncio.wait([typed, watching])
+
+    async def take_turn(self, text: str) -> None:
+        number, stream = await self._line.say(text), Stream(self._console)
+        self._name()
+        stream.start()
+        try:
+            with on_signal(signal.SIGINT, self._stop), contextlib.closing(self._bars):
+                answer = await self._follow(number, stream)
+        finally:
+            stream.flush()
+        if rest := answer["addendum"] if stream.has_text else answer["reply"]:
+            self._console.print(
+                rendered(rest), style="yellow" if answer["status"] == "error" else ""
+            )
+        if answer["status"] == "cancelled":
+            self._note(say(self._hello["language"], "commands.stopped"))
+        self._console.print()
+
+    async def _follow(self, number: int, stream: Stream) -> Json:
+        while (frame := await self._line.frame())["type"] != "answer" or frame["id"] != number:
+            if frame["type"] == "text":
+                stream.add(frame["delta"])
+            elif frame["type"] == "progress" and not stream.has_text:
+                stream.flush()
+                self._bars.show(frame)
+                if frame["stage"] in ("load", "ready"):
+                    stream.start()
+            elif frame["type"] in ("tool", "notice", "message"):
+                stream.flush()
+                self._show(frame)
+                stream.start()
+        return frame
+
+    async def _watch(self) -> None:
+        while True:
+            frame = await self._line.frame()
+            if frame["type"] in ("notice", "message"):
+                async with in_terminal():
+                    self._show(frame)
+
+    def _stop(self) -> None:
+        self._stops.append(asyncio.create_task(self._line.say("/stop")))
+
+    def _show(self, frame: Json) -> None:
+        if frame["type"] == "message":
+            self._name()
+            self._console.print(rendered(frame["text"]), "")
+        else:
+            self._note(f"· {frame['name']}" if frame["type"] == "tool" else frame["text"])
+
+    def _name(self) -> None:
+        self._console.print(printable(self._hello["name"]), style="bold green")
+
+    def _note(self, text: str) -> None:
+        self._console.print(printable(text), style="dim")

@@ -1,0 +1,83 @@
+"""A local client's line to the service, which is started in this process unless one runs."""
+
+import asyncio
+import contextlib
+import itertools
+from collections.abc import AsyncIterator
+
+import aiohttp
+
+from xiaoman.errors import UserError
+from xiaoman.home import Door, HomeInUse
+from xiaoman.hosting import hosted
+from xiaoman.logs import logging_to
+from xiaoman.settings import Settings
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.messages import Json, well_formed
+
+SECONDS_TO_START = 30
+GONE = "The service stopped. What it had stored will be answered when it runs again."
+
+
+class Line:
+    def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
+        self._socket = socket
+        self._ids = itertools.count(1)
+
+    async def say(self, text: str, mode: str | None = None) -> int:
+        number = next(self._ids)
+        try:
+            await self._socket.send_json({"id": number, "text": well_formed(text), "mode": mode})
+        except ConnectionError:
+            raise UserError("The service has stopped, so that was not sent.") from None
+        return number
+
+    async def frame(self) -> Json:
+        received = await self._socket.receive()
+        if received.type is not aiohttp.WSMsgType.TEXT:
+            raise UserError(GONE)
+        return dict(received.json())
+
+
+@contextlib.asynccontextmanager
+async def connected(settings: Settings, screen: bool) -> AsyncIterator[Line]:
+    """Without a `screen`, a service started here serves local clients only."""
+    with logging_to(settings.home):
+        async with contextlib.AsyncExitStack() as stack:
+            http = await stack.enter_async_context(aiohttp.ClientSession())
+            for _ in range(SECONDS_TO_START * 10):  # another one may be starting, or stopping
+                door = await _host_or_find(stack, settings, brief=not screen)
+                if door and (socket := await _dial(http, door, screen)):
+                    async with socket:
+                        yield Line(socket)
+                    return
+                await asyncio.sleep(0.1)
+            raise UserError(
+                f"Another Xiaoman holds {settings.home.path} but does not answer. Stop it."
+            )
+
+
+async def _host_or_find(
+    stack: contextlib.AsyncExitStack, settings: Settings, brief: bool
+) -> Door | None:
+    try:
+        service, door = await stack.enter_async_context(hosted(settings, Clock(), brief=brief))
+    except HomeInUse:
+        return Door.read(settings.home)
+
+    async def outlast_others(failure: object, *_: object) -> None:
+        if brief and not failure:  # a second `ask` may be using this process as its service
+            await service.replies.nobody_waits()
+
+    stack.push_async_exit(outlast_others)
+    return door
+
+
+async def _dial(
+    http: aiohttp.ClientSession, door: Door, screen: bool
+) -> aiohttp.ClientWebSocketResponse | None:
+    url = f"{door.url}/api/chat{'?screen' if screen else ''}"
+    try:
+        return await http.ws_connect(url, headers=door.headers, max_msg_size=0)
+    except aiohttp.ClientError:
+        return None

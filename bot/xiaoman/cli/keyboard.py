@@ -1,0 +1,46 @@
+"""What the owner types, with history and completion; or lines from a pipe."""
+
+import asyncio
+import sys
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.history import InMemoryHistory
+
+from xiaoman_harness.messages import Json
+
+LEAVE = ("/quit", "/exit")
+
+
+class Keyboard:
+    def __init__(self, hello: Json) -> None:
+        self._prompt: PromptSession[str] | None = None
+        if sys.stdin.isatty():
+            commands = [*(f"/{name}" for name in hello["commands"]), LEAVE[0]]
+            self._prompt = PromptSession(
+                [("bold ansicyan", "> ")],
+                # From the inbox, not from a file of its own that `/forget` would miss.
+                history=InMemoryHistory(hello["typed"]),
+                completer=WordCompleter(commands, sentence=True),
+                complete_while_typing=False,
+                reserve_space_for_menu=0,
+            )
+
+    async def read(self) -> str | None:
+        """None when the owner leaves."""
+        text: str | None = ""
+        while text == "":
+            text = await (self._typed(self._prompt) if self._prompt else self._piped())
+        return None if text in LEAVE else text
+
+    async def _typed(self, prompt: PromptSession[str]) -> str | None:
+        try:
+            return (await prompt.prompt_async(handle_sigint=False)).strip()
+        except KeyboardInterrupt:
+            return "" if prompt.default_buffer.text else None
+        except EOFError:
+            return None
+
+    async def _piped(self) -> str | None:
+        line = await asyncio.to_thread(sys.stdin.readline)
+        return line.strip() if line else None

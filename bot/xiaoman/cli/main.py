@@ -1,0 +1,124 @@
+"""The commands. Each imports what it needs when it runs, so that all of them start quickly."""
+
+import asyncio
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from xiaoman.cli.character import character
+from xiaoman.cli.login import login
+from xiaoman.cli.memory import memory
+from xiaoman.cli.remind import remind, reminders
+from xiaoman.cli.shared import AsJson, load
+from xiaoman.errors import UserError
+from xiaoman_memory.errors import StorageError
+
+# Plain tracebacks: the pretty ones show local variables, which may hold keys.
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.add_typer(character, name="character")
+app.add_typer(memory, name="memory")
+app.command()(remind)
+app.add_typer(reminders, name="reminders")
+app.add_typer(login, name="login")
+
+
+@app.callback(invoke_without_command=True)
+def chat(context: typer.Context) -> None:
+    """Xiaoman, a self-hosted AI companion. With no command, chat with her in this terminal."""
+    if context.invoked_subcommand is None:
+        from xiaoman.cli.chat import chat_in_terminal
+
+        asyncio.run(chat_in_terminal(load()))
+
+
+@app.command()
+def serve() -> None:
+    """Run the service, with no chat in this terminal."""
+    from xiaoman.cli.serve import serve_until_stopped
+
+    asyncio.run(serve_until_stopped(load()))
+
+
+@app.command()
+def ask(
+    text: Annotated[str, typer.Argument(help="What to say; - reads it from standard input.")],
+    mode: Annotated[str | None, typer.Option(help="chat, work, code or learn.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """One turn in your conversation, whether or not the service runs."""
+    from xiaoman.cli.ask import ask_once
+
+    asyncio.run(ask_once(load(), sys.stdin.read() if text == "-" else text, mode, as_json))
+
+
+@app.command()
+def setup() -> None:
+    """Connect a vendor's model or Ollama, or go back to the embedded one."""
+    from xiaoman.cli.setup import run_wizard
+
+    run_wizard()
+
+
+@app.command()
+def doctor(as_json: AsJson = False) -> None:
+    """Say what is wrong, and how to mend it."""
+    from xiaoman.cli.doctor import report
+
+    asyncio.run(report(as_json))
+
+
+@app.command()
+def pair(as_json: AsJson = False) -> None:
+    """Print a code that links the chat account which sends it to you."""
+    from xiaoman.cli.pair import offer_code
+
+    asyncio.run(offer_code(load(), as_json))
+
+
+@app.command()
+def backup(file: Path) -> None:
+    """Write all of her data to one zip file, also while she runs."""
+    from xiaoman import backups
+
+    backups.back_up(load().home, file)
+    typer.echo(f"Saved {file}. It holds your conversations, so keep it private.")
+
+
+@app.command()
+def restore(file: Path) -> None:
+    """Bring back a backup. What is there now is set aside, not deleted."""
+    from xiaoman import backups
+
+    aside = backups.restore(load().home, file)
+    typer.echo(f"Restored. What was there before is in {aside}." if aside else "Restored.")
+
+
+@app.command()
+def reset() -> None:
+    """Erase all conversations, memories, characters and reminders. Settings stay."""
+    from xiaoman import backups
+
+    home = load().home
+    with home.claimed():
+        typer.echo(
+            f"This erases all conversations, memories, characters and reminders in {home.path}."
+        )
+        if typer.prompt('Type "reset" to go on', default="", show_default=False).strip() != "reset":
+            raise UserError('Nothing was erased, since you did not type "reset".')
+        backups.erase(home)
+    typer.echo("Erased. Your settings and keys were kept.")
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):  # Windows pipes default to a code page
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app()
+    except (UserError, StorageError) as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")

@@ -1,0 +1,36 @@
+"""`xiaoman serve`"""
+
+import asyncio
+import logging
+import signal
+
+from xiaoman.cli.signals import on_signal
+from xiaoman.hosting import hosted
+from xiaoman.logs import logging_to
+from xiaoman.session.events import ServiceEvent
+from xiaoman.settings import Settings
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.models.downloads import Progress
+
+log = logging.getLogger(__name__)
+
+
+async def serve_until_stopped(settings: Settings) -> None:
+    stop, last_line = asyncio.Event(), ""
+
+    def log_progress(event: ServiceEvent) -> None:
+        nonlocal last_line
+        if isinstance(event, Progress):
+            share = f" {event.done * 10 // event.total * 10}%" if event.total else ""
+            if (line := f"{event.model}: {event.stage}{share}") != last_line:
+                log.info("%s", last_line := line)
+
+    with (
+        logging_to(settings.home, also_stderr=True),
+        on_signal(signal.SIGINT, stop.set),
+        on_signal(signal.SIGTERM, stop.set),
+    ):
+        async with hosted(settings, Clock()) as (service, door):
+            service.parts.events.listen(log_progress)
+            log.info("Xiaoman listens at %s. Her home is %s.", door.url, settings.home.path)
+            await stop.wait()

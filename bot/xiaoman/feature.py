@@ -1,0 +1,82 @@
+"""How a feature joins the service: it is given `Parts`, and returns a `Feature`."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from xiaoman.channels.announcer import Announcer
+from xiaoman.modes import Mode
+from xiaoman.phrases import Language
+from xiaoman.roles import Roles
+from xiaoman.session.events import Events
+from xiaoman.session.queue import Queue
+from xiaoman.settings import Settings
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.messages import Message
+from xiaoman_harness.tools import Tool
+from xiaoman_memory.database import Database
+from xiaoman_memory.inbox import Received
+
+
+@dataclass(frozen=True)
+class Parts:
+    settings: Settings
+    clock: Clock
+    database: Database
+    roles: Roles
+    events: Events
+    queue: Queue
+    announcer: Announcer
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The messages that are answered together, and what she has in view for them."""
+
+    session: str
+    messages: Sequence[Received]
+    history: Sequence[Message]
+    """What was in the prompt before this turn."""
+    mode: Mode
+    language: Language
+    window: int
+
+    @property
+    def text(self) -> str:
+        return "\n".join(message.text for message in self.messages)
+
+
+@dataclass(frozen=True)
+class CommandCall:
+    message: Received
+    """Its id stays the same if a crash makes the command run again."""
+    argument: str
+    language: Language
+
+
+Handler = Callable[[CommandCall], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Command:
+    """Only the owner can give one. It passes the queue, so it must be quick and need no model."""
+
+    name: str
+    help: str
+    """The key of its line in `/help`."""
+    run: Handler
+    in_groups: bool = False
+
+
+@dataclass(frozen=True)
+class Feature:
+    standing: Callable[[str, int], Awaitable[str]] | None = None
+    """Text for the start of a session's prompt, given the window. A change ends the cache."""
+    note: Callable[[Turn], Awaitable[str]] | None = None
+    """Text that is written once, above a turn's first message."""
+    tools: Callable[[Turn], Sequence[Tool]] | None = None
+    """Bound tools for a turn of the owner's session. The mode says which are offered."""
+    commands: Sequence[Command] = ()
+    why: Handler | None = None
+    """This feature's part of the answer to `/why`, or nothing."""
+    jobs: Sequence[Callable[[], Awaitable[None]]] = ()
+    """They run as long as the service, and are started again if they raise."""

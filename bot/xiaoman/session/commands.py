@@ -1,0 +1,80 @@
+"""Running the owner's slash commands. They pass the queue and need no model."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+from xiaoman.channels.outbound import Speech
+from xiaoman.errors import UserError
+from xiaoman.feature import Command, CommandCall, Feature, Parts
+from xiaoman.language import spoken_in
+from xiaoman.phrases import language_of, say
+from xiaoman.session.replies import Answer, Replies
+from xiaoman_harness.events import Status
+from xiaoman_memory import inbox, outbox
+from xiaoman_memory.database import Connection
+from xiaoman_memory.errors import StorageError
+from xiaoman_memory.inbox import Received
+from xiaoman_memory.sessions import OWNER
+
+log = logging.getLogger(__name__)
+
+# A path such as /etc/hosts is no command. The second slash is what Chinese keyboards give.
+COMMAND = re.compile(r"\s*[/／]([a-z]+)(?![a-z0-9/._-])\s*(.*)", re.IGNORECASE | re.DOTALL)
+
+
+class Commands:
+    def __init__(self, parts: Parts, features: Sequence[Feature], replies: Replies) -> None:
+        self._parts, self._features, self._replies = parts, features, replies
+        commands = [command for feature in features for command in feature.commands]
+        if any(feature.why for feature in features):
+            commands.append(Command("why", "commands.help_why", self._why))
+        commands.append(Command("help", "commands.help_help", self._help))
+        self.by_name = {command.name: command for command in commands}
+
+    def is_command(self, text: str) -> bool:
+        """A known one, or a lone `/word`: most likely a slip, and not worth a model call."""
+        match = COMMAND.fullmatch(text)
+        return match is not None and (match[1].lower() in self.by_name or not match[2])
+
+    async def run(self, message: Received) -> None:
+        answer = await self._answer(message)
+        rows = await self._replies.rows([message], Speech(answer.whole))
+
+        def store(db: Connection) -> None:
+            inbox.mark(db, [message], "done")
+            outbox.add(db, rows)
+
+        await self._parts.database.write(store)
+        self._replies.release([message], answer, rows)
+
+    async def _answer(self, message: Received) -> Answer:
+        match = COMMAND.fullmatch(message.text)
+        name, argument = (match[1].lower(), match[2].strip()) if match else ("", "")
+        chinese = argument if language_of(argument) == "zh" else ""
+        language = await spoken_in(
+            self._parts.database, self._parts.settings, message.session, chinese
+        )
+        command = self.by_name.get(name)
+        try:
+            if command is None:
+                raise UserError(say(language, "commands.unknown", name=name))
+            if message.session != OWNER and not command.in_groups:
+                raise UserError(say(language, "commands.private_only"))
+            text = await command.run(CommandCall(message, argument, language))
+        except (UserError, StorageError) as error:
+            shown = isinstance(error, UserError) or message.session == OWNER
+            return Answer(Status.ERROR, addendum=str(error) if shown else say(language, "turn.bug"))
+        except Exception:  # or each start would run it again
+            log.exception("/%s failed", name)
+            return Answer(Status.ERROR, addendum=say(language, "turn.bug"))
+        return Answer(Status.SUCCESS, addendum=text)
+
+    async def _help(self, call: CommandCall) -> str:
+        return "\n".join(f"- {say(call.language, each.help)}" for each in self.by_name.values())
+
+    async def _why(self, call: CommandCall) -> str:
+        sections = [await feature.why(call) for feature in self._features if feature.why]
+        return "\n\n".join(filter(None, sections)) or say(
+            call.language, "commands.nothing_to_explain"
+        )

@@ -1,0 +1,103 @@
+"""The commands that steer the owner's session: /stop, /new, /mode and /status."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from xiaoman.budget import Budget
+from xiaoman.channels.link import Health, Link
+from xiaoman.channels.terminal import TERMINAL
+from xiaoman.errors import UserError
+from xiaoman.feature import Command, CommandCall, Feature, Parts
+from xiaoman.modes import find_mode, modes
+from xiaoman.phrases import Language, say
+from xiaoman.session.events import StartedOver
+from xiaoman.session.replies import Answer, Replies
+from xiaoman_harness.events import Status
+from xiaoman_harness.models.model import Request
+from xiaoman_memory import inbox, outbox, sessions, usage
+from xiaoman_memory.database import Connection
+from xiaoman_memory.inbox import Received
+from xiaoman_memory.sessions import OWNER
+
+
+@dataclass(frozen=True)
+class Controls:
+    parts: Parts
+    links: Mapping[str, Link]
+    budget: Budget
+    replies: Replies
+
+    def feature(self) -> Feature:
+        handlers = (self.stop, self.new, self.mode, self.status)
+        return Feature(
+            commands=[Command(h.__name__, f"commands.help_{h.__name__}", h) for h in handlers]
+        )
+
+    async def stop(self, call: CommandCall) -> str:
+        running = self.parts.queue.stop(OWNER)
+        dropped, was_parked = await self.parts.database.write(_stop_waiting, call.message.id)
+        self.replies.tell_waiters(dropped, Answer(Status.CANCELLED))
+        return say(
+            call.language,
+            "commands.stopped" if running or dropped or was_parked else "commands.idle",
+        )
+
+    async def new(self, call: CommandCall) -> str:
+        await self.parts.database.write(sessions.start_over_after, OWNER, call.message.id)
+        self.parts.events.publish(StartedOver(OWNER))
+        return say(call.language, "commands.started_over")
+
+    async def mode(self, call: CommandCall) -> str:
+        database, language = self.parts.database, call.language
+        choices = ", ".join(modes())
+        if not call.argument:
+            current = modes()[(await database.read(sessions.preferences, OWNER)).mode]
+            return say(language, "commands.mode_is", mode=current.title[language], choices=choices)
+        if (mode := find_mode(call.argument)) is None:
+            raise UserError(say(language, "commands.no_such_mode", choices=choices))
+        await database.write(sessions.set_mode, OWNER, mode.name)
+        return say(language, "commands.mode_set", mode=mode.title[language])
+
+    async def status(self, call: CommandCall) -> str:
+        database, language, midnight = self.parts.database, call.language, self.budget.midnight()
+        preferences = await database.read(sessions.preferences, OWNER)
+        conversation = await database.read(sessions.conversation, OWNER)
+        spent = (await database.read(usage.by_session, midnight)).values()
+        troubles = await database.read(outbox.troubles, midnight)
+        mode = modes()[preferences.mode]
+        model = self.parts.roles.model(mode.role, OWNER)
+        history = Request(conversation.digest.render(), conversation.messages).tokens
+        summary = say(
+            language,
+            "commands.status",
+            mode=mode.title[language],
+            model=model.name,
+            history=history if conversation.messages and preferences.fresh_after is None else 0,
+            window=model.context_tokens,
+            spent=sum(each.input_tokens + each.output_tokens for each in spent),
+            cached=sum(each.cached_tokens for each in spent),
+            cap=self.parts.settings.budget.daily_tokens,
+        )
+        lines = [
+            summary,
+            *(health_line(x, language) for x in self.links.values() if x.name != TERMINAL),
+        ]
+        if any(troubles.values()):
+            lines.append(say(language, "commands.status_outbox", **troubles))
+        return "\n".join(lines)
+
+
+def health_line(link: Link, language: Language) -> str:
+    reason = f" ({link.reason})" if link.reason and link.health is not Health.UP else ""
+    return f"- {link.title}: {say(language, f'channels.{link.health}')}{reason}"
+
+
+def _stop_waiting(db: Connection, before: int) -> tuple[list[Received], bool]:
+    """Drop what the owner wrote before /stop and she has not begun on, and any open question."""
+    rows = [row for row in inbox.open_in(db, OWNER) if row.id < before]
+    dropped = [row for row in rows if row.state == "waiting" and "task" not in row.extras]
+    inbox.mark(db, dropped, "done")
+    state = sessions.conversation(db, OWNER).state
+    was_parked, state.question = state.question is not None, None
+    sessions.save_state(db, OWNER, state)
+    return dropped, was_parked

@@ -1,0 +1,52 @@
+"""What happens in the service, for the terminal and for features. Listeners must not block."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from xiaoman_harness.events import Ending
+from xiaoman_harness.models.downloads import Progress
+from xiaoman_memory.inbox import Received
+
+
+@dataclass(frozen=True)
+class Heard:
+    """Someone said something to her, or gave a command. It is stored and not yet answered."""
+
+    message: Received
+
+
+@dataclass(frozen=True)
+class TurnEnded:
+    session: str
+    ending: Ending
+
+
+@dataclass(frozen=True)
+class StartedOver:
+    """The owner asked for a new conversation."""
+
+    session: str
+
+
+ServiceEvent = Heard | TurnEnded | StartedOver | Progress
+
+
+class Events:
+    def __init__(self) -> None:
+        self._listeners: list[Callable[[ServiceEvent], None]] = []
+
+    def listen(self, listener: Callable[[ServiceEvent], None]) -> None:
+        self._listeners.append(listener)
+
+    @contextlib.contextmanager
+    def listening(self, listener: Callable[[ServiceEvent], None]) -> Iterator[None]:
+        self.listen(listener)
+        try:
+            yield
+        finally:
+            self._listeners.remove(listener)
+
+    def publish(self, event: ServiceEvent) -> None:
+        for listener in self._listeners:
+            listener(event)

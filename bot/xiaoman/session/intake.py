@@ -1,0 +1,156 @@
+"""The door: each message is judged, stored, and then handed to its session or a command."""
+
+import dataclasses
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from xiaoman import character
+from xiaoman.alerts import Alerts
+from xiaoman.channels import pairing
+from xiaoman.channels.access import Access
+from xiaoman.channels.announcer import note_owner_chat
+from xiaoman.channels.delivery import Delivery
+from xiaoman.channels.link import Link
+from xiaoman.channels.manners import Manners, calls_her
+from xiaoman.channels.terminal import API
+from xiaoman.feature import Parts
+from xiaoman.language import spoken_in
+from xiaoman.phrases import say
+from xiaoman.session.commands import Commands
+from xiaoman.session.events import Heard
+from xiaoman.session.replies import Replies
+from xiaoman_adapters.channel import Incoming
+from xiaoman_harness.messages import Json, well_formed
+from xiaoman_memory import inbox
+from xiaoman_memory.database import Connection
+from xiaoman_memory.errors import StorageError
+from xiaoman_memory.inbox import Received
+from xiaoman_memory.sessions import OWNER
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_TRIES = 5
+
+
+@dataclass(frozen=True)
+class Intake:
+    parts: Parts
+    links: Mapping[str, Link]
+    access: Access
+    manners: Manners
+    commands: Commands
+    replies: Replies
+    delivery: Delivery
+    alerts: Alerts
+
+    async def accept(self, link: Link, incoming: Incoming) -> None:
+        """Returns once the message is stored. QQ delivers only once, so a full disk is sat out."""
+        while True:
+            try:
+                await self._accept(link, incoming)
+            except StorageError as error:
+                log.error("%s", error)
+                if self.access.session_of(link.name, incoming) == OWNER:
+                    await self.alerts.storage_failed(error, link, incoming.chat)
+                await self.parts.clock.sleep(SECONDS_BETWEEN_TRIES)
+            else:
+                return
+
+    async def accept_local(self, channel: str, key: str, text: str, extras: Json) -> None:
+        """From a client that has shown the token, and so is the owner."""
+        text, now = well_formed(text), self.parts.clock.now().timestamp()
+        state: inbox.State = "command" if self.commands.is_command(text) else "waiting"
+        message = Received(OWNER, channel, key, OWNER, OWNER, text, now, state=state, extras=extras)
+        if stored := await self.parts.database.write(_store, message):
+            await self._hand_over(stored, burst_seconds=0)
+
+    async def _accept(self, link: Link, incoming: Incoming) -> None:
+        if incoming.recalls:
+            await self.parts.database.write(
+                inbox.take_back, link.name, incoming.chat, incoming.recalls
+            )
+            return
+        session = self.access.session_of(link.name, incoming)
+        if session != OWNER and incoming.group is None and await self._pair(link, incoming):
+            return
+        if session is None:
+            self.access.note_knock(link.name, incoming)
+            return
+
+        message = _received(link.name, session, incoming, self.parts.clock.now().timestamp())
+        if incoming.addressed or await self._names_her(message.text):
+            await self._take_up(link, message, incoming.from_bot)
+        elif self.access.allows(link.name, incoming.group or ""):
+            await self.parts.database.write(_store, replace(message, state="overheard"))
+
+    async def _take_up(self, link: Link, message: Received, from_bot: bool) -> None:
+        from_owner, hold = self.access.is_owner(link.name, message.sender), None
+        if from_owner and self.commands.is_command(message.text):
+            message = replace(message, state="command")
+        elif hold := self.manners.hold(message, from_owner, from_bot):
+            message = replace(message, state="overheard")
+
+        if (stored := await self.parts.database.write(_store, message)) is None:
+            return
+        self.delivery.user_wrote(link.name, message.chat)
+        if hold and self.manners.is_news(message.session, hold):
+            await self._say(stored, f"channels.{hold}")
+        if stored.state == "waiting":
+            self.manners.admit(stored, from_owner, from_bot)
+        burst = self.parts.settings.burst_seconds
+        if burst is None:
+            burst = (await link.channel()).capabilities.burst_seconds
+        await self._hand_over(stored, burst)
+
+    async def _hand_over(self, message: Received, burst_seconds: float) -> None:
+        if message.state == "overheard":
+            return
+        self.parts.events.publish(Heard(message))
+        self.parts.announcer.route()  # the owner may just have opened a way for what waits
+        if message.state == "command":
+            await self.commands.run(message)
+        else:
+            self.parts.queue.wake(message.session, burst_seconds)
+
+    async def _names_her(self, text: str) -> bool:
+        her = await character.current(self.parts.database, self.parts.settings.language)
+        return calls_her(text, her.names)
+
+    async def _pair(self, link: Link, incoming: Incoming) -> bool:
+        database, now = self.parts.database, self.parts.clock.now().timestamp()
+        code, account = pairing.code_in(incoming.text), f"{link.name} {incoming.sender}"
+        if not code or not await database.write(pairing.redeem, code, account, now):
+            return False
+        message = replace(_received(link.name, OWNER, incoming, now), text="", state="done")
+        await database.write(_store, message)
+        await self.access.decide(link.name, incoming.sender, OWNER)
+        await self._say(message, "channels.paired")
+        return True
+
+    async def _say(self, message: Received, phrase: str) -> None:
+        parts = self.parts
+        language = await spoken_in(parts.database, parts.settings, message.session, message.text)
+        self.replies.notice([message], say(language, phrase))
+
+
+def _received(channel: str, session: str, incoming: Incoming, now: float) -> Received:
+    fields = json.loads(well_formed(json.dumps(dataclasses.asdict(incoming), ensure_ascii=False)))
+    spoken = [attachment["transcript"] for attachment in fields["attachments"]]
+    return Received(
+        session,
+        channel,
+        text="\n".join(filter(None, [fields["text"].strip(), *spoken])),
+        # A message that was missed while she was down keeps the time when it was written.
+        at=incoming.sent_at if 0 < incoming.sent_at < now - 60 else now,
+        extras={name: fields[name] for name in ("attachments", "quote") if fields[name]},
+        **{name: fields[name] for name in ("key", "chat", "sender", "sender_name", "message_id")},
+    )
+
+
+def _store(db: Connection, message: Received) -> Received | None:
+    stored = inbox.add(db, message)
+    if stored and message.session == OWNER and message.channel != API:
+        note_owner_chat(db, message.channel, message.chat, message.at)
+    return stored

@@ -1,0 +1,69 @@
+"""A turn's checkpoints, in the database."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from xiaoman.channels.outbound import Speech
+from xiaoman.feature import Parts, Turn
+from xiaoman.session.presence import Presence
+from xiaoman.session.replies import Answer, Replies
+from xiaoman.session.wording import buttons_for
+from xiaoman_harness.events import Ending
+from xiaoman_harness.journal import Checkpoint
+from xiaoman_memory import inbox, outbox, sessions, transcript
+from xiaoman_memory.database import Connection
+from xiaoman_memory.inbox import Received
+from xiaoman_memory.sessions import OWNER
+from xiaoman_memory.transcript import Source
+
+
+@dataclass
+class TurnJournal:
+    parts: Parts
+    replies: Replies
+    turn: Turn
+    presence: Presence
+    word: Callable[[Ending], Answer]
+    overheard: Sequence[Received] = ()
+    origins: dict[str, Received] = field(default_factory=dict)
+    """For each user message's id, what it was made from."""
+
+    async def save(self, checkpoint: Checkpoint) -> None:
+        await self.parts.database.write(self._store, checkpoint, "taken")
+
+    async def finish(self, checkpoint: Checkpoint, ending: Ending) -> None:
+        """The reply, its outbox rows and the end of its messages' wait are one transaction."""
+        turn, answer = self.turn, self.word(ending)
+        draft = await self.presence.end()
+        chatty = turn.mode.bubbles and not answer.addendum
+        text = answer.whole or ("…" if draft else "")  # a draft must be ended by a message
+        speech = Speech(text, buttons_for(ending, turn.language), chatty, draft=draft)
+        rows = await self.replies.rows(turn.messages, speech)
+
+        def store(db: Connection) -> None:
+            self._store(db, checkpoint, "done")
+            transcript.take_in_asides(db, turn.session)
+            sessions.set_language(db, turn.session, turn.language)
+            outbox.add(db, rows)
+
+        await self.parts.database.write(store)
+        self.replies.release(turn.messages, answer, rows)
+
+    def _store(self, db: Connection, checkpoint: Checkpoint, state: inbox.State) -> None:
+        session = self.turn.session
+        hers = Source(self.turn.messages[-1].channel, self.parts.clock.now().timestamp())
+        for message in checkpoint.added:
+            origin = self.origins.get(message.id)
+            transcript.append(db, session, message, _source(origin) if origin else hers)
+        transcript.take_out(db, checkpoint.retired, "past")
+        transcript.take_out(db, checkpoint.withheld, "withheld")
+        if checkpoint.digest:
+            sessions.save_digest(db, session, checkpoint.digest)
+        sessions.save_state(db, session, checkpoint.state)
+        inbox.mark(db, self.turn.messages, state)
+        inbox.mark(db, self.overheard, "done")
+
+
+def _source(message: Received) -> Source:
+    speaker = "" if message.session == OWNER else message.sender_name or message.sender
+    return Source(message.channel, message.at, message.sender, speaker)

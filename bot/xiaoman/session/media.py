@@ -1,0 +1,74 @@
+"""What people send besides text: fetched within a limit, and kept under a safe name."""
+
+import asyncio
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from xiaoman_adapters.channel import Attachment, Channel, ChannelError, MediaKind, TryLater
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.retry import backoff
+
+MAX_MEGABYTES = 30
+SECONDS_FOR_A_FILE = 120
+TRIES = 3
+
+
+@dataclass(frozen=True)
+class Fetched:
+    note: str
+    """What the model is told."""
+    image: str | None = None
+
+
+async def fetch(channel: Channel, attachment: Attachment, folder: Path, clock: Clock) -> Fetched:
+    kind, name = attachment.kind, safe_name(attachment.name)
+    try:
+        data = await _download(channel, attachment, clock)
+        stored = await asyncio.to_thread(store, folder, name, data)
+    except (ChannelError, OSError) as error:
+        reason = getattr(error, "strerror", None) or str(error) or "it took too long"
+        return Fetched(f"[They sent a {kind} that could not be fetched: {reason}]")
+    if kind is MediaKind.IMAGE:
+        return Fetched("", image=stored)
+    if kind is MediaKind.FILE:
+        return Fetched(f"[They sent the file {name}, {len(data):,} bytes. You cannot open it.]")
+    playable = await asyncio.to_thread(_decode_voice, folder / stored, data)
+    if attachment.transcript:
+        return Fetched("[This was a voice note.]")
+    why = "You cannot listen to those" if playable else "It could not be decoded"
+    return Fetched(f"[They sent a voice note. {why}; ask for text.]")
+
+
+def store(folder: Path, name: str, data: bytes) -> str:
+    """Named by its content, so that no file can take another's place."""
+    path = folder / f"{hashlib.sha256(data).hexdigest()[:16]}-{safe_name(name)}"
+    folder.mkdir(exist_ok=True)
+    path.write_bytes(data)
+    return path.name
+
+
+def safe_name(name: str) -> str:
+    last = re.split(r"[/\\]", name)[-1]
+    return re.sub(r"[^\w.-]+", "_", last)[-50:].strip("._") or "file"
+
+
+async def _download(channel: Channel, attachment: Attachment, clock: Clock) -> bytes:
+    async with asyncio.timeout(SECONDS_FOR_A_FILE):
+        for attempt in range(1, TRIES):
+            try:
+                return await channel.download(attachment, MAX_MEGABYTES * 2**20)
+            except TryLater:
+                await clock.sleep(backoff(attempt, longest=10, first=2))
+        return await channel.download(attachment, MAX_MEGABYTES * 2**20)
+
+
+def _decode_voice(path: Path, data: bytes) -> bool:
+    from xiaoman_adapters.audio import to_wav
+
+    try:
+        path.with_name(f"{path.name}.wav").write_bytes(to_wav(data))
+    except (ValueError, OSError):
+        return False
+    return True

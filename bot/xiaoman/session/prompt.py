@@ -1,0 +1,59 @@
+"""What is frozen for a run: the model, the start of the prompt and the tools."""
+
+import hashlib
+from collections.abc import Sequence
+
+from xiaoman import character
+from xiaoman.channels.access import group_of
+from xiaoman.feature import Feature, Parts, Turn
+from xiaoman.phrases import say
+from xiaoman_harness.builtins import with_builtins
+from xiaoman_harness.models.model import Model
+from xiaoman_harness.run import Limits, Setup
+from xiaoman_memory.sessions import OWNER
+
+
+async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model: Model) -> Setup:
+    settings, mode = parts.settings, turn.mode
+    offered = _tool_names(turn)
+    tools = [
+        tool
+        for feature in features
+        if offered and feature.tools
+        for tool in feature.tools(turn)
+        if tool.spec.name in offered
+    ]
+    # The vendor sees the cache key, so it names neither the session nor its people.
+    key = hashlib.sha256(f"{settings.home_path} {turn.session}".encode()).hexdigest()[:16]
+    return Setup(
+        model,
+        await _system(parts, features, turn),
+        folder=settings.home.tool_output / key,
+        tools=with_builtins(tools, offered),
+        limits=Limits(
+            mode.minutes * 60, mode.rounds, mode.history_tokens, settings.outage_minutes * 60
+        ),
+        media=settings.home.media,
+        cache_key=key,
+    )
+
+
+def _tool_names(turn: Turn) -> set[str]:
+    if turn.session != OWNER:
+        return set()
+    names = set(turn.mode.tools)
+    for message in turn.messages:  # a scheduled task keeps the tools allowed when it was set
+        names.intersection_update(message.extras.get("tools", names))
+    return names
+
+
+async def _system(parts: Parts, features: Sequence[Feature], turn: Turn) -> str:
+    """Stable to volatile, and in the configured language: one that followed the talk would
+    change the prefix, and lose the vendor's cache, with each switch."""
+    language = parts.settings.language
+    her = await character.current(parts.database, language, turn.window)
+    sections = [her.prompt, turn.mode.prompt[language]]
+    if turn.session != OWNER:
+        sections.append(say(language, "turn.in_group" if group_of(turn.session) else "turn.guest"))
+    sections += [await f.standing(turn.session, turn.window) for f in features if f.standing]
+    return "\n\n".join(filter(None, sections))

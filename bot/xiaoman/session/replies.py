@@ -1,0 +1,122 @@
+"""Where an answer goes: to a local client that waits for it, or else into the outbox."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from xiaoman.background import Background
+from xiaoman.channels.access import group_of
+from xiaoman.channels.announcer import Announcement, Announcer
+from xiaoman.channels.link import Link
+from xiaoman.channels.outbound import Address, Speech, rows_for
+from xiaoman.channels.terminal import API, LOCAL
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.events import Event, Status
+from xiaoman_memory import outbox
+from xiaoman_memory.database import Database
+from xiaoman_memory.inbox import Received
+from xiaoman_memory.outbox import Queued
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A word from the service while the answer is still to come."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: Status
+    text: str = ""
+    """The model's words, which a watcher has already seen."""
+    addendum: str = ""
+    """The service's words: a question, why the text was cut, what went wrong."""
+    cut: bool = False
+
+    @property
+    def whole(self) -> str:
+        return "\n\n".join(part for part in (self.text.strip(), self.addendum) if part)
+
+
+@dataclass
+class Waiter:
+    streams: bool
+    updates: asyncio.Queue[Event | Notice | Answer] = field(default_factory=asyncio.Queue)
+
+
+def address_of(message: Received) -> Address:
+    return Address(message.channel, message.chat, group_of(message.session) is not None)
+
+
+class Replies:
+    def __init__(
+        self,
+        database: Database,
+        links: Mapping[str, Link],
+        announcer: Announcer,
+        clock: Clock,
+        background: Background,
+    ) -> None:
+        self._database, self._links = database, links
+        self._announcer, self._clock, self._background = announcer, clock, background
+        self._waiters: dict[str, Waiter] = {}
+        self._one_left = asyncio.Event()
+
+    @contextlib.contextmanager
+    def waiting(self, key: str, streams: bool) -> Iterator[Waiter]:
+        self._waiters[key] = Waiter(streams)
+        try:
+            yield self._waiters[key]
+        finally:
+            del self._waiters[key]
+            self._one_left.set()
+
+    async def nobody_waits(self) -> None:
+        while self._waiters:
+            self._one_left.clear()
+            await self._one_left.wait()
+
+    def waiters(self, messages: Sequence[Received]) -> list[Waiter]:
+        return [waiter for message in messages if (waiter := self._waiter(message))]
+
+    def tell_waiters(self, messages: Sequence[Received], update: Event | Notice | Answer) -> None:
+        for waiter in self.waiters(messages):
+            waiter.updates.put_nowait(update)
+
+    async def rows(self, messages: Sequence[Received], speech: Speech) -> list[Queued]:
+        """One copy for each chat that the messages came from."""
+        if not speech.markdown:
+            return []
+        if "task" in (first := messages[0]).extras:
+            to, prefer = address_of(first), first.extras["prefer"]
+            words = Announcement(speech.markdown, to=to, prefer=prefer, buttons=speech.buttons)
+            return await self._announcer.rows(words)
+        chats = (address_of(m) for m in messages if m.channel != API and not self._waiter(m))
+        now = self._clock.now().timestamp()
+        return [
+            row
+            for chat in dict.fromkeys(chats)
+            for row in await rows_for(self._links, chat, speech, now)
+        ]
+
+    def release(self, messages: Sequence[Received], answer: Answer, rows: list[Queued]) -> None:
+        """Call this once the rows are stored."""
+        self._announcer.send(rows)
+        self.tell_waiters(messages, answer)
+
+    def notice(self, messages: Sequence[Received], text: str) -> None:
+        self.tell_waiters(messages, Notice(text))
+        chats = [message for message in messages if message.channel not in LOCAL]
+
+        async def queue() -> None:
+            rows = await self.rows(chats, Speech(text))
+            await self._database.write(outbox.add, rows)
+            self._announcer.send(rows)
+
+        if chats:
+            self._background.start(queue)
+
+    def _waiter(self, message: Received) -> Waiter | None:
+        return self._waiters.get(message.key) if message.channel in LOCAL else None

@@ -1,0 +1,62 @@
+"""How the end of a run is put into words. Only the owner is told what went wrong."""
+
+import re
+
+from xiaoman.feature import Turn
+from xiaoman.phrases import Language, say
+from xiaoman.session.replies import Answer
+from xiaoman_adapters.channel import Button
+from xiaoman_harness.effects import describe
+from xiaoman_harness.events import Ending, Status
+from xiaoman_harness.models.model import Fault, ModelError
+from xiaoman_harness.state import Question
+from xiaoman_memory.sessions import OWNER
+
+YES = re.compile(r"(yes|y|yep|yeah|it did|是的?|对的?|有|成功了?|发生了|做了)\W*", re.IGNORECASE)
+NO = re.compile(
+    r"(no|n|nope|it did(n't| not)|不是?|否|没有?|没成功|没发生|失败了?)\W*", re.IGNORECASE
+)
+
+
+def answer_to(turn: Turn, model: str, ending: Ending) -> Answer:
+    language, addendum = turn.language, ""
+    if ending.question:
+        addendum = _asked(ending.question, language)
+    elif ending.cut:
+        addendum = say(language, "turn.cut")
+    elif ending.status is Status.TIMEOUT:
+        addendum = say(language, "turn.timeout")
+    elif ending.error and ending.text:
+        addendum = say(language, "turn.broke_off")
+    elif ending.error:
+        addendum = _fault(turn, model, ending.error)
+    return Answer(ending.status, ending.text, addendum, ending.cut)
+
+
+def buttons_for(ending: Ending, language: Language) -> list[Button]:
+    if ending.question is None:
+        return []
+    yes_or_no = (say(language, "turn.yes"), say(language, "turn.no"))
+    options = yes_or_no if ending.question.about else ending.question.options
+    # A press speaks as the owner, so the model must not be able to put a command on a button.
+    return [Button(option, option) for option in options if option.strip()[:1] not in "/／"]
+
+
+def said_yes(text: str) -> bool | None:
+    """Code reads the owner's word on an uncertain effect, not the model. None if it is unclear."""
+    text = text.strip()
+    return True if YES.fullmatch(text) else False if NO.fullmatch(text) else None
+
+
+def _asked(question: Question, language: Language) -> str:
+    if question.about:
+        return say(language, "turn.did_it_happen", action=describe(question.about))
+    options = (f"{number}. {option}" for number, option in enumerate(question.options, 1))
+    return "\n".join([question.text, *options])
+
+
+def _fault(turn: Turn, model: str, error: ModelError) -> str:
+    if turn.session == OWNER:
+        return say(turn.language, f"faults.{error.fault}", model=model, detail=error)
+    known = {Fault.BUDGET: "turn.guest_budget", Fault.OVERFLOW: "turn.guest_too_long"}
+    return say(turn.language, known.get(error.fault, "turn.guest_failed"))

@@ -1,0 +1,44 @@
+"""All that the one port serves."""
+
+from functools import partial
+from typing import TYPE_CHECKING, cast
+
+from aiohttp import web
+
+from xiaoman.app import Service
+from xiaoman.web.completions import complete, list_models
+from xiaoman.web.guard import guard, refusal
+from xiaoman.web.local_chat import local_chat
+
+if TYPE_CHECKING:
+    from xiaoman_adapters.onebot import OneBot
+
+HEALTH, ONEBOT = "/healthz", "/onebot/v11/ws"  # OneBot has a token of its own
+LARGEST_BODY = 32 * 2**20
+
+
+def application(service: Service, token: str) -> web.Application:
+    check = guard(service.parts.settings, token, without_token=(HEALTH, ONEBOT))
+    app = web.Application(middlewares=[check], client_max_size=LARGEST_BODY)
+    app.router.add_get(HEALTH, _health)
+    app.router.add_get(ONEBOT, partial(_onebot, service))
+    app.router.add_get("/api/chat", partial(local_chat, service))
+    app.router.add_get("/api/channels", partial(_channels, service))
+    app.router.add_get("/v1/models", list_models)
+    app.router.add_post("/v1/chat/completions", partial(complete, service))
+    return app
+
+
+async def _health(_: web.Request) -> web.Response:
+    return web.json_response({"status": "ok"})
+
+
+async def _onebot(service: Service, request: web.Request) -> web.StreamResponse:
+    if "qq" not in service.links:
+        return refusal(403, "QQ is off. Set XIAOMAN_QQ__TOKEN to turn it on.")
+    return await cast("OneBot", await service.links["qq"].channel()).handle(request)
+
+
+async def _channels(service: Service, _: web.Request) -> web.Response:
+    links = service.links.values()
+    return web.json_response({x.name: {"health": x.health, "reason": x.reason} for x in links})

@@ -1,0 +1,153 @@
+"""The service, run in the test's own process or as a real `xiaoman serve`."""
+
+import asyncio
+import contextlib
+import os
+import socket
+import sys
+from pathlib import Path
+
+import aiohttp
+
+from support.waiting import eventually
+from xiaoman.app import FEATURES
+from xiaoman.cli.client import Line
+from xiaoman.home import Door, Home
+from xiaoman.hosting import hosted
+from xiaoman.settings import load_settings
+from xiaoman_harness.clock import Clock
+
+XIAOMAN = str(Path(sys.executable).with_name("xiaoman"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+async def xiaoman(*arguments, stdin=""):
+    """Run the real command to its end: (exit code, stdout, stderr)."""
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        XIAOMAN, *map(str, arguments), stdin=pipe, stdout=pipe, stderr=pipe
+    )
+    try:
+        out, err = await process.communicate(stdin.encode())
+    finally:
+        if process.returncode is None:
+            process.kill()
+    return process.returncode, out.decode(), err.decode()
+
+
+class Her:
+    """What both ways of running her share. Settings go through the environment, as a user's do."""
+
+    def __init__(self, monkeypatch):
+        self._monkeypatch = monkeypatch
+        self.home = Home(Path(os.environ["XIAOMAN_HOME"]))
+        self.peers = []
+
+    def set(self, **settings):
+        """`set(guests__daily_tokens=5)` sets XIAOMAN_GUESTS__DAILY_TOKENS; None unsets."""
+        for name, value in settings.items():
+            if value is None:
+                self._monkeypatch.delenv(f"XIAOMAN_{name.upper()}", raising=False)
+            else:
+                self._monkeypatch.setenv(f"XIAOMAN_{name.upper()}", str(value))
+
+    async def start(self, *peers, **settings):
+        """The peers' channels are turned on and connected, at this start and each later one."""
+        self.peers += peers
+        for name, value in (item for peer in peers for item in peer.env.items()):
+            self._monkeypatch.setenv(name, value)
+        self.set(**settings)
+        self.door = await self._launch()
+        for peer in self.peers:
+            await peer.connect(self.door.url)
+
+    async def restart(self, **settings):
+        await self.stop()
+        await self.start(**settings)
+
+    @contextlib.asynccontextmanager
+    async def terminal(self, screen=True):
+        """A terminal's line. With a `screen`, it is returned once the service is ready."""
+        url = f"{self.door.url}/api/chat{'?screen' if screen else ''}"
+        async with (
+            aiohttp.ClientSession(headers=self.door.headers) as http,
+            http.ws_connect(url) as socket,
+        ):
+            line = Line(socket)
+            if screen:
+                line.hello = await line.frame()
+            yield line
+
+    async def answer(self, text, mode=None):
+        """The last frame of one turn from the terminal."""
+        async with self.terminal(screen=False) as line:
+            await line.say(text, mode)
+            return await next_frame(line, "answer")
+
+    async def ask(self, text, mode=None):
+        return (await self.answer(text, mode))["reply"]
+
+
+async def next_frame(line, kind):
+    while (frame := await line.frame())["type"] != kind:
+        pass
+    return frame
+
+
+class InProcess(Her):
+    """Set `clock` and `features` before `start`. Stopping cuts turns short, as a crash does."""
+
+    def __init__(self, monkeypatch):
+        super().__init__(monkeypatch)
+        self.clock, self.features = Clock(), list(FEATURES)
+        self._stack = contextlib.AsyncExitStack()
+
+    async def _launch(self):
+        hosting = hosted(load_settings(), self.clock, self.features)
+        self.service, door = await self._stack.enter_async_context(hosting)
+        self.parts = self.service.parts
+        return door
+
+    async def stop(self):
+        await self._stack.aclose()
+
+    async def settled(self):
+        """Wait until no turn runs and nothing that can be sent is unsent."""
+
+        async def is_idle():
+            for _ in range(3):  # work that is being handed on passes through the database
+                await self.parts.database.read(lambda db: None)
+                if not (self.parts.queue.idle and self.parts.announcer.idle):
+                    return False
+            return True
+
+        await eventually(is_idle)
+
+
+class Process(Her):
+    _process = None
+
+    async def _launch(self):
+        self.home.door.unlink(missing_ok=True)
+        self._process = await asyncio.create_subprocess_exec(XIAOMAN, "serve")
+        await eventually(lambda: self._process.returncode is not None or Door.read(self.home), 60)
+        assert self._process.returncode is None, "xiaoman serve exited"
+        return Door.read(self.home)
+
+    @property
+    def pid(self):
+        return self._process.pid
+
+    async def stop(self):
+        if self._process and self._process.returncode is None:
+            self._process.terminate()
+            return await self._process.wait()
+        return None
+
+    async def kill(self):
+        self._process.kill()
+        await self._process.wait()
