@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from support.data import shared
 from xiaoman.proactive.calendar.schedule import from_json, to_json, upcoming
 from xiaoman.proactive.times.parts import Doubt
-from xiaoman.proactive.times.read import LONGEST, Question, read
+from xiaoman.proactive.times.read import read
+from xiaoman.proactive.times.reading import LONGEST, Question
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 5, 13, 10, tzinfo=SHANGHAI)

@@ -33,7 +33,7 @@ class Days:
     solar_term: str = ""
 
     def between(self, first: date, last: date = date.max) -> Iterator[date]:
-        return filter(self._is_nth, filter(self._fits, self._candidates(first, last)))
+        return filter(self._is_nth, filter(self.fits, self._candidates(first, last)))
 
     def _candidates(self, first: date, last: date) -> Iterator[date]:
         """What cron can say of the pattern. It runs in UTC, where no day is skipped."""
@@ -56,7 +56,7 @@ class Days:
             yield moment.date()
             moment += timedelta(days=1)
 
-    def _fits(self, day: date) -> bool:
+    def fits(self, day: date) -> bool:
         if self.weekdays and day.weekday() not in self.weekdays:
             return False
         if self.official and workdays.is_workday(day) != (self.official == "working"):
@@ -79,7 +79,7 @@ class Days:
         if not self.nth:
             return True
         month = (day.replace(day=n + 1) for n in range(monthrange(day.year, day.month)[1]))
-        fitting = list(filter(self._fits, month))
+        fitting = list(filter(self.fits, month))
         return self.nth in (fitting.index(day) + 1, fitting.index(day) - len(fitting))
 
 

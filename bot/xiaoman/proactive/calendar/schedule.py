@@ -80,6 +80,10 @@ def upcoming(schedule: Schedule, now: datetime, home: ZoneInfo, count: int = 3) 
     return list(islice(schedule.after(now.astimezone(UTC), home), count))
 
 
+def next_due(schedule: Schedule, after: datetime, home: ZoneInfo) -> float | None:
+    return next((moment.timestamp() for moment in upcoming(schedule, after, home, 1)), None)
+
+
 def outruns_holiday_data(schedule: Schedule, moment: datetime) -> bool:
     return (
         isinstance(schedule, Recurring)

@@ -40,6 +40,10 @@ def days_of(parts: list[Part], earliest: date) -> list[date]:
     pattern, span = pattern_of(parts), span_of(parts)
     if span and span[0] == span[1] and pattern == Days():
         return [span[0]]
+    if span and _is_late_lunar(pattern) and any(each.from_today for each in only(Within, parts)):
+        if not span[0] <= earliest <= span[1]:
+            raise Unsure(Doubt.WHICH_DAY)
+        span = None  # 今年除夕, said in May, is next February's
     wanted = len(pattern.monthdays) or (1 if pattern.nth else len(pattern.weekdays)) or 1
     if not (pattern.monthdays or pattern.weekdays or pattern.nth or pattern.solar_term):
         raise Unsure(Doubt.NO_DAY)
@@ -56,6 +60,11 @@ def days_of(parts: list[Part], earliest: date) -> list[date]:
     if pattern.weekdays and any(day.weekday() not in pattern.weekdays for day in found[:wanted]):
         raise Unsure(Doubt.WHICH_DAY)
     return found[:wanted]
+
+
+def _is_late_lunar(pattern: Days) -> bool:
+    """The last two lunar months straddle the solar new year, so 明年 can mean two years."""
+    return pattern.lunar and max(pattern.months, default=0) >= 11
 
 
 def _fixes_a_day(pattern: Days) -> bool:

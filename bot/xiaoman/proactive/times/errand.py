@@ -3,6 +3,7 @@
 import re
 
 from xiaoman.phrases import HAN
+from xiaoman.proactive.times.parts import Length
 from xiaoman.proactive.times.scan import Phrase
 from xiaoman.proactive.times.sentence import NOTHING, Sentence
 from xiaoman.proactive.times.spelling import plain
@@ -20,12 +21,7 @@ WAKING = {"wake": "wake up", "叫醒": "起床"}
 
 
 def errand_of(sentence: Sentence, time_phrases: list[Phrase]) -> str:
-    # 下午三点的会 would be left as 的会, so it keeps its time.
-    cuts = [
-        (each.start, each.end)
-        for each in time_phrases
-        if not re.match("的(?!提醒|闹钟|计时)", sentence.text[each.end :])
-    ]
+    cuts = [(each.start, each.end) for each in time_phrases if _comes_out(each, sentence)]
     cuts += [request.span() for request in sentence.requests[:1]]
     pieces, position = [], 0
     for start, end in [*sorted(cuts), (len(sentence.text), 0)]:
@@ -36,6 +32,15 @@ def errand_of(sentence: Sentence, time_phrases: list[Phrase]) -> str:
     errand = _tidy(_joined(pieces))
     asked = sentence.requests[0][0] if sentence.requests else ""
     return errand or next((text for word, text in WAKING.items() if word in asked), "")
+
+
+def _comes_out(phrase: Phrase, sentence: Sentence) -> bool:
+    """下午三点的会 and 吃七天 would be left as half a phrase."""
+    if re.match("的(?!提醒|闹钟|计时)", sentence.text[phrase.end :]):
+        return False
+    is_length = all(isinstance(part, Length) for part in phrase.parts)
+    follows_a_verb = HAN.match(sentence.text[phrase.start - 1 : phrase.start])
+    return not (is_length and follows_a_verb and phrase.end == len(sentence.text))
 
 
 def _joined(pieces: list[str]) -> str:

@@ -1,36 +1,13 @@
 """From a sentence to a schedule and an errand, or to a question."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from xiaoman.phrases import Language, say
-from xiaoman.proactive.calendar.schedule import Schedule
 from xiaoman.proactive.times.errand import errand_of
 from xiaoman.proactive.times.parts import Doubt, Unsure
+from xiaoman.proactive.times.reading import LONGEST, Question, Understood
 from xiaoman.proactive.times.resolve import resolve
 from xiaoman.proactive.times.sentence import Sentence
-
-LONGEST = 2000
-
-
-@dataclass(frozen=True)
-class Understood:
-    schedule: Schedule
-    words: str
-    """The time, as it was said."""
-    errand: str
-
-
-@dataclass(frozen=True)
-class Question:
-    doubt: Doubt
-    words: str = ""
-    errand: str = ""
-
-    def text(self, language: Language) -> str:
-        key = f"reminders.ask_{self.doubt.name.lower()}"
-        return say(language, key, words=self.words, longest=LONGEST)
 
 
 def read(text: str, now: datetime, zone: ZoneInfo) -> Understood | Question:

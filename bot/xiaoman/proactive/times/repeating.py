@@ -138,8 +138,6 @@ class Repeating:
         enough = {"week": days.weekdays, "month": in_month, "year": in_month and days.months}
         if not enough.get(unit, True) or (days.lunar and not days.monthdays):
             raise Unsure(Doubt.NO_DAY)
-        if days.nth and unit == "day" and not days.months:
-            raise Unsure  # "every second Friday"
         # Rent that is due on the 31st is also due in April.
         short = max(days.monthdays, default=0) > 28 and (days.lunar or not days.months)
         return replace(days, or_last=short)

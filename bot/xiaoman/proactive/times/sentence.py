@@ -19,7 +19,7 @@ POLITE = (
 )
 ASKING = (
     r"(?:提醒|叫醒?|喊|通知|告诉|催)一?下?(?:我们|我|大家)(?:一下|一声|一次|下(?![午周班楼载单个去课]))?"
-    r"|提醒(?:一下)?|[定设订]置?一?个?(?:闹钟|提醒)|[定设订]置?一?个(?=.{1,20}(?:闹钟|提醒|计时))|倒?计时"
+    r"|提醒(?:一下)?|[定设订]置?一?个?(?:闹钟|提醒)|[定设订]置?一?个(?=.{1,20}(?:闹钟|提醒|计时))|倒?计时|记一?下"
     r"|\b(?:(?:remind|ping|tell|alert|notify|nudge|wake) (?:me|us)(?: up)?|don'?t let me forget"
     r"|(?:set|add|create) (?:an? |my )?(?:reminder|alarm|timer)(?: for)?|^reminder|^remind"
     r"|^timer(?: for)?|^alarm(?: for)?|^remember)\b"
@@ -31,6 +31,7 @@ DESCRIBES = re.compile(
     r"\b(?:for|about|by|from|of|to|due|is|are|my|our|an?|his|her|their|(?<!on )(?<!in )the) $"
 )
 CONDITION = re.compile(r" *(?:on|in|of|when|if|once|during|the day)\b")
+A_PLACE = re.compile(r"(?<=[mM\d]) [A-Z]\w+(?: [A-Z]\w+)? to ")  # "at 3pm Berlin to call"
 ANOTHER = re.compile(r"(?:[,;。]|\b(?:and|then|again|also)|然后|还有|再|和) *$")
 TIMED = (kinds.Clock, kinds.Delay)
 
@@ -122,6 +123,8 @@ class Sentence:
         clocks = only(kinds.Clock, main.parts)
         if main.parts == clocks and clocks[0].style == "spoken" and not self._at_edge(main):
             return True  # "look at 3 flats", 买一点水果
+        if self._beside_request(main) and A_PLACE.match(self.original, main.end):
+            return True
         if has(parts, kinds.Within, kinds.Delay):
             return False
         request = self.requests[0] if self.requests else None

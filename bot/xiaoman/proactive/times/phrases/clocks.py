@@ -23,9 +23,9 @@ PERIODS = {
     "下午(?!茶)|午后": AFTERNOON,
     r"傍晚|黄昏|晚[上间]|夜晚|晚(?= ?[\d五六七八九十])": EVENING,
     "半夜|深夜|午夜|夜[里间]": DEAD_OF_NIGHT,
-    r"\bmorn(?:ing)?\b": MORNING,
+    r"(?<!good )\bmorn(?:ing)?\b": MORNING,
     r"\b(?:afternoon|arvo)\b": AFTERNOON,
-    r"\b(?:evening|night|nite)\b": EVENING,
+    r"(?<!good )\b(?:evening|night|nite)\b": EVENING,
 }
 MINUTE_WORDS = {"半": 30, "一刻": 15, "1刻": 15, "三刻": 45, "3刻": 45, "half": 30, "quarter": 15}
 
@@ -74,7 +74,12 @@ def minutes_to(match: Match, now: datetime) -> list[Part]:
     raise Unsure
 
 
+def this_time(match: Match, now: datetime) -> list[Part]:
+    return [Clock(now.hour, now.minute, "exact")]
+
+
 RULES = [
+    Rule(r"这个?时[候间]|这个点|\b(?:this|same) time\b", this_time),
     *(Rule(pattern, always(period)) for pattern, period in PERIODS.items()),
     Rule("早晚各?", always(Mark.BOTH_HALVES)),
     Rule(r"整点|\bon the hour\b", always(Mark.ON_THE_HOUR)),

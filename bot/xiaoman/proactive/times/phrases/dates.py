@@ -27,7 +27,9 @@ EN_THING = r"(?! (?:floor|grade|street|st|ave|avenue|draft|round|dose|half|one|t
 ZH_DAYS = rf"(?P<days>{ZH}(?:[号日]?[、和与及,]{ZH}){{0,9}}) ?[号日]{ZH_THING}"
 ONES = "[一二三四五六七八九]"
 LUNAR_DAY = rf"(?:初(?:{ONES}|十|10|[1-9])|三十|(?:二十|廿|十){ONES}?(?!点))"
-LUNAR_DAYS = rf"(?P<days>{LUNAR_DAY}(?:[、和与及,]?{LUNAR_DAY}){{0,5}}|\d\d?{NO_HOUR})[日号]?"
+LUNAR_DAYS = (
+    rf"(?P<days>{LUNAR_DAY}(?:[、和与及,]?{LUNAR_DAY}){{0,5}}|\d\d?{NO_HOUR}|{ONES}(?!点))[日号]?"
+)
 LUNAR = "(?:农历|阴历|旧历)的?"
 LUNAR_YEAR = r"(?:(?P<year>\d{4})年)?"
 
@@ -79,7 +81,9 @@ def lunar_date(match: Match, now: datetime) -> list[Part]:
     months = []
     if month := found.get("month"):
         months = [(LUNAR_MONTHS.get(month) or number(month)) * (-1 if "闰" in match[0] else 1)]
-    days = [number(day.lstrip("初")) for day in re.findall(rf"{LUNAR_DAY}|\d+", found["days"])]
+    days = [
+        number(day.lstrip("初")) for day in re.findall(rf"{LUNAR_DAY}|\d+|{ONES}", found["days"])
+    ]
     pattern = checked(months, days, is_lunar=True)
     return [a_year(int(found["year"]), True), pattern] if found.get("year") else [pattern]
 

@@ -86,8 +86,8 @@ def bare(match: Match, now: datetime) -> list[Part]:
 
 
 RULES = [
-    Rule(rf"(?:再?[过等])?{LENGTH} ?(?:[之以过]?后|(?:from now|from today|later)\b)", from_now),
-    Rule(rf"(?:再?[过等]|\b(?:in|after) (?:about |another |exactly )?|\+){LENGTH}", from_now),
+    Rule(rf"(?:再?[过等]个?)?{LENGTH} ?(?:[之以过]?后|(?:from now|from today|later)\b)", from_now),
+    Rule(rf"(?:再?[过等]个?|\b(?:in|after) (?:about |another |exactly )?|\+){LENGTH}", from_now),
     Rule(rf"\bin {LENGTH}(?:'s?)? (?:time|from now)\b", from_now),
     Rule(rf"(?P<days>{ZH})日[之以]?后", days_from_now),
     Rule(rf"提[前早]{LENGTH}", early),

@@ -11,7 +11,7 @@ DAY_BEGINS_AT = 4  # before this hour, "tomorrow" may mean after the night's sle
 
 TOMORROW = r"\b(?:tomm?orr?ow|tmrw?|tmw|tomo|tmoro|2moro|2morrow)\b"
 WEEK = "(?:周|星期|礼拜)"
-WHICH = "(?P<which>这一?|本|下{1,3}一?|上{1,2})个?"
+WHICH = "(?P<which>这一?|本|(?<!一)下{1,3}一?|上{1,2})个?"  # 提醒一下周五 is not about next week
 
 
 def day(ahead: int, *periods: Period) -> Meaning:
@@ -72,7 +72,8 @@ RULES = [
     Rule(WHICH + "月", month),
     Rule(r"\b(?P<which>this|next|last) month\b", month),
     Rule(WHICH + "月的?月?[底末]", end_of_month),
-    Rule(r"月[底末]|最后一[天日]|\blast day(?= of)", always(Days(monthdays=(LAST,)))),
+    Rule(r"月[底末]|最后一[天日]|\blast day(?= of| at)", always(Days(monthdays=(LAST,)))),
+    Rule(r"\bend(?= of (?:the|every|each|this|next) month)", always(Days(monthdays=(LAST,)))),
     Rule("(?P<which>[今明来后去])年", year),
     Rule(r"\b(?P<which>this|next|last) year\b", year),
 ]

@@ -15,12 +15,16 @@ LOOSE = [
     "小年|过年|万圣节|假期|[节放]假日?|[寒暑]假|季度|学期|[单双][周号日]|闰|[睡饭课班][前后]",
     "[之以]?[前后](?![台往门端面排院厨])(?<!以后)|(?<![从,])以后(?!每)|[之以]?内|或者?|还是|时区",
     r"(?<=[\u4e00-\u9fff]{2})时间(?=[\d今明后上下早晚凌中周])|[两三四五六\d]次|每秒",
-    rf"\b(?:(?:a )?(?:few|couple(?: of)?|several) )?{EN_UNIT}\b",
+    rf"(?<!good )\b(?:(?:a )?(?:few|couple(?: of)?|several) )?{EN_UNIT}\b",
     r"\b(?:later|soon|sometime|someday|eventually|asap|in a (?:bit|while|moment)|eod|eow|ago)\b",
-    r"\b(?:before|after|or|ish|next|early|late|mid|end of|twice|thrice|\w+ times)\b|(?<=\d)ish\b",
+    r"\b(?:before|after|or|ish|next|early|late|mid|end(?= of)|twice|thrice|(?:three|four|\d+) times)\b|(?<=\d)ish\b",
     r"\b(?:[a-z]{2,}(?<!birth)days?|weeknights?|easter|semester|quarter|lunar|lunchtime|bedtime)\b",
     r"\b(?:january|february|april|june|july|august|september|october|november|december)\b",
     r"\b(?:cst|ct|mt|ist|msk|nzst|nzdt|utc|gmt|[ap]m)\b|(?<=\d)z\b|[+-]\d\d:?\d\d\b",
+    r"\b(?:utc|gmt) ?[+-][\d:]+|\bnxt\b",
+    r"\bon (?:my|his|her|their|our|\w+'s) (?:birthday|anniversary)",
+    f"(?<=点)[二三四五六七八九](?!{COUNTED})",
+    "(?:星期|礼拜)[八九几]|明后两?天|今明两?天|立[春夏秋冬]|[春秋]分|夏至",
     rf"(?<![\da-z])\d+(?:[.:/-]\d+)*(?![\da-z]| ?{COUNTED})",
 ]
 BINDING = [

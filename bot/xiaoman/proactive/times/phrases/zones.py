@@ -19,10 +19,14 @@ ZONES = {
     "Australia/Sydney": ("悉尼", "sydney", "aest|aedt"),
     "Europe/London": ("伦敦|英国", "uk|british", "bst"),
     "Europe/Paris": ("巴黎|法国|柏林|德国|中欧", "central european|german|french", "cet|cest"),
-    "America/New_York": ("纽约|美东|美国东部", "eastern|nyc?", "et|est|edt"),
-    "America/Chicago": ("芝加哥|美中", "central", "cdt"),
+    "America/New_York": ("纽约|美东|美国东部", "eastern|nyc?", "et|est|edt|eastern"),
+    "America/Chicago": ("芝加哥|美中", "central", "cdt|central(?= to |$)"),
     "America/Denver": ("丹佛", "mountain", "mst|mdt"),
-    "America/Los_Angeles": ("洛杉矶|旧金山|美西|太平洋", "pacific|la|california", "pt|pst|pdt"),
+    "America/Los_Angeles": (
+        "洛杉矶|旧金山|美西|太平洋",
+        "pacific|la|california",
+        "pt|pst|pdt|pacific",
+    ),
     "UTC": ("世界|格林尼治|格林威治", "universal", "utc|gmt"),
 }
 
@@ -60,5 +64,8 @@ RULES = [
         if short
     ),
     Rule(r"\b(?:utc|gmt) ?(?P<hours>[+-]\d\d?)(?::00)?(?![\d:])", offset),
-    Rule(r"\b(?P<city>(?:(?:new|los|hong|san|sao) )?[a-z]{2,20})(?<!the)(?<!\bon) time\b", city),
+    Rule(
+        r"\b(?P<city>(?:(?:new|los|hong|san|sao) )?[a-z]{2,20})(?<!the)(?<!\bon)(?<!more) time\b",
+        city,
+    ),
 ]

@@ -1,0 +1,81 @@
+"""What was decided, how the owner took it, and what she has learnt from that.
+
+Each function is one step of a transaction.
+"""
+
+import json
+from dataclasses import asdict, replace
+from datetime import datetime, time
+
+from xiaoman.proactive.checkins.decision import Moment, Reason, Verdict
+from xiaoman.proactive.checkins.leaning import Leaning, Outcome
+from xiaoman.proactive.reminders.wording import instant
+from xiaoman_memory import check_ins, values
+from xiaoman_memory.check_ins import CheckIn
+from xiaoman_memory.database import Connection
+
+SCOPE = "check-ins"
+QUIET_UNTIL, MODEL_REFUSED_AT, LEANING = "quiet until", "model refused at", "leaning"
+ANSWER_SECONDS = 12 * 3600  # a message that comes later is no answer to the check-in
+RECENT_SECONDS = 30 * 86_400
+
+
+def recent(db: Connection, now: float) -> list[CheckIn]:
+    return check_ins.since(db, now - RECENT_SECONDS)
+
+
+def last_sent(db: Connection, now: float) -> CheckIn | None:
+    return next((each for each in reversed(recent(db, now)) if each.sent_at), None)
+
+
+def moment(db: Connection, now: datetime) -> Moment | None:
+    """None until the owner has first spoken: she does not greet a stranger."""
+    wrote = check_ins.owner_last_wrote(db)
+    if wrote is None:
+        return None
+    last = last_sent(db, now.timestamp())
+    midnight = datetime.combine(now.date(), time(), now.tzinfo).timestamp()
+    return Moment(
+        now,
+        instant(wrote),
+        last_sent=instant(last.sent_at) if last and last.sent_at else None,
+        sent_today=check_ins.sent_since(db, midnight - 1),
+        unanswered=check_ins.sent_since(db, wrote),
+        hushed=time_of(db, QUIET_UNTIL) > now.timestamp(),
+        model_unusable=time_of(db, MODEL_REFUSED_AT) > wrote,
+    )
+
+
+def leaning(db: Connection, now: float) -> Leaning:
+    return Leaning(**json.loads(values.get(db, SCOPE, LEANING) or "{}")).as_of(now)
+
+
+def outcomes_due(db: Connection, now: float) -> list[tuple[CheckIn, Outcome]]:
+    found = []
+    for each in recent(db, now):
+        if each.sent_at and each.outcome is None:
+            deadline = each.sent_at + ANSWER_SECONDS
+            if each.sent_at <= (check_ins.owner_last_wrote(db) or 0) <= deadline:
+                found.append((each, Outcome.ANSWERED))
+            elif now > deadline:
+                found.append((each, Outcome.IGNORED))
+    return found
+
+
+def learn(db: Connection, check_in: CheckIn, outcome: Outcome, now: float) -> None:
+    learnt = leaning(db, now).after(check_in.kind, outcome)
+    values.put(db, SCOPE, LEANING, json.dumps(asdict(learnt)))
+    proposal = None if outcome is Outcome.DISMISSED else check_in.proposal
+    check_ins.put(db, replace(check_in, outcome=outcome, proposal=proposal))
+
+
+def drop(db: Connection, check_in: CheckIn, reason: Reason, now: float) -> None:
+    check_ins.put(db, replace(check_in, verdict=Verdict.DROP, reason=reason, at=now))
+
+
+def note_time(db: Connection, name: str, at: float) -> None:
+    values.put(db, SCOPE, name, str(at))
+
+
+def time_of(db: Connection, name: str) -> float:
+    return float(values.get(db, SCOPE, name) or 0)

@@ -1,0 +1,103 @@
+"""Asking her for quiet: `/quiet`, "leave me alone today", or the tool. Reminders still come."""
+
+import asyncio
+import re
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from xiaoman.channels.announcer import ANYWHERE
+from xiaoman.errors import UserError
+from xiaoman.feature import CommandCall, Parts, Turn
+from xiaoman.phrases import Language, say
+from xiaoman.proactive.checkins import ledger
+from xiaoman.proactive.checkins.decision import Reason, Verdict
+from xiaoman.proactive.checkins.leaning import Outcome
+from xiaoman.proactive.checkins.rounds import FRESH_SECONDS
+from xiaoman.proactive.reminders.wording import instant, moment_in_words
+from xiaoman_harness.tools import Effect, ToolFailure, tool
+from xiaoman_memory import outbox
+from xiaoman_memory.database import Connection
+
+NEXT_DAY_BEGINS = 5
+OFF = {"off", "end", "关", "关闭", "取消", "结束"}
+FOR_GOOD = {"forever", "always", "永远", "一直"}
+# The wish must open a clause: "I told him to leave me alone" is a story.
+LEAVE_ME_ALONE = re.compile(
+    r"(?:^|[,.!?，。！？])\s*(?:please |just |请|你|今天|今晚|先|暂时|就|都)*"
+    r"(?:leave me (?:alone|be)|(?:don['’]?t|do not|stop) (?:disturb|bother|messag|text|ping)\w* me"
+    r"|(?:别|不要)再?来?(?:烦|打扰|吵|找|理)我|让我(?:一个人)?(?:静静|静一静|安静))",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Quiet:
+    parts: Parts
+
+    async def command(self, call: CommandCall) -> str:
+        return await self.ask(call.argument, call.language)
+
+    async def note(self, turn: Turn) -> str:
+        """It takes effect before the model is asked, so also while the model is down."""
+        if not LEAVE_ME_ALONE.search(turn.text[:500]):
+            return ""
+        now = self.parts.clock.now()
+        until = await self.parts.database.write(_hush_at_least, self._end_of_day(now), now)
+        return f"[{self._confirmation(until, turn.language)}]"
+
+    async def ask(self, words: str, language: Language) -> str:
+        now, words = self.parts.clock.now(), words.strip().lower()
+        if words in OFF:
+            await self.parts.database.write(ledger.note_time, ledger.QUIET_UNTIL, 0)
+            return say(language, "checkins.quiet_off")
+        if words in FOR_GOOD:
+            await self.parts.database.write(_hush, now + timedelta(days=36_500), now)
+            return say(language, "checkins.quiet_for_good")
+        until = await asyncio.to_thread(self._until, words, now) if words else self._end_of_day(now)
+        if until is None:
+            raise UserError(say(language, "checkins.quiet_usage"))
+        await self.parts.database.write(_hush, until, now)
+        return self._confirmation(until, language)
+
+    def _until(self, words: str, now: datetime) -> datetime | None:
+        from xiaoman.proactive.times.ending import read_end  # its patterns take a while to compile
+
+        return read_end(words, now, self.parts.settings.timezone, time(NEXT_DAY_BEGINS))
+
+    def _end_of_day(self, now: datetime) -> datetime:
+        local = now.astimezone(self.parts.settings.timezone)
+        return datetime.combine(local.date() + timedelta(1), time(NEXT_DAY_BEGINS), local.tzinfo)
+
+    def _confirmation(self, until: datetime, language: Language) -> str:
+        moment = moment_in_words(until, self.parts.settings.timezone, language)
+        return say(language, "checkins.quiet_until", until=moment)
+
+
+@tool(effect=Effect.IDEMPOTENT)
+async def quiet(subject: tuple[Quiet, Language], until: str = "") -> str:
+    """Pause your check-ins, not reminders. until: the user's words, forever or off."""
+    try:
+        return await subject[0].ask(until, subject[1])
+    except UserError as error:
+        raise ToolFailure(str(error)) from error
+
+
+def _hush_at_least(db: Connection, until: datetime, now: datetime) -> datetime:
+    until = max(until, instant(ledger.time_of(db, ledger.QUIET_UNTIL)))
+    _hush(db, until, now)
+    return until
+
+
+def _hush(db: Connection, until: datetime, now: datetime) -> None:
+    at = now.timestamp()
+    ledger.note_time(db, ledger.QUIET_UNTIL, until.timestamp())
+    for check_in in ledger.recent(db, at):
+        if check_in.verdict == Verdict.QUEUE:
+            ledger.drop(db, check_in, Reason.ASKED_FOR_QUIET, at)
+    last = ledger.last_sent(db, at)
+    if last and last.sent_at:
+        waiting = outbox.pending(db, ANYWHERE.channel, ANYWHERE.chat)
+        stale_at = last.sent_at + FRESH_SECONDS
+        outbox.replace(db, [row for row in waiting if row.extras["expires_at"] == stale_at], [])
+        if last.outcome is None and at - last.sent_at < ledger.ANSWER_SECONDS:
+            ledger.learn(db, last, Outcome.DISMISSED, at)

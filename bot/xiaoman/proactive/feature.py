@@ -1,0 +1,49 @@
+"""How reminders and check-ins join the service."""
+
+import re
+from functools import partial
+
+from xiaoman.feature import Command, Feature, Parts, Turn
+from xiaoman.phrases import say
+from xiaoman.proactive.checkins.commands import accept, dismiss, why
+from xiaoman.proactive.checkins.quiet import Quiet, quiet
+from xiaoman.proactive.checkins.rounds import Rounds
+from xiaoman.proactive.checkins.signals import SOURCES
+from xiaoman.proactive.reminders.commands import manage, remind, schedule
+from xiaoman.proactive.reminders.desk import Desk
+from xiaoman.proactive.reminders.timer import Timer
+from xiaoman.proactive.reminders.tools import tools_for
+from xiaoman_harness.tools import Tool
+from xiaoman_memory.sessions import OWNER
+
+WANTS_A_REMINDER = re.compile(r"提醒我|\bremind (?:me|us)\b", re.IGNORECASE)
+
+
+def build(parts: Parts) -> Feature:
+    timer = Timer(parts)
+    desk, hush = Desk(parts, timer.wake), Quiet(parts)
+
+    def tools(turn: Turn) -> list[Tool]:
+        return [*tools_for(desk, turn), quiet.bind((hush, turn.language))]
+
+    async def note(turn: Turn) -> str:
+        if turn.session == OWNER:
+            return await hush.note(turn)
+        return (
+            say(turn.language, "reminders.not_here") if WANTS_A_REMINDER.search(turn.text) else ""
+        )
+
+    return Feature(
+        note=note,
+        tools=tools,
+        commands=[
+            Command("remind", "reminders.remind_help", partial(remind, desk), in_groups=True),
+            Command("reminders", "reminders.reminders_help", partial(manage, desk), in_groups=True),
+            Command("schedule", "reminders.schedule_help", partial(schedule, desk)),
+            Command("quiet", "checkins.quiet_help", hush.command),
+            Command("accept", "checkins.accept_help", partial(accept, parts)),
+            Command("dismiss", "checkins.dismiss_help", partial(dismiss, parts)),
+        ],
+        why=partial(why, parts),
+        jobs=[timer.run, Rounds(parts, SOURCES).run],
+    )

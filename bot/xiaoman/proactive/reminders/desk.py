@@ -1,0 +1,24 @@
+"""Opens the book for a message of the owner."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from xiaoman.feature import Parts
+from xiaoman.phrases import Language
+from xiaoman.proactive.reminders.book import Book
+from xiaoman.proactive.reminders.requests import Request
+from xiaoman.proactive.reminders.wording import Wording, instant
+from xiaoman_memory.inbox import Received
+
+
+@dataclass(frozen=True)
+class Desk:
+    parts: Parts
+    on_change: Callable[[], None]
+
+    def book(self, message: Received, language: Language, wish: str = "") -> Book:
+        """The same wish of the same message sets one reminder, however often a crash repeats it."""
+        zone = self.parts.settings.timezone
+        request = Request(f"{message.id}:{wish}", instant(message.at), zone, language)
+        wording = Wording(zone, language)
+        return Book(self.parts.database, request, wording, message.session, self.on_change)

@@ -1,0 +1,85 @@
+"""From what the owner said to a reminder that is ready to be stored."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from xiaoman.errors import UserError
+from xiaoman.phrases import Language
+from xiaoman.proactive.calendar.schedule import next_due, to_json
+from xiaoman.proactive.times.parts import Doubt
+from xiaoman.proactive.times.reading import LONGEST, Question, Understood
+from xiaoman_memory.reminders import Reminder
+
+CHANNELS = {
+    "微信": "wechat",
+    "飞书": "feishu",
+    "电报": "telegram",
+    "终端": "terminal",
+    "lark": "feishu",
+}
+NAMES = "|".join([*CHANNELS, *CHANNELS.values(), "qq"])
+# Only beside the "remind me": in "message Bob on WeChat", the channel is the errand's.
+NAMED_CHANNEL = re.compile(
+    rf"(?:[在用]|通过) ?({NAMES}) ?[上里]?(?=提醒|叫我|喊我|通知我)"
+    rf"|(?:^|(?<=remind me ))(?:on|in|via) (?:the )?({NAMES})\b",
+    re.IGNORECASE,
+)
+
+
+class NeedsAnswer(UserError):
+    """Its text is the question to put to the owner."""
+
+    def __init__(self, question: Question, language: Language) -> None:
+        super().__init__(question.text(language))
+        self.errand = question.errand
+
+
+@dataclass(frozen=True)
+class Request:
+    """Who asked, and when: "in ten minutes" counts from then, however late it is read."""
+
+    key: str
+    at: datetime
+    zone: ZoneInfo
+    language: Language
+
+    def from_sentence(self, sentence: str) -> Reminder:
+        named = NAMED_CHANNEL.search(sentence)
+        reading = self._read(NAMED_CHANNEL.sub("", sentence, count=1))
+        return self._reminder(reading, reading.errand, named[1] or named[2] if named else "")
+
+    def from_fields(self, when: str, text: str, channel: str = "") -> Reminder:
+        if len(text) > LONGEST:
+            raise NeedsAnswer(Question(Doubt.TOO_LONG), self.language)
+        reading = self._read(when)
+        if reading.errand.lower() not in text.lower():  # more of the time, which no rule has read
+            raise NeedsAnswer(Question(Doubt.UNCLEAR, when), self.language)
+        return self._reminder(reading, text.strip(), channel)
+
+    def retimed(self, reminder: Reminder, when: str) -> Reminder:
+        new = self.from_fields(when, reminder.text)
+        return replace(
+            reminder, words=new.words, schedule=new.schedule, since=new.since, due=new.due
+        )
+
+    def _read(self, text: str) -> Understood:
+        from xiaoman.proactive.times.read import read  # its patterns take a while to compile
+
+        reading = read(text, self.at, self.zone)
+        if isinstance(reading, Question):
+            raise NeedsAnswer(reading, self.language)
+        return reading
+
+    def _reminder(self, reading: Understood, text: str, channel: str) -> Reminder:
+        return Reminder(
+            self.key,
+            text,
+            reading.words,
+            to_json(reading.schedule),
+            self.language,
+            since=self.at.timestamp(),
+            due=next_due(reading.schedule, self.at, self.zone),
+            channel=CHANNELS.get(channel.lower(), channel.lower()),
+        )

@@ -1,0 +1,97 @@
+"""What she says about reminders. Times are always absolute, so that a mistake shows at once."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from xiaoman.phrases import Language, say
+from xiaoman.proactive.calendar import workdays
+from xiaoman.proactive.calendar.schedule import Once, from_json, outruns_holiday_data, upcoming
+from xiaoman_memory.reminders import Reminder
+
+LATE = timedelta(minutes=2)
+LISTED = 50
+LOOKS_LIKE_MARKUP = re.compile(r"([*`~]|\b_).+\1|\]\(")
+
+
+def instant(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC)
+
+
+def moment_in_words(moment: datetime, zone: ZoneInfo, language: Language) -> str:
+    local = moment.astimezone(zone)
+    weekday = say(language, "reminders.weekdays").split()[local.weekday()]
+    return say(language, "reminders.moment", at=local, weekday=weekday)
+
+
+@dataclass(frozen=True)
+class Wording:
+    zone: ZoneInfo
+    language: Language
+    markdown: bool = True
+
+    def times(self, reminder: Reminder) -> list[datetime]:
+        found = upcoming(from_json(reminder.schedule), instant(reminder.since), self.zone)
+        return [moment.astimezone(self.zone) for moment in found]
+
+    def confirmation(self, reminder: Reminder) -> str:
+        kind = "task" if reminder.mode else "reminder"
+        first = self._say(f"{kind}_set", line=self.line(reminder))
+        return "\n".join(filter(None, [first, *self.details(reminder)]))
+
+    def details(self, reminder: Reminder) -> list[str]:
+        later = [self.moment(each) for each in self.times(reminder)[1:]]
+        then = self._say("then", times=self._say("comma").join(later)) if later else ""
+        return [line for line in (then, self.caveat(reminder)) if line]
+
+    def caveat(self, reminder: Reminder) -> str:
+        soon = self.times(reminder)[-1:] or [instant(reminder.since)]
+        if not outruns_holiday_data(from_json(reminder.schedule), soon[0] + timedelta(days=30)):
+            return ""
+        return self._say("no_holiday_data", year=workdays.last_published_year())
+
+    def listing(self, reminders: list[Reminder]) -> str:
+        lines = [f"- {self.line(reminder)}" for reminder in reminders[:LISTED]]
+        if len(reminders) > LISTED:
+            lines.append(self._say("more", count=len(reminders) - LISTED))
+        return "\n".join(lines) or self._say("none")
+
+    def line(self, reminder: Reminder) -> str:
+        repeats = not isinstance(from_json(reminder.schedule), Once)
+        place = reminder.session if reminder.chat else reminder.channel
+        notes = [reminder.words * repeats, self._say("task") if reminder.mode else "", place]
+        when = self.moment(instant(reminder.due or reminder.since))
+        text = " · ".join(filter(None, [when, reminder.text, *notes]))
+        return f"[{reminder.id}] " * bool(reminder.id) + self._literal(text)
+
+    def alarm(self, reminder: Reminder, now: datetime) -> str:
+        assert reminder.due
+        due = instant(reminder.due).astimezone(self.zone)
+        text = self._literal(reminder.text)
+        lines = [self._say("alarm", text=text) if text else self._say("bare_alarm")]
+        if now - due > LATE:
+            lines.append(self._say("late", due=self.moment(due)))
+        # Once in each year that the data lacks: the first time that it fires there.
+        fired = instant(reminder.fired_at or reminder.since).astimezone(self.zone)
+        if fired.year < due.year and outruns_holiday_data(from_json(reminder.schedule), due):
+            lines.append(self._say("no_holiday_data", year=workdays.last_published_year()))
+        return "\n".join(lines)
+
+    def instruction(self, task: Reminder, now: datetime) -> str:
+        assert task.due
+        due = instant(task.due)
+        if now - due > LATE:
+            return self._say("late_task", text=task.text, due=self.moment(due))
+        return task.text
+
+    def moment(self, moment: datetime) -> str:
+        return moment_in_words(moment, self.zone, self.language)
+
+    def _literal(self, text: str) -> str:
+        if self.markdown and LOOKS_LIKE_MARKUP.search(text):
+            return re.sub(r"[*_`~\[]", r"\\\g<0>", text)
+        return text
+
+    def _say(self, name: str, **values: object) -> str:
+        return say(self.language, f"reminders.{name}", **values)

@@ -1,0 +1,83 @@
+"""Reminders and scheduled tasks. What a schedule means is the bot's business."""
+
+import json
+from dataclasses import dataclass, fields, replace
+
+from xiaoman_memory.database import Connection
+from xiaoman_memory.sessions import OWNER
+
+
+@dataclass(frozen=True)
+class Reminder:
+    """See 004_agenda.sql for the fields."""
+
+    key: str
+    text: str
+    words: str
+    schedule: str
+    language: str
+    since: float
+    due: float | None
+    session: str = OWNER
+    channel: str = ""
+    chat: str = ""
+    mode: str | None = None
+    fired_at: float | None = None
+    id: int = 0
+    tools: tuple[str, ...] = ()
+
+
+COLUMNS = [field.name for field in fields(Reminder)]
+WRITTEN = [name for name in COLUMNS if name != "id"]
+
+
+def add(db: Connection, reminder: Reminder) -> Reminder:
+    """The stored reminder, which is the earlier one if its key is known."""
+    if known := _select(db, "key = ?", reminder.key):
+        return known[0]
+    names, values = ", ".join(WRITTEN), ", ".join(f":{name}" for name in WRITTEN)
+    sql = f"INSERT INTO reminders ({names}) VALUES ({values}) RETURNING id"
+    return replace(reminder, id=db.execute(sql, _row(reminder)).get)
+
+
+def swap(db: Connection, old: Reminder, new: Reminder) -> bool:
+    """False, and no change, if the reminder has been changed or cancelled since it was read."""
+    if get(db, old.id) != old:
+        return False
+    settings = ", ".join(f"{name} = :{name}" for name in WRITTEN)
+    db.execute(f"UPDATE reminders SET {settings} WHERE id = :id", _row(new))
+    return True
+
+
+def remove(db: Connection, id: int) -> None:
+    db.execute("DELETE FROM reminders WHERE id = ?", (id,))
+
+
+def remove_finished(db: Connection, before: float) -> None:
+    db.execute("DELETE FROM reminders WHERE due IS NULL AND since < ?", (before,))
+
+
+def get(db: Connection, id: int) -> Reminder | None:
+    return next(iter(_select(db, "id = ?", id)), None)
+
+
+def pending(db: Connection) -> list[Reminder]:
+    return _select(db, "due IS NOT NULL ORDER BY due, id")
+
+
+def soonest(db: Connection) -> Reminder | None:
+    return next(iter(_select(db, "due IS NOT NULL ORDER BY due, id LIMIT 1")), None)
+
+
+def last_fired(db: Connection, session: str) -> Reminder | None:
+    condition = "session = ? AND fired_at IS NOT NULL ORDER BY fired_at DESC, id DESC LIMIT 1"
+    return next(iter(_select(db, condition, session)), None)
+
+
+def _row(reminder: Reminder) -> dict[str, str | float | None]:
+    return vars(reminder) | {"tools": json.dumps(reminder.tools)}
+
+
+def _select(db: Connection, condition: str, *values: str | float) -> list[Reminder]:
+    rows = db.execute(f"SELECT {', '.join(COLUMNS)} FROM reminders WHERE {condition}", values)
+    return [Reminder(*row[:-1], tools=tuple(json.loads(row[-1]))) for row in rows]  # type: ignore[misc]
