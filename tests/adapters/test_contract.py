@@ -12,6 +12,7 @@ from PIL import Image
 from support.feishu import FakeFeishu
 from support.peer import Listening, Media
 from support.qq import QQ, Lagrange
+from support.telegram import FakeTelegram
 from support.waiting import eventually
 from support.wechat import FakeWeChat
 from xiaoman_adapters.channel import (
@@ -28,6 +29,7 @@ PEERS = {
     "napcat": QQ,
     "napcat-forward-strings": partial(QQ, forward=True, strings=True),
     "lagrange": Lagrange,
+    "telegram": FakeTelegram,
     "feishu": FakeFeishu,
     "wechat": FakeWeChat,
 }

@@ -73,7 +73,7 @@ class OneBot(Channel):
         listener.connected()
         while True:
             self._changed.clear()
-            if self._events:
+            if self._events and link is self._link:  # a newer link must read the history first
                 await self._catch_up(link, self._events[0].chat, listener)
                 await self._hand_over(link, self._events[0], listener)
                 self._events.popleft()

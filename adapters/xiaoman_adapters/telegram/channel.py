@@ -1,0 +1,125 @@
+"""The Telegram channel: a long poll that confirms an update only once it is stored."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from aiogram.methods import AnswerCallbackQuery, DeleteWebhook, GetMe, SendChatAction
+
+from xiaoman_adapters.channel import (
+    Attachment,
+    Capabilities,
+    Channel,
+    ChannelError,
+    Listener,
+    NeedsOwner,
+    OutcomeUnknown,
+    Outgoing,
+    Receipt,
+    Store,
+    TryLater,
+    Undeliverable,
+    WindowShut,
+)
+from xiaoman_adapters.markdown import TELEGRAM, render
+from xiaoman_adapters.telegram.api import Api, Forbidden, Moved, RawUpdates
+from xiaoman_adapters.telegram.chats import Chats, Place
+from xiaoman_adapters.telegram.drafts import Drafts
+from xiaoman_adapters.telegram.incoming import Reader, read_update
+from xiaoman_adapters.telegram.outgoing import post_file, post_text
+from xiaoman_adapters.transport import repeatable
+
+POLL_SECONDS = 50
+
+
+class Telegram(Channel):
+    capabilities = Capabilities(
+        seconds_between_group_sends=3,
+        max_bubbles=3,
+        has_buttons=True,
+        seconds_between_drafts=1,
+        seconds_between_typing=4.5,
+    )
+
+    def __init__(
+        self, store: Store, *, token: str, api_url: str | None = None, proxy: str | None = None
+    ) -> None:
+        self._api = Api(token, api_url, proxy)
+        self._chats = Chats(store)
+        self._drafts = Drafts(self._api, store)
+
+    async def listen(self, listener: Listener) -> None:
+        with repeatable():
+            reader = Reader(await self._api.call(GetMe()), self._chats)
+            batch = await self._first_batch()
+        listener.connected()
+        while True:
+            await self._hand_over(batch, reader, listener)
+            # Once confirmed it is dropped: after a quiet week, the next id may be a lower one.
+            offset = batch[-1]["update_id"] + 1 if batch else None
+            poll = RawUpdates(offset=offset, timeout=POLL_SECONDS)
+            with repeatable():
+                batch = await self._api.call(poll, POLL_SECONDS + 15)
+
+    def render(self, markdown: str) -> Sequence[str]:
+        return render(markdown, TELEGRAM)
+
+    async def send(self, message: Outgoing) -> Receipt:
+        place = await self._chats.place(message.chat)
+        try:
+            return Receipt(str(await self._post(place, message)))
+        except Moved as moved:
+            await self._chats.move(place.chat_id, moved.chat_id)
+            raise TryLater(str(moved), retry_after=0) from None
+        except Forbidden as refusal:
+            raise (Undeliverable if place.is_group else WindowShut)(str(refusal)) from None
+        except NeedsOwner as refusal:  # the message can wait for the right token
+            raise TryLater(str(refusal)) from None
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
+        with repeatable():
+            return await self._api.download(attachment.source, max_bytes)
+
+    async def show_typing(self, chat: str) -> None:
+        with suppress(ChannelError):
+            chat_id, topic = await self._chats.place(chat)
+            typing = SendChatAction(chat_id=chat_id, message_thread_id=topic, action="typing")
+            await self._api.call(typing)
+
+    async def show_draft(self, chat: str, draft: str, markdown: str) -> None:
+        await self._drafts.show(chat, await self._chats.place(chat), draft, markdown)
+
+    async def close(self) -> None:
+        await self._drafts.close()
+        await self._api.close()
+
+    async def _first_batch(self) -> list[dict[str, Any]]:
+        try:
+            return await self._api.call(RawUpdates(offset=None, timeout=0))
+        except TryLater as conflict:
+            if "webhook" not in str(conflict):
+                raise
+        await self._api.call(DeleteWebhook())
+        return await self._api.call(RawUpdates(offset=None, timeout=0))
+
+    async def _hand_over(
+        self, batch: list[dict[str, Any]], reader: Reader, listener: Listener
+    ) -> None:
+        updates = list(filter(None, map(read_update, batch)))
+        reader.note_albums(updates)
+        for update in updates:
+            if message := await reader.read(update):
+                await listener.accept(message)
+            if press := update.callback_query:
+                with suppress(ChannelError):  # it only stops the button's spinner
+                    await self._api.call(AnswerCallbackQuery(callback_query_id=press.id))
+
+    async def _post(self, place: Place, message: Outgoing) -> int:
+        if not message.file and (over := await self._drafts.claim(message)):
+            with suppress(Undeliverable), repeatable():  # someone may have deleted the draft
+                return await post_text(self._api, place, message.text, message.buttons, over)
+        if message.maybe_sent_at is not None:
+            raise OutcomeUnknown("Telegram cannot tell whether the message arrived")
+        if message.file:
+            return await post_file(self._api, place, message.file)
+        return await post_text(self._api, place, message.text, message.buttons)

@@ -1,0 +1,72 @@
+"""Puts one message into a chat."""
+
+import html
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from aiogram.methods import EditMessageText, SendDocument, SendMessage, SendPhoto
+from aiogram.types import (
+    BufferedInputFile,
+    InlineKeyboardButton,
+    InlineKeyboardMarkup,
+    LinkPreviewOptions,
+)
+
+from xiaoman_adapters.channel import Button, Undeliverable
+from xiaoman_adapters.telegram.api import FILE_SECONDS, Api
+from xiaoman_adapters.telegram.chats import Place
+from xiaoman_adapters.uploads import read_upload
+
+LARGEST_PHOTO = 10 * 2**20
+LARGEST_FILE = 50 * 2**20
+
+_LINK = re.compile(r'<a href="([^"]*)">([^<]*)</a>')
+_TAG = re.compile(r"<[^<>]*>")
+
+
+async def post_text(
+    api: Api, place: Place, text: str, buttons: Sequence[Button] = (), over: int | None = None
+) -> int:
+    """Send HTML, or write it `over` a message of hers. Returns the message's id."""
+
+    async def post(text: str, parse_mode: str | None) -> int:
+        fields: dict[str, Any] = {
+            "chat_id": place.chat_id,
+            "text": text,
+            "parse_mode": parse_mode,
+            "reply_markup": _keyboard(buttons),
+            # For a preview Telegram would visit any address that the model was led to write.
+            "link_preview_options": LinkPreviewOptions(is_disabled=True),
+        }
+        if over:
+            await api.call(EditMessageText(message_id=over, **fields))
+            return over
+        return (await api.call(SendMessage(message_thread_id=place.topic, **fields))).message_id
+
+    try:
+        return await post(text, "HTML")
+    except Undeliverable as refusal:
+        if over and "not modified" in str(refusal):
+            return over
+        if "entit" not in str(refusal).lower():  # "can't parse entities", "ENTITIES_TOO_LONG"
+            raise
+    return await post(html.unescape(_TAG.sub("", _LINK.sub(r"\2 (\1)", text))), None)
+
+
+async def post_file(api: Api, place: Place, path: Path) -> int:
+    upload = await read_upload(path, LARGEST_FILE)
+    file = BufferedInputFile(upload.data, re.sub(r'[\x00-\x1f"\\]', "_", path.name))
+    where: dict[str, Any] = {"chat_id": place.chat_id, "message_thread_id": place.topic}
+    if upload.is_picture and len(upload.data) <= LARGEST_PHOTO:
+        with suppress(Undeliverable):  # such as a long screenshot, which goes as a file
+            return (await api.call(SendPhoto(photo=file, **where), FILE_SECONDS)).message_id
+    return (await api.call(SendDocument(document=file, **where), FILE_SECONDS)).message_id
+
+
+def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
+    keys = [InlineKeyboardButton(text=each.label, callback_data=each.says) for each in buttons]
+    rows = [keys] if len(keys) <= 3 else [[key] for key in keys]
+    return InlineKeyboardMarkup(inline_keyboard=rows) if keys else None
