@@ -11,7 +11,7 @@ from filelock import FileLock
 from huggingface_hub import constants, hf_hub_download, model_info
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, XetDownloadError
 from huggingface_hub.file_download import repo_folder_name
-from huggingface_hub.utils import httpx
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 from huggingface_hub.utils.tqdm import tqdm
 
 from xiaoman_harness.models.downloads.files import choose, require_room

@@ -46,7 +46,7 @@ DEFAULTS = {
     Job.CHAT: (
         Source("ggml-org/Qwen3-1.7B-GGUF", ("*q4_k_m.gguf",)),
         Source("Qwen/Qwen3-1.7B-GGUF", ("*q8_0.gguf",)),
-        Source("HuggingFaceTB/SmolLM2-360M-Instruct", (SAFETENSORS,)),
+        Source("HuggingFaceTB/SmolLM2-1.7B-Instruct", (SAFETENSORS,)),
     ),
     Job.EMBEDDING: (
         Source(MULTILINGUAL, ("onnx/model_quint8_avx2.onnx",)),

@@ -1,0 +1,54 @@
+"""How to talk to a model, from what its file says about it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from xiaoman_harness.messages import Json, Message, UserMessage
+from xiaoman_harness.models.model import Request
+
+PARAMETERS_FOR_TEXT_TOOLS = 3e9
+NO_LOOPS = {"dry_multiplier": 0.8, "dry_allowed_length": 6, "dry_penalty_last_n": 128}
+CAPABLE = {"temperature": 0.7, "top_p": 0.8, "top_k": 20}  # as Qwen3's makers advise
+WEAK = {"temperature": 0.2, "top_p": 0.9}  # as SmolLM2's do
+WEAK_REPLY_TOKENS = 384
+TURN_MARKER = re.compile(r"<(?=[|｜][\w▁]+[|｜]>|(start|end)_of_turn>|/?tool_response>)")
+
+
+@dataclass(frozen=True)
+class Traits:
+    context_tokens: int
+    parameters: int
+    knows_tools: bool
+    speaks_chatml: bool
+    """Its template takes a system message anywhere."""
+
+
+def quirks_for(traits: Traits) -> Json:
+    body = {"chat_template_kwargs": {"enable_thinking": False}} | NO_LOOPS
+    if traits.knows_tools or traits.parameters >= PARAMETERS_FOR_TEXT_TOOLS:
+        tools = "native" if traits.knows_tools else "text"
+        return {"images": False, "tools": tools, "extra_body": body | CAPABLE}
+    # A weak model copies what it reads: tools' descriptions, and notes in the user's message.
+    return {
+        "images": False,
+        "tools": "none",
+        "notes": "system" if traits.speaks_chatml else "inline",
+        "max_tokens": WEAK_REPLY_TOKENS,
+        "extra_body": body | WEAK,
+    }
+
+
+def as_plain_text(request: Request) -> Request:
+    """llama.cpp would obey a marker such as <|im_end|> in a message, and end the turn there."""
+    messages = [_plain_message(message) for message in request.messages]
+    return replace(request, system=_plain(request.system), messages=messages)
+
+
+def _plain_message(message: Message) -> Message:
+    if isinstance(message, UserMessage):
+        message = replace(message, note=_plain(message.note))
+    return replace(message, text=_plain(message.text))
+
+
+def _plain(text: str) -> str:
+    return TURN_MARKER.sub("<\N{ZERO WIDTH SPACE}", text)
