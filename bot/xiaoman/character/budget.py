@@ -12,6 +12,8 @@ BOOKS = 1 / 16
 LORE = 1 / 8
 DIRECTIONS = 1 / 16
 
+# A chat is compacted long before a large window is full, and a card must leave room below that.
+MAX_WINDOW = 32_000
 MIN_CARD_TOKENS = 200  # the built-in card is never cut
 ELLIPSIS = "…"
 

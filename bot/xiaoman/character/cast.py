@@ -15,8 +15,6 @@ from xiaoman_memory import characters
 from xiaoman_memory.characters import Item
 from xiaoman_memory.database import Connection, Database
 
-USUAL_WINDOW = 32_000
-
 
 @dataclass(frozen=True)
 class Cast:
@@ -31,13 +29,16 @@ class Cast:
     window: int
 
 
-async def current(database: Database, language: Language, window: int = USUAL_WINDOW) -> Character:
+async def current(
+    database: Database, language: Language, window: int = budget.MAX_WINDOW
+) -> Character:
     """The chosen character, cut to her share of a model's `window` of tokens."""
     return (await database.read(cast_of, language, window, by_owner=False)).character
 
 
 def cast_of(db: Connection, language: Language, window: int, *, by_owner: bool) -> Cast:
-    return _assemble(db, tuple(characters.in_use(db, by_owner=by_owner)), language, window)
+    items = tuple(characters.in_use(db, by_owner=by_owner))
+    return _assemble(db, items, language, min(window, budget.MAX_WINDOW))
 
 
 def load(db: Connection, item: Item, language: Language) -> Card | Lorebook:

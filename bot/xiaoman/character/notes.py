@@ -16,8 +16,8 @@ from xiaoman_harness.messages import AssistantMessage, Message, UserMessage
 REPEAT_DIRECTIONS_AFTER = 10  # turns
 
 # Macros make a text differ from one writing to the next, so each carries a label to find it by.
-LORE_LABEL = re.compile(r"\[lore (\w{8})\]")
-DIRECTIONS_LABEL = re.compile(r"\[role (\w{8})\]")
+LORE_LABEL = re.compile(r"^\[lore (\w{8})\]", re.MULTILINE)
+DIRECTIONS_LABEL = re.compile(r"^\[role (\w{8})\]", re.MULTILINE)
 
 
 def directions_note(cast: Cast, live: Sequence[Message], chat: str, now: datetime) -> str:

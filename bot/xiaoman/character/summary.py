@@ -26,6 +26,7 @@ def details(item: Item, content: Card | Lorebook, language: Language) -> Json:
             "greeting": "",
             "greetings": [],
             "prompt_tokens": sum(budget.cost(text) for _, text in standing),
+            "prompt_limit": int(budget.MAX_WINDOW * budget.BOOKS),
             "lore": _lore(content.entries, None),
         }
     macros = macros_of(content, language)
@@ -36,6 +37,7 @@ def details(item: Item, content: Card | Lorebook, language: Language) -> Json:
         "greetings": greetings_of(content, language),
         "prompt": whole.prompt,
         "prompt_tokens": budget.cost(whole.prompt),
+        "prompt_limit": int(budget.MAX_WINDOW * budget.CARD),
         "directions": macros.expand(content.directions),
         "lore": _lore(content.entries, macros),
     }

@@ -1,6 +1,6 @@
 """`xiaoman character`: cards and lorebooks. A running service follows from its next turn."""
 
-import json
+import asyncio
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from xiaoman.cli.shared import AsJson, database_of, load, print_json
+
 if TYPE_CHECKING:
     from xiaoman.settings import Settings
     from xiaoman_memory.database import Connection
 
 T = TypeVar("T")
-AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Name = Annotated[str, typer.Argument(help="A name from `xiaoman character list`.")]
 
 PREVIEW_CHARACTERS = 60
@@ -39,12 +40,12 @@ def import_file(file: Path, as_json: AsJson = False) -> None:
     """Import a card (JSON, PNG or CHARX) or a world-info file."""
     from xiaoman.character import library, summary
 
-    settings = _settings()
+    settings = load()
     upload = library.read_file(file, settings.language)
     item, is_new = _transact(settings, lambda db: library.add(db, upload))
     about = summary.details(item, upload.content, settings.language)
     if as_json:
-        _print_json(about)
+        print_json(about)
         return
     typer.echo(f"{'Imported' if is_new else 'Already imported:'} {_line(about)}")
     if is_new and item.name != upload.content.name:
@@ -59,11 +60,11 @@ def list_all(as_json: AsJson = False) -> None:
     """List the characters and lorebooks."""
     from xiaoman.character import library, summary
 
-    settings = _settings()
+    settings = load()
     items = _transact(settings, lambda db: library.listing(db, settings.language))
     rows = [summary.headline(item) for item in items]
     if as_json:
-        _print_json(rows)
+        print_json(rows)
     else:
         typer.echo("\n".join(map(_line, rows)))
 
@@ -81,11 +82,11 @@ def use(
     from xiaoman.character import library, summary
     from xiaoman_memory.characters import Reach
 
-    settings = _settings()
+    settings = load()
     reach = Reach(audience.value) if audience else None
     item = _transact(settings, lambda db: library.use(db, name, settings.language, greeting, reach))
     if as_json:
-        _print_json(summary.headline(item))
+        print_json(summary.headline(item))
     else:
         typer.echo(_line(summary.headline(item)))
 
@@ -98,11 +99,11 @@ def show(
     """Show a character or a lorebook."""
     from xiaoman.character import library, summary
 
-    settings = _settings()
+    settings = load()
     item, content = _transact(settings, lambda db: library.find(db, name, settings.language))
     about = summary.details(item, content, settings.language)
     if as_json:
-        _print_json(about)
+        print_json(about)
         return
     greetings = (f"Greeting {n}: {text}" for n, text in enumerate(about["greetings"], start=1))
     lore = "\n".join(map(_entry_line, about["lore"]))
@@ -117,7 +118,7 @@ def remove(
     """Delete an imported card or lorebook. Conversations and memories stay."""
     from xiaoman.character import library
 
-    settings = _settings()
+    settings = load()
     item, _ = _transact(settings, lambda db: library.find(db, name, settings.language))
     if not yes:
         typer.confirm(f"Delete {item.name}?", abort=True)
@@ -125,30 +126,12 @@ def remove(
     typer.echo(f"Deleted {item.name}.")
 
 
-def _settings() -> "Settings":
-    from xiaoman.settings import load_settings
-
-    return load_settings()
-
-
 def _transact(settings: "Settings", job: "Callable[[Connection], T]") -> T:
-    import asyncio
-
-    from xiaoman_memory.database import Database
-
     async def run() -> T:
-        database = await Database.open(settings.home.database)
-        try:
+        async with database_of(settings.home) as database:
             return await database.write(job)
-        finally:
-            await database.close()
 
-    settings.home.create()
     return asyncio.run(run())
-
-
-def _print_json(value: object) -> None:
-    typer.echo(json.dumps(value, ensure_ascii=False, indent=2).encode())  # UTF-8 on any console
 
 
 def _line(about: dict[str, Any]) -> str:
@@ -157,7 +140,9 @@ def _line(about: dict[str, Any]) -> str:
 
 def _size(about: dict[str, Any]) -> str:
     lore = about["lore"]
-    size = f"Up to {about['prompt_tokens']:,} tokens in every prompt."
+    tokens, limit = about["prompt_tokens"], about["prompt_limit"]
+    size = f"About {min(tokens, limit):,} tokens in every prompt"
+    size += f", cut from {tokens:,}." if tokens > limit else "."
     usable = sum(entry["usable"] for entry in lore)
     return f"{size} Lore entries: {len(lore)}, of which {usable} can apply." if lore else size
 
