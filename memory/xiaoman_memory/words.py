@@ -38,6 +38,12 @@ def telling(text: str) -> set[str]:
     return found - _listed("empty")
 
 
+def adds_nothing(text: str, other: str) -> bool:
+    """Whether `other` has each telling term and each number of the text."""
+    own = telling(text) | set(filter(str.isdigit, terms(text)))
+    return bool(own) and own <= set(terms(other))
+
+
 def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 

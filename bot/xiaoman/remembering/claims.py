@@ -15,16 +15,29 @@ from xiaoman_memory.database import Connection
 from xiaoman_memory.records import FACTS, Kind, Memory, State, Yearly
 from xiaoman_memory.sessions import OWNER
 from xiaoman_memory.unread import Line
-from xiaoman_memory.words import telling
+from xiaoman_memory.words import adds_nothing
 
 USUAL_DAYS, MOST_DAYS = 14, 90
 AFTER_THE_EVENT = timedelta(days=3)
 MOST_SUBJECTS = 5
 YEARLY = re.compile(r"(lunar )?(0?[1-9]|1[0-2])-(0?[1-9]|[12]\d|3[01])")
 RELATIVE_DAYS = {
-    "yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1,
-    "day before yesterday": -2, "day after tomorrow": 2, "大前天": -3, "大后天": 3,
-    "前天": -2, "昨天": -1, "昨晚": -1, "今天": 0, "今晚": 0, "明天": 1, "明晚": 1, "后天": 2,
+    "yesterday": -1,
+    "today": 0,
+    "tonight": 0,
+    "tomorrow": 1,
+    "day before yesterday": -2,
+    "day after tomorrow": 2,
+    "大前天": -3,
+    "大后天": 3,
+    "前天": -2,
+    "昨天": -1,
+    "昨晚": -1,
+    "今天": 0,
+    "今晚": 0,
+    "明天": 1,
+    "明晚": 1,
+    "后天": 2,
 }
 RELATIVE_DAY = re.compile(rf"({'|'.join(RELATIVE_DAYS)})(?!\W*\d{{4}})", re.IGNORECASE)
 
@@ -97,12 +110,8 @@ def _replaced(db: Connection, session: str, claim: Claim, line: Line) -> Memory 
 
 def _as_known(db: Connection, session: str, line: Line, text: str) -> str:
     """The wording already stored, if the `remember` tool drew the same from this line."""
-    new = telling(text)
-    for known in facts.from_message(db, session, line.row):
-        old = telling(known.text)
-        if len(new & old) * 3 > max(len(new), len(old)) * 2:
-            return known.text
-    return text
+    known = (fact.text for fact in facts.from_message(db, session, line.row))
+    return next((each for each in known if adds_nothing(text, each)), text)
 
 
 def _dated(text: str, said_at: datetime) -> str:

@@ -15,6 +15,7 @@ from xiaoman_memory.words import telling
 
 FACTS_UNASKED = 3  # forgetting cannot be undone, so more than this needs a second word
 LINES_UNASKED = 10
+MOST_AKIN = 10
 
 
 class TooMuch(UserError):
@@ -42,11 +43,13 @@ def forget(db: Connection, what: str, audience: str, language: Language, sure: b
     counts = {"facts": len(going.facts), "lines": len(going.lines)}
     if not any(counts.values()):
         raise UserError(say(language, "memory.nothing_to_forget"))
-    said = sum(line.kind is Kind.SAID for line, _ in going.lines)
+    said = sum(line.kind is Kind.SAID for line in going.lines)
     if not sure and (len(going.facts) > FACTS_UNASKED or said > LINES_UNASKED):
         raise TooMuch(say(language, "memory.too_much", **counts))
     erase(db, going)
-    return say(language, "memory.forgotten", **counts)
+    done = say(language, "memory.forgotten", **counts)
+    akin = ", ".join(fact.id for fact in going.akin[:MOST_AKIN])
+    return f"{done} {say(language, 'memory.akin', ids=akin)}" if akin else done
 
 
 def approve(db: Connection, id: str, language: Language) -> str:

@@ -18,11 +18,11 @@ UNFINISHED = "memory.forgetting"
 
 def erase(db: Connection, plan: Plan) -> None:
     traces = plan.traces
-    touched = [*plan.facts, *(line for line, _ in plan.lines)]
+    touched = [*plan.facts, *plan.lines]
     turns = _turns_that_used(db, touched)
     for fact in plan.facts:
         rewrite(db, fact, GONE)
-    for line, left in plan.lines:
+    for line, left in plan.lines.items():
         traces.add_phrase(line.text)
         rewrite(db, line, left)
         if line.message:
@@ -59,7 +59,7 @@ def _erase_echoes(db: Connection, session: str, traces: Traces, turns: set[int])
         pass
     for memory in mentions(db, session, traces):
         if memory.kind in FACTS:
-            if traces.hints(memory.quote):
+            if traces.gives_away(memory.quote):
                 memories.update(db, replace(memory, quote=GONE))
         elif memory.kind is not Kind.SAID and memory.at.timestamp() >= traces.since:
             left = without_sentences(memory.text, traces.hints)

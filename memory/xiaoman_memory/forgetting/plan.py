@@ -1,22 +1,24 @@
 """What would go if something were forgotten."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xiaoman_memory import facts, lines, memories
 from xiaoman_memory.database import Connection
 from xiaoman_memory.forgetting.traces import GONE, Traces, without_sentences
 from xiaoman_memory.records import FACTS, Kind, Memory
-from xiaoman_memory.words import SENTENCE, bare, telling, terms
+from xiaoman_memory.words import SENTENCE, adds_nothing, bare, telling, terms
 
 
 @dataclass(frozen=True)
 class Plan:
     traces: Traces
     facts: list[Memory]
-    lines: list[tuple[Memory, str]]
+    lines: dict[Memory, str]
     """Each line or episode that says it, and what will be left of its text."""
+    akin: list[Memory]
+    """Facts that touch on it and stay, since they say more."""
 
 
 def plan(db: Connection, audience: str, chosen: Sequence[Memory] = (), words: str = "") -> Plan:
@@ -25,39 +27,24 @@ def plan(db: Connection, audience: str, chosen: Sequence[Memory] = (), words: st
         pass
     traces = Traces(audience, asked=set(terms(words)))
     known = facts.of(db, audience)
-    doomed = [fact for fact in known if fact in chosen or traces.is_asked(_in_full(fact))]
+    doomed = _doomed(known, chosen, traces)
+    staying = [fact for fact in known if fact not in doomed]
     for memory in {*chosen, *doomed}:
         traces.add_wording(memory.text)
-        if memory.kind in FACTS and not _also_supports(memory, known, doomed):
+        if memory.quote not in (fact.quote for fact in staying):
             traces.add_wording(memory.quote)
-    whole = [memory for memory in chosen if memory.kind not in FACTS]
-    sources = {memory.message for memory in whole} - {None}
-    doomed += [
-        fact
-        for fact in known
-        if fact not in doomed and (fact.message in sources or traces.restates(fact.text))
-    ]
-    still_known = {term for fact in known if fact not in doomed for term in terms(fact.text)}
-    told = [memory.text for memory in doomed] + _sentences_asked(db, traces)
-    traces.clues = set().union(*traces.keys, *map(telling, told)) - still_known
-    for text in told:
-        traces.add_phrase(text)
+    for sentence in _sentences_asked(db, traces):
+        traces.add_phrase(sentence)
+        traces.clues |= telling(sentence)
+    still_known = {term for fact in staying for term in terms(fact.text)}
+    traces.clues = traces.clues.union(*traces.keys) - still_known
 
-    changed = dict.fromkeys(whole, GONE)
-    quoted = memories.where(
-        db,
-        "audience = ? AND kind = 'said' AND message IN (SELECT value FROM json_each(?))",
-        audience,
-        json.dumps([fact.message for fact in doomed if fact.message]),
-    )
-    for line in {*mentions(db, audience, traces), *quoted} - changed.keys():
-        if line.kind not in FACTS:
-            quotes = [bare(f.quote) for f in doomed if f.message and f.message == line.message]
-            left = without_sentences(line.text, _says_it(traces, quotes))
-            if left != line.text:
-                changed[line] = left
+    changed = {memory: GONE for memory in chosen if memory.kind not in FACTS}
+    for line in {*mentions(db, audience, traces), *_sources(db, audience, doomed)} - changed.keys():
+        if line.kind not in FACTS and (left := _left(line, traces, doomed, staying)) != line.text:
+            changed[line] = left
     traces.since = min((memory.at.timestamp() for memory in (*doomed, *changed)), default=0)
-    return Plan(traces, doomed, list(changed.items()))
+    return Plan(traces, doomed, changed, [fact for fact in staying if traces.states(fact.text)])
 
 
 def mentions(db: Connection, audience: str, traces: Traces) -> list[Memory]:
@@ -69,28 +56,47 @@ def mentions(db: Connection, audience: str, traces: Traces) -> list[Memory]:
     return memories.where(db, condition, query, audience)
 
 
+def _doomed(known: list[Memory], chosen: Sequence[Memory], traces: Traces) -> list[Memory]:
+    """The facts that were named or drawn from a named line, and those that only repeat them."""
+    named_lines = {memory.message for memory in chosen if memory.kind not in FACTS} - {None}
+    named = [
+        fact
+        for fact in known
+        if fact in chosen
+        or fact.message in named_lines
+        or traces.is_asked(" ".join([fact.text, *fact.about]))
+    ]
+    return [
+        fact
+        for fact in known
+        if fact in named or any(_say_the_same(fact, other) for other in chosen)
+    ]
+
+
+def _say_the_same(one: Memory, other: Memory) -> bool:
+    return adds_nothing(one.text, other.text) and adds_nothing(other.text, one.text)
+
+
 def _sentences_asked(db: Connection, traces: Traces) -> list[str]:
     """What was said with the owner's words. Her reply may have picked up any part of it."""
-    found = mentions(db, traces.audience, Traces(traces.audience, asked=traces.asked))
-    said = (line.text for line in found if line.kind is Kind.SAID)
+    said = (line.text for line in mentions(db, traces.audience, traces) if line.kind is Kind.SAID)
     return [each for text in said for each in SENTENCE.findall(text) if traces.is_asked(each)]
 
 
-def _says_it(traces: Traces, quotes: list[str]) -> Callable[[str], bool]:
-    def test(sentence: str) -> bool:
+def _sources(db: Connection, audience: str, doomed: list[Memory]) -> list[Memory]:
+    condition = "audience = ? AND kind = 'said' AND message IN (SELECT value FROM json_each(?))"
+    return memories.where(db, condition, audience, json.dumps([fact.message for fact in doomed]))
+
+
+def _left(line: Memory, traces: Traces, doomed: list[Memory], staying: list[Memory]) -> str:
+    def is_quoted(sentence: str, by: list[Memory]) -> bool:
         letters = bare(sentence)
-        is_quoted = any(
-            letters and quote and (letters in quote or quote in letters) for quote in quotes
-        )
-        return is_quoted or traces.states(sentence)
+        quotes = (bare(fact.quote) for fact in by if line.message and fact.message == line.message)
+        return any(quote and letters and (letters in quote or quote in letters) for quote in quotes)
 
-    return test
+    def says_it(sentence: str) -> bool:
+        if is_quoted(sentence, doomed) or traces.is_asked(sentence):
+            return True
+        return traces.states(sentence) and not is_quoted(sentence, staying)
 
-
-def _also_supports(fact: Memory, known: list[Memory], doomed: list[Memory]) -> bool:
-    """Whether its quote is also that of a fact that stays."""
-    return any(other.quote == fact.quote for other in known if other not in doomed)
-
-
-def _in_full(fact: Memory) -> str:
-    return " ".join([fact.text, *fact.about])
+    return without_sentences(line.text, says_it)

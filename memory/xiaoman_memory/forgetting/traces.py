@@ -46,16 +46,15 @@ class Traces:
             len(key & held) * 2 > len(key) or any(map(CODE.match, key & held)) for key in self.keys
         )
 
-    def restates(self, text: str) -> bool:
-        """It says the same, and little else."""
-        own = telling(text)
-        return any(len(key & own) * 3 > max(len(key), len(own)) * 2 for key in self.keys)
-
-    def hints(self, text: str) -> bool:
-        if not self.clues.isdisjoint(terms(text)) or self.states(text):
+    def gives_away(self, text: str) -> bool:
+        """It holds something of it that no remaining fact does."""
+        if not self.clues.isdisjoint(terms(text)) or self.is_asked(text):
             return True
         letters = bare(text)
         return any(phrase in letters for phrase in self.phrases)
+
+    def hints(self, text: str) -> bool:
+        return self.gives_away(text) or self.states(text)
 
     @property
     def terms(self) -> set[str]:

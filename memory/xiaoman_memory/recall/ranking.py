@@ -67,6 +67,8 @@ def rank(cue: Cue, terms: dict[str, Term], candidates: dict[int, Candidate]) -> 
     asked = sum(nlargest(MOST_TELLING, (terms[term].weight for term in cue.telling & terms.keys())))
     hits = []
     for row, each in candidates.items():
+        if not matches[row] and each.closeness is None and cue.period is None:
+            continue  # it merely lies beside a match
         closeness = usual if each.closeness is None else each.closeness
         score = WORDS * by_words[row] / best + MEANING * closeness + _standing(cue, each)
         hits.append(Hit(each.memory, score, _fits(cue, terms, asked, each, matches[row])))

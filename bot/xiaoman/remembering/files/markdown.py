@@ -54,8 +54,8 @@ def _entries(block: SyntaxTreeNode) -> Iterator[str]:
             yield ", ".join(f"{name}: {cell}" for name, cell in zip(head, row, strict=True) if cell)
     elif block.type == "list_item" and len(block.children) > 1:
         parent = _plain(block.children[0]).rstrip(":：")
-        yield _plain(block.children[0])
-        yield from (f"{parent}: {each}" for rest in block.children[1:] for each in _entries(rest))
+        below = [each for rest in block.children[1:] for each in _entries(rest)]
+        yield from [f"{parent}: {each}" for each in below] or [parent]
     elif block.type in ("paragraph", "fence", "code_block"):
         yield _plain(block)
     else:

@@ -1,0 +1,131 @@
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from xiaoman_harness.messages import UserMessage
+from xiaoman_memory import lines, memories, recalls, transcript, words
+from xiaoman_memory.database import connect
+from xiaoman_memory.recall.cue import Cue, lines_of
+from xiaoman_memory.recall.dates import period_in
+from xiaoman_memory.recall.search import search
+from xiaoman_memory.records import Kind, Memory
+
+NOW = datetime(2026, 3, 11, 12, tzinfo=UTC)  # a Wednesday
+
+
+@pytest.fixture
+def db(tmp_path):
+    connection = connect(tmp_path / "test.db")
+    yield connection
+    connection.close()
+
+
+def store(db, text, days_ago=1, kind=Kind.SAID, **more):
+    memory = Memory(text, "owner", kind, text, NOW - timedelta(days=days_ago))
+    return memories.add(db, replace(memory, **more))
+
+
+def found(db, text, limit=5, **how):
+    hits = search(db, Cue("owner", lines_of(text), NOW), limit, **how)
+    return [hit.memory.text for hit in hits]
+
+
+def test_words_are_found_in_any_form(db):
+    store(db, "We were RUNNING to the café")
+    store(db, "换了ｉＰｈｏｎｅ手机", 2)
+
+    assert found(db, "runs cafe") == ["We were RUNNING to the café"]
+    assert found(db, "iphone") == ["换了ｉＰｈｏｎｅ手机"]
+
+
+def test_an_answer_is_found_by_the_words_of_its_question(db):
+    store(db, "It rained all week", 9)
+    store(db, "Which instrument do you play?", kind=Kind.REPLY)
+    store(db, "The cello")
+
+    assert found(db, "What instrument do I play?", fitting=True) == ["The cello"]
+
+
+def test_a_named_speaker_and_a_named_subject_come_first(db):
+    store(db, "I bought a kayak", 2, speaker="Ana")
+    store(db, "I bought a piano", 1, speaker="Ben")
+    store(db, "Had her vaccine", 2, Kind.FACT, about=("Mochi",))
+    store(db, "Had his vaccine", 1, Kind.FACT, about=("Biscuit",))
+
+    assert found(db, "What has Ana bought?", 1) == ["I bought a kayak"]
+    assert found(db, "Mochi's vaccine", 1) == ["Had her vaccine"]
+
+
+def test_a_date_in_the_question_picks_the_day(db):
+    store(db, "Dinner was ramen", 30)
+    store(db, "Dinner was paella", 1)
+
+    assert found(db, "What was dinner on 9 February?", 1) == ["Dinner was ramen"]
+    assert found(db, "昨天聊了什么", fitting=True) == ["Dinner was paella"]
+    assert found(db, "I slept badly yesterday", fitting=True) == []
+
+
+def test_an_old_memory_fades_unless_it_is_important_or_used_again(db):
+    old = store(db, "Gym locker 12", 400, Kind.FACT)
+    store(db, "Gym locker 34", 300, Kind.FACT, important=True)
+    store(db, "Gym locker 56", 30, Kind.FACT)
+    assert [text[-2:] for text in found(db, "gym locker")] == ["34", "56", "12"]
+
+    recalls.record(db, "owner", [old], NOW - timedelta(days=1))
+
+    assert [text[-2:] for text in found(db, "gym locker")] == ["34", "12", "56"]
+
+
+def test_a_withheld_message_is_never_recalled_even_if_it_was_indexed(db):
+    message = UserMessage("the forbidden kumquat")
+    transcript.append(db, "owner", message, transcript.Source("qq", NOW.timestamp()))
+    lines.index(db, "owner")
+    assert found(db, "kumquat") == [message.text]
+
+    transcript.take_out(db, [message.id], "withheld")
+
+    assert found(db, "kumquat") == []
+
+
+def test_an_old_rare_word_is_found_under_thousands_of_common_ones(db):
+    with db:
+        store(db, "团子打了疫苗", 900)
+        for n in range(3000):
+            store(db, f"团子睡觉{n}", 800 - n / 4)
+
+    assert found(db, "团子什么时候打的疫苗", 1, fitting=True) == ["团子打了疫苗"]
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "days"),
+    [
+        ("on 3rd June, 2023", "2023-06-03", 1),
+        ("December 4", "2025-12-04", 1),
+        ("in February", "2026-02-01", 28),
+        ("去年三月", "2025-03-01", 31),
+        ("2024年5月1号", "2024-05-01", 1),
+        ("last week", "2026-03-02", 7),
+        ("上个月", "2026-02-01", 28),
+        ("last year", "2025-01-01", 365),
+    ],
+)
+def test_the_period_that_a_question_names(text, start, days):
+    period = period_in(text, NOW, relative=True)
+
+    assert (str(period.start.date()), (period.end - period.start).days) == (start, days)
+
+
+@pytest.mark.parametrize("text", ["may I ask?", "30 February", "13月"])
+def test_what_only_looks_like_a_date(text):
+    assert period_in(text, NOW, relative=True) is None
+
+
+@given(st.text() | st.text('"*^:-() NEAR AND 猫é'))
+def test_any_text_can_be_stored_and_is_found_by_itself(text):
+    db = connect(":memory:")
+    store(db, text)
+
+    assert found(db, text) == ([text] if words.terms(text) else [])
