@@ -159,5 +159,5 @@ WECHAT = Markup(
     code_block=_fence,
     bullet="-",
     has_tables=True,
-    unescapable=re.compile(r"[*<`]|\\[\W_]|\]\(|(?<![\w^>-])_+[^\W_]"),
+    unescapable=re.compile(r"[*<`]|\\[\W_]|\][(:]|&#?\w+;|(?<![\w^>-])_+[^\W_]"),
 )

@@ -4,7 +4,7 @@ import logging
 import re
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Sender(_Shape):
 class Event(_Shape):
     """A message or a notice; also a message from the history or inside a forwarded one."""
 
-    time: float = 0
+    time: float = Field(default=0, ge=0, lt=1e14)
     post_type: str = "message"
     message_type: str = ""
     notice_type: str = ""
@@ -57,6 +57,12 @@ class Event(_Shape):
     group_id: int = 0
     sender: Sender = Sender()
     message: list[Segment] = []
+
+    @field_validator("time")
+    @classmethod
+    def _seconds(cls, time: float) -> float:
+        """NapCat falls back on milliseconds where QQ gives no time."""
+        return time // 1000 if time > 1e11 else time
 
     @field_validator("message", mode="before")
     @classmethod

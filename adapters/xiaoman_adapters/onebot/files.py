@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from contextlib import suppress
 
 from xiaoman_adapters.channel import Attachment, TryLater, Undeliverable
@@ -17,7 +18,8 @@ async def download(attachment: Attachment, max_bytes: int, link: Link | None) ->
         raise too_large
     if (data := await _from_web(source["url"], max_bytes)) is not None:
         return data
-    if source["id"] and not any(mark in source["id"] for mark in (":", "\\", "..")):
+    # The peer must not read a path for us either. For a file it gives only an address.
+    if source["type"] == "file" or re.fullmatch(r"[^/\\:]+", source["id"]):
         if not link:
             raise TryLater("no QQ peer is connected")
         with suppress(Undeliverable):  # Lagrange has none of these actions

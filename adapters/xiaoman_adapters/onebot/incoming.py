@@ -1,5 +1,6 @@
 """Turns an event into an `Incoming`, asking the peer for what the event only names."""
 
+import re
 from typing import Any
 
 from xiaoman_adapters.channel import ChannelError, Incoming, Quote
@@ -12,10 +13,12 @@ FORWARDS_PER_MESSAGE = 5
 FORWARD_DEPTH = 3
 OFFICIAL_BOTS = (range(2854196301, 2854216400), range(3889000000, 3890000000))
 
+_NUMBER = re.compile(r"-?[0-9]{1,20}")
+
 
 async def read_incoming(event: Event, link: Link) -> Incoming | None:
     """None for her own messages and for notices that say nothing to her."""
-    if not event.author.isdecimal() or event.author == link.self_id:
+    if not _NUMBER.fullmatch(event.author) or event.author == link.self_id:
         return None
     if event.post_type == "message":
         return await _message(event, link)
@@ -29,7 +32,7 @@ async def read_incoming(event: Event, link: Link) -> Incoming | None:
 
 async def fetch_message(link: Link, chat: str, message_id: str) -> Event | None:
     """Ids repeat and are shared by all chats, so one from another chat is not shown in this."""
-    if not message_id.removeprefix("-").isdecimal() or len(message_id) > 20:
+    if not _NUMBER.fullmatch(message_id):
         return None
     found = read_event(await _ask(link, "get_msg", {"message_id": int(message_id)}))
     if not (found and found.message):
@@ -82,7 +85,7 @@ def _incoming(event: Event, link: Link, name: str, text: str, **details: Any) ->
         sender_name=event.author_name,
         sent_at=event.time,
         group=event.group,
-        from_bot=any(int(event.author[:20]) in numbers for numbers in OFFICIAL_BOTS),
+        from_bot=any(int(event.author) in numbers for numbers in OFFICIAL_BOTS),
         **details,
     )
 
