@@ -136,6 +136,16 @@ async def test_a_send_is_answered_while_a_message_waits_for_the_disk(qq, bot):
     assert (await bot.channel.send(Outgoing("key", qq.owner, "quick"))).message_id
 
 
+async def test_a_chat_that_waits_for_the_peer_holds_up_no_other(qq, bot):
+    qq.ignored.add("get_msg")
+    await qq.say([segment("reply", id="1"), text("first")], group=qq.group)
+    await qq.say("second", group=qq.group)
+    await qq.say("elsewhere")
+    assert texts(await bot.heard()) == ["elsewhere"]
+    await qq.drop()
+    assert texts(await bot.heard(3)) == ["elsewhere", "first", "second"]
+
+
 async def test_malformed_frames_do_not_drop_the_connection(qq, bot):
     message = {"post_type": "message", "message_type": "private", "user_id": 20001}
     for frame in [

@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -25,11 +24,11 @@ from xiaoman_adapters.channel import (
 )
 from xiaoman_adapters.markdown import PLAIN, render
 from xiaoman_adapters.onebot import files
-from xiaoman_adapters.onebot.events import Event, Json, address, is_group, read_event
-from xiaoman_adapters.onebot.history import Bookmarks
-from xiaoman_adapters.onebot.incoming import as_quote, fetch_message, read_incoming
+from xiaoman_adapters.onebot.events import address, is_group
+from xiaoman_adapters.onebot.incoming import as_quote, fetch_message
 from xiaoman_adapters.onebot.link import WRONG_TOKEN, Link, Socket
 from xiaoman_adapters.onebot.outgoing import Sending
+from xiaoman_adapters.onebot.receiving import Receiving
 
 LARGEST_FRAME = 64 * 2**20
 PING_SECONDS = 60
@@ -44,9 +43,8 @@ class OneBot(Channel):
         self._url = url
         self._link: Link | None = None
         self._dialled: asyncio.Task[None] | None = None
-        self._events: deque[Event] = deque()  # outlives a link: nothing that was read is lost
         self._changed = asyncio.Event()
-        self._bookmarks = Bookmarks(store)
+        self._receiving = Receiving(store, self._changed)
         self._sending = Sending()
         self._cannot_type: Link | None = None
 
@@ -69,21 +67,9 @@ class OneBot(Channel):
 
     async def listen(self, listener: Listener) -> None:
         link = await self._logged_in_link()
-        await self._bookmarks.reconnected()
         listener.connected()
-        while True:
-            self._changed.clear()
-            if self._events and link is self._link:  # a newer link must read the history first
-                await self._catch_up(link, self._events[0].chat, listener)
-                await self._hand_over(link, self._events[0], listener)
-                self._events.popleft()
-            elif link.lost or link.logged_out:
-                raise link.lost or TryLater(LOGGED_OUT, retry_after=0)
-            elif self._bookmarks.behind and link.self_id:
-                await self._catch_up(link, min(self._bookmarks.behind), listener)
-            else:
-                await self._bookmarks.save_if_due()
-                await self._changed.wait()
+        await self._receiving.serve(link, listener)
+        raise link.lost or TryLater(LOGGED_OUT, retry_after=0)
 
     def render(self, markdown: str) -> Sequence[str]:
         return render(markdown, PLAIN)
@@ -124,7 +110,7 @@ class OneBot(Channel):
             self._link = None
             self._dialled = asyncio.create_task(self._dial(self._url))
             self._dialled.add_done_callback(lambda _: self._changed.set())
-        while not (link := self._link) or (not self._events and (link.lost or link.logged_out)):
+        while not (link := self._link) or not (link.is_up or self._receiving.waiting):
             if self._dialled and self._dialled.done():
                 self._dialled.result()
             if self._dialled and link and link.lost:
@@ -149,26 +135,11 @@ class OneBot(Channel):
 
     async def _serve(self, socket: Socket, self_id: str) -> None:
         if self._link:
+            self._link.is_replaced = True
             self._link.end(TryLater("the QQ peer connected anew", retry_after=0))
-        self._link = link = Link(socket, self_id, self._on_event)
+        self._link = link = Link(socket, self_id, self._receiving.add)
         self._changed.set()
         await link.closed(on_end=self._changed.set)
-
-    def _on_event(self, frame: Json) -> None:
-        if frame["post_type"] in ("message", "notice") and (event := read_event(frame)):
-            self._events.append(event)
-        self._changed.set()
-
-    async def _catch_up(self, link: Link, chat: str, listener: Listener) -> None:
-        if chat in self._bookmarks.behind:
-            for event in await self._bookmarks.missed(link, chat):
-                await self._hand_over(link, event, listener)
-
-    async def _hand_over(self, link: Link, event: Event, listener: Listener) -> None:
-        if message := await read_incoming(event, link):
-            await listener.accept(message)
-            if message.message_id:
-                self._bookmarks.advance(event)
 
 
 def _bytes(token: str) -> bytes:

@@ -40,7 +40,7 @@ class Bookmarks:
         self._marks: dict[str, Bookmark] = {}
         self._saved: dict[str, Bookmark] = {}
         self._gaps: set[str] = set()
-        self._is_due = False
+        self.is_due = False
 
     async def reconnected(self) -> None:
         if not self._marks:
@@ -75,14 +75,12 @@ class Bookmarks:
         self._marks.pop(chat, None)
         self._marks[chat] = Bookmark(event.time, event.message_id)
         saved = self._saved.get(chat)
-        self._is_due |= not saved or event.time - saved.time >= SAVE_EVERY_SECONDS
+        self.is_due |= not saved or event.time - saved.time >= SAVE_EVERY_SECONDS
 
-    async def save_if_due(self) -> None:
-        if not self._is_due:
-            return
+    async def save(self) -> None:
         groups = [chat for chat in self._marks if is_group(chat)]
         users = [chat for chat in self._marks if not is_group(chat)]
         kept = groups[-CHATS_OF_EACH_KIND:] + users[-CHATS_OF_EACH_KIND:]
         self._marks = {chat: self._marks[chat] for chat in kept}
+        self._saved, self.is_due = dict(self._marks), False
         await self._store.set("bookmarks", json.dumps(self._marks))
-        self._saved, self._is_due = dict(self._marks), False

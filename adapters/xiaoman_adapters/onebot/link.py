@@ -43,6 +43,7 @@ class Link:
         self.self_id = self_id
         self.lost: ChannelError | None = None
         self.logged_out = False
+        self.is_replaced = False
         self._socket = socket
         self._on_event = on_event
         self._answers: dict[str, asyncio.Future[Json | None]] = {}
@@ -51,6 +52,10 @@ class Link:
         self._last_beat_online = True
         self._silence_seconds: float | None = None
         self._reader = asyncio.create_task(self._read())
+
+    @property
+    def is_up(self) -> bool:
+        return not (self.lost or self.logged_out)
 
     async def call(self, action: str, params: Json, seconds: float = ANSWER_SECONDS) -> Json:
         """The action's `data`."""
