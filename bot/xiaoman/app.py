@@ -14,6 +14,7 @@ from xiaoman.channels.guest_list import GuestList
 from xiaoman.channels.link import Link
 from xiaoman.channels.manners import Manners
 from xiaoman.channels.terminal import TERMINAL, Terminal
+from xiaoman.character import feature as character
 from xiaoman.feature import Feature, Parts
 from xiaoman.proactive import feature as proactive
 from xiaoman.remembering import feature as remembering
@@ -33,7 +34,7 @@ from xiaoman_memory.sessions import OWNER
 
 Builder = Callable[[Parts], Feature]
 
-FEATURES: Sequence[Builder] = (remembering.build, proactive.build)
+FEATURES: Sequence[Builder] = (character.build, remembering.build, proactive.build)
 
 
 class Service:

@@ -37,7 +37,7 @@ class Retrying:
 
 @dataclass(frozen=True)
 class HistoryRefused:
-    """The vendor refuses something said earlier, so she answers without the history."""
+    """The vendor refuses something said earlier, which has now left the prompt."""
 
 
 Event = Text | ToolStarted | ToolFinished | ContextUsage | Retrying | HistoryRefused

@@ -1,7 +1,11 @@
 """Getting a reply from a vendor that finds the request too long, or refuses it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from xiaoman_harness.compaction import make_room
 from xiaoman_harness.events import ContextUsage, HistoryRefused
+from xiaoman_harness.messages import Message, UserMessage
 from xiaoman_harness.models.model import Fault, ModelError, Reply, Request
 from xiaoman_harness.retry import patiently
 from xiaoman_harness.run import Run
@@ -11,34 +15,22 @@ REFUSALS = (Fault.FILTERED, Fault.REJECTED)
 OWN_FAULTS = (*REFUSALS, Fault.OVERFLOW)
 """When `next_reply` raises one of these, the cause lies in the turn itself."""
 
-REFUSALS_BEFORE_STARTING_OVER = 2
+PROBE = UserMessage("Say OK.")
+PROBE_TOKENS = 16
 
 
 async def next_reply(run: Run) -> Reply:
     while True:
         try:
-            reply = await _ask(run, run.request())
+            return await _ask(run, run.request())
         except ModelError as error:
-            if run.shown:
+            if run.shown or error.fault not in OWN_FAULTS:
                 raise
-            if error.fault is Fault.OVERFLOW and await make_room(run):
-                continue
-            if error.fault in REFUSALS and (run.turn_start or run.conversation.digest.summary):
-                return await _without_history(run)
-            raise
-        run.state.history_refusals = 0
-        return reply
-
-
-async def _without_history(run: Run) -> Reply:
-    """If the turn alone is accepted, the history is to blame. Once may be chance; twice is not."""
-    reply = await _ask(run, run.setup.request(run.messages[run.turn_start :], Digest()))
-    run.emit(HistoryRefused())
-    run.state.history_refusals += 1
-    if run.state.history_refusals >= REFUSALS_BEFORE_STARTING_OVER:
-        run.retire(run.messages[: run.turn_start], Digest(todos=run.state.todos))
-        run.state.history_refusals = 0
-    return reply
+            if error.fault is Fault.OVERFLOW:
+                if not await make_room(run):
+                    raise
+            elif not await patiently(run, lambda: _withhold_refused_history(run)):
+                return await _ask(run, _without_additions(run))
 
 
 async def _ask(run: Run, request: Request) -> Reply:
@@ -47,3 +39,47 @@ async def _ask(run: Run, request: Request) -> Reply:
     reply = await patiently(run, lambda: model.respond(request, run.show if run.watched else None))
     run.shown = ""
     return reply
+
+
+def _without_additions(run: Run) -> Request:
+    """The refused text may be a recalled memory, which is no fault of the user's message."""
+    turn = [
+        replace(message, note="") if isinstance(message, UserMessage) and message.text else message
+        for message in run.messages[run.turn_start :]
+    ]
+    messages = run.messages[: run.turn_start] + turn
+    return replace(run.setup, standing="").request(messages, run.conversation.digest)
+
+
+async def _withhold_refused_history(run: Run) -> bool:
+    """Find the one earlier turn that the vendor refuses, by halving, so that the rest can stay."""
+    history, digest = run.messages[: run.turn_start], run.conversation.digest
+    if not (history or digest.render()) or await _accepts(run, history, digest):
+        return False
+    if await _accepts(run, [], digest):
+        starts = [n for n, message in enumerate(history) if n and isinstance(message, UserMessage)]
+        ends = [0, *starts, len(history)]
+        while len(ends) > 2:  # history up to the first end is accepted, up to the last refused
+            middle = len(ends) // 2
+            accepted = await _accepts(run, history[: ends[middle]], digest)
+            ends = ends[middle:] if accepted else ends[: middle + 1]
+        run.withhold(history[ends[0] : ends[1]])
+    elif digest.render() and await _accepts(run, [], Digest()):
+        run.retire([], Digest())
+    else:
+        return False
+    run.emit(HistoryRefused())
+    await run.save()
+    return True
+
+
+async def _accepts(run: Run, history: Sequence[Message], digest: Digest) -> bool:
+    request = replace(run.setup, standing="").request([*history, PROBE], digest)
+    request = replace(request, max_tokens=PROBE_TOKENS)
+    try:
+        await run.setup.model.respond(request)
+    except ModelError as error:
+        if error.fault not in (*REFUSALS, Fault.EMPTY):
+            raise
+        return error.fault is Fault.EMPTY  # a model that thinks first has no room to answer
+    return True

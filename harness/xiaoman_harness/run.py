@@ -32,15 +32,16 @@ class Setup:
     system: str
     folder: Path
     """For tool output that is too large for the prompt."""
+    standing: str = ""
+    """What is known of this session's people. It follows `system`."""
     tools: Sequence[Tool] = ()
     limits: Limits = Limits()
     media: Path = Path()
     cache_key: str = ""
 
     def request(self, messages: Sequence[Message], digest: Digest) -> Request:
-        earlier = digest.render()
         return Request(
-            system=f"{self.system}\n\n{earlier}" if earlier else self.system,
+            system="\n\n".join(filter(None, [self.system, self.standing, digest.render()])),
             messages=tuple(messages),
             tools=[tool.spec for tool in self.tools],
             cache_key=f"{self.cache_key}-{digest.epoch}",

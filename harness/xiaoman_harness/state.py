@@ -56,7 +56,6 @@ class State:
     settled: tuple[str, ...] = ()
     """Results of side effects since the last compaction."""
     compact_after: float = 0
-    history_refusals: int = 0
 
 
 @dataclass

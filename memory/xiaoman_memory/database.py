@@ -2,11 +2,14 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+import itertools
+import queue
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import apsw
 
@@ -20,56 +23,107 @@ T = TypeVar("T")
 BUSY_TIMEOUT_MS = 10_000  # a command such as `backup` may hold the file for a moment
 
 
-class Database:
-    """Runs plain functions of a connection, each call as one transaction, in the order asked."""
+@dataclass
+class Job:
+    work: Callable[[], Any]
+    writes: bool
+    done: asyncio.Future[Any]
+    result: Any = None
+    error: Exception | None = None
 
-    def __init__(self, path: Path, connection: Connection, thread: ThreadPoolExecutor) -> None:
+
+class Database:
+    """Runs plain functions of a connection, in the order asked, each as all or nothing.
+
+    Jobs that are waiting share one commit, so that a busy moment costs one trip to the disk.
+    """
+
+    def __init__(self, path: Path, connection: Connection) -> None:
         self.path = path
         self._connection = connection
-        self._thread = thread
+        self._loop = asyncio.get_running_loop()
+        self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, name="database", daemon=True)
+        self._thread.start()
 
     @classmethod
     async def open(cls, path: Path) -> Self:
-        thread = ThreadPoolExecutor(1, thread_name_prefix="database")
-        try:
-            connection = await asyncio.wrap_future(thread.submit(connect, path))
-        except StorageError:
-            thread.shutdown(wait=False)
-            raise
-        return cls(path, connection, thread)
+        return cls(path, await asyncio.to_thread(connect, path))
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        job = partial(query, self._connection, *args, **kwargs)
-        return await asyncio.wrap_future(self._thread.submit(self._transact, "DEFERRED", job))
+        return await self._submit(partial(query, self._connection, *args, **kwargs), writes=False)
 
     async def write(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """On disk when this returns. Cancelling the caller does not cancel the write."""
-        job = partial(change, self._connection, *args, **kwargs)
-        done = asyncio.wrap_future(self._thread.submit(self._transact, "IMMEDIATE", job))
-        return await asyncio.shield(done)
+        return await self._submit(partial(change, self._connection, *args, **kwargs), writes=True)
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._connection.close))
-        self._thread.shutdown(wait=False)
+        self._jobs.put(None)
+        await asyncio.to_thread(self._thread.join)
 
-    def _transact(self, kind: str, job: Callable[[], T]) -> T:
-        with explained(self.path), transaction(self._connection, kind):
-            return job()
+    def _submit(self, work: Callable[[], T], writes: bool) -> asyncio.Future[T]:
+        if not self._thread.is_alive():
+            raise StorageError(f"{self.path} is closed.")
+        job = Job(work, writes, self._loop.create_future())
+        self._jobs.put(job)
+        return job.done
+
+    def _serve(self) -> None:
+        with contextlib.closing(self._connection):
+            while True:
+                waiting = [self._jobs.get()]
+                while not self._jobs.empty():
+                    waiting.append(self._jobs.get())
+                # Reads stay apart: they need no commit, and must not fail with one.
+                for writes, jobs in itertools.groupby(
+                    filter(None, waiting), lambda job: job.writes
+                ):
+                    batch = list(jobs)
+                    self._transact(batch, "IMMEDIATE" if writes else "DEFERRED")
+                    self._loop.call_soon_threadsafe(_deliver, batch)
+                if None in waiting:
+                    return
+
+    def _transact(self, jobs: list[Job], kind: str) -> None:
+        db = self._connection
+        try:
+            with explained(self.path):
+                db.execute(f"BEGIN {kind}")
+                for job in jobs:
+                    self._attempt(job)
+                db.execute("COMMIT")
+        except Exception as error:  # noqa: BLE001 (each caller raises it)
+            for job in jobs:
+                job.error = error
+            with contextlib.suppress(apsw.Error):
+                db.execute("ROLLBACK")
+
+    def _attempt(self, job: Job) -> None:
+        db = self._connection
+        db.execute("SAVEPOINT job")
+        try:
+            with explained(self.path):
+                job.result = job.work()
+        except Exception as error:
+            if not db.in_transaction:  # SQLite has undone the other jobs too
+                raise
+            job.error = error
+            db.execute("ROLLBACK TO job")
+        db.execute("RELEASE job")
 
 
-@contextlib.contextmanager
-def transaction(db: Connection, kind: str) -> Iterator[None]:
-    db.execute(f"BEGIN {kind}")
-    try:
-        yield
-        db.execute("COMMIT")
-    finally:
-        if db.in_transaction:
-            db.execute("ROLLBACK")
+def _deliver(jobs: list[Job]) -> None:
+    for job in jobs:
+        if job.done.cancelled():
+            continue
+        if job.error:
+            job.done.set_exception(job.error)
+        else:
+            job.done.set_result(job.result)
 
 
 def snapshot(path: Path, target: Path) -> None:

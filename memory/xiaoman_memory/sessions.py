@@ -1,12 +1,16 @@
 """Each session's checkpoint and preferences."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
+from xiaoman_harness.journal import Checkpoint
+from xiaoman_harness.messages import Message
 from xiaoman_harness.state import Conversation, Digest, State
 from xiaoman_memory import transcript
 from xiaoman_memory.database import Connection
+from xiaoman_memory.transcript import Source
 
 OWNER = "owner"
 """The one session of all the owner's private chats."""
@@ -31,6 +35,18 @@ def conversation(db: Connection, session: str) -> Conversation:
     digest, state = row or ("{}", "{}")
     messages = transcript.live(db, session)
     return Conversation(messages, _DIGEST.validate_json(digest), _STATE.validate_json(state))
+
+
+def store(
+    db: Connection, session: str, checkpoint: Checkpoint, source_of: Callable[[Message], Source]
+) -> None:
+    for message in checkpoint.added:
+        transcript.append(db, session, message, source_of(message))
+    transcript.take_out(db, checkpoint.retired, "past")
+    transcript.take_out(db, checkpoint.withheld, "withheld")
+    if checkpoint.digest:
+        save_digest(db, session, checkpoint.digest)
+    save_state(db, session, checkpoint.state)
 
 
 def save_state(db: Connection, session: str, state: State) -> None:

@@ -54,6 +54,7 @@ class Announcer:
         self._database, self._links, self._access = database, links, access
         self._delivery, self._clock = delivery, clock
         self._router = Workers(background, self._route)
+        self._some_wait = True
         delivery.on_stuck = self._take_back
         for link in links.values():
             link.on_change.append(lambda _: self.route())
@@ -100,6 +101,10 @@ class Announcer:
         """Look again for a chat that can take what waits."""
         self._router.wake(OWNER)
 
+    def owner_wrote(self) -> None:
+        if self._some_wait:  # this chat may be new to her, or its window open again
+            self.route()
+
     @property
     def idle(self) -> bool:
         return self._router.idle and self._delivery.idle
@@ -108,7 +113,9 @@ class Announcer:
         return any(self._is_open(chat) for chat in await self._owner_chats(None))
 
     async def _route(self, _: str) -> None:
-        for row in await self._database.read(outbox.pending, ANYWHERE.channel, ANYWHERE.chat):
+        rows = await self._database.read(outbox.pending, ANYWHERE.channel, ANYWHERE.chat)
+        self._some_wait = bool(rows)
+        for row in rows:
             now = self._clock.now().timestamp()
             if now > (row.extras["expires_at"] or now):
                 await self._database.write(outbox.replace, [row], [])

@@ -55,7 +55,7 @@ class Commands:
         language = await spoken_in(
             self._parts.database, self._parts.settings, message.session, chinese
         )
-        command = self.by_name.get(name)
+        command = self.by_name.get("help" if name == "start" else name)  # Telegram's first word
         try:
             if command is None:
                 raise UserError(say(language, "commands.unknown", name=name))

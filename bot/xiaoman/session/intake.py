@@ -108,7 +108,8 @@ class Intake:
         if message.state == "overheard":
             return
         self.parts.events.publish(Heard(message))
-        self.parts.announcer.route()  # the owner may just have opened a way for what waits
+        if message.session == OWNER:
+            self.parts.announcer.owner_wrote()
         if message.state == "command":
             await self.commands.run(message)
         else:

@@ -10,6 +10,7 @@ from xiaoman.session.replies import Answer, Replies
 from xiaoman.session.wording import buttons_for
 from xiaoman_harness.events import Ending
 from xiaoman_harness.journal import Checkpoint
+from xiaoman_harness.messages import Message
 from xiaoman_memory import inbox, outbox, sessions, transcript
 from xiaoman_memory.database import Connection
 from xiaoman_memory.inbox import Received
@@ -50,20 +51,12 @@ class TurnJournal:
         self.replies.release(turn.messages, answer, rows)
 
     def _store(self, db: Connection, checkpoint: Checkpoint, state: inbox.State) -> None:
-        session = self.turn.session
-        hers = Source(self.turn.messages[-1].channel, self.parts.clock.now().timestamp())
-        for message in checkpoint.added:
-            origin = self.origins.get(message.id)
-            transcript.append(db, session, message, _source(origin) if origin else hers)
-        transcript.take_out(db, checkpoint.retired, "past")
-        transcript.take_out(db, checkpoint.withheld, "withheld")
-        if checkpoint.digest:
-            sessions.save_digest(db, session, checkpoint.digest)
-        sessions.save_state(db, session, checkpoint.state)
+        sessions.store(db, self.turn.session, checkpoint, self._source)
         inbox.mark(db, self.turn.messages, state)
         inbox.mark(db, self.overheard, "done")
 
-
-def _source(message: Received) -> Source:
-    speaker = "" if message.session == OWNER else message.sender_name or message.sender
-    return Source(message.channel, message.at, message.sender, speaker)
+    def _source(self, message: Message) -> Source:
+        if (origin := self.origins.get(message.id)) is None:
+            return Source(self.turn.messages[-1].channel, self.parts.clock.now().timestamp())
+        speaker = "" if origin.session == OWNER else origin.sender_name or origin.sender
+        return Source(origin.channel, origin.at, origin.sender, speaker)

@@ -1,5 +1,6 @@
 """What is frozen for a run: the model, the start of the prompt and the tools."""
 
+import asyncio
 import hashlib
 from collections.abc import Sequence
 
@@ -23,12 +24,17 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
         for tool in feature.tools(turn)
         if tool.spec.name in offered
     ]
+    system, *standing = await asyncio.gather(
+        _system(parts, turn),
+        *(feature.standing(turn.session, turn.window) for feature in features if feature.standing),
+    )
     # The vendor sees the cache key, so it names neither the session nor its people.
     key = hashlib.sha256(f"{settings.home_path} {turn.session}".encode()).hexdigest()[:16]
     return Setup(
         model,
-        await _system(parts, features, turn),
+        system,
         folder=settings.home.tool_output / key,
+        standing="\n\n".join(filter(None, standing)),
         tools=with_builtins(tools, offered),
         limits=Limits(
             mode.minutes * 60, mode.rounds, mode.history_tokens, settings.outage_minutes * 60
@@ -47,13 +53,12 @@ def _tool_names(turn: Turn) -> set[str]:
     return names
 
 
-async def _system(parts: Parts, features: Sequence[Feature], turn: Turn) -> str:
-    """Stable to volatile, and in the configured language: one that followed the talk would
+async def _system(parts: Parts, turn: Turn) -> str:
+    """In the configured language: one that followed the talk would
     change the prefix, and lose the vendor's cache, with each switch."""
     language = parts.settings.language
     her = await character.current(parts.database, language, turn.window)
     sections = [her.prompt, turn.mode.prompt[language]]
     if turn.session != OWNER:
         sections.append(say(language, "turn.in_group" if group_of(turn.session) else "turn.guest"))
-    sections += [await f.standing(turn.session, turn.window) for f in features if f.standing]
     return "\n\n".join(filter(None, sections))

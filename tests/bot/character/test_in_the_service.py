@@ -4,17 +4,10 @@ from support.cards import card, entry, saved, world
 from support.service import xiaoman
 from support.vendor import Says
 from xiaoman.character import library
-from xiaoman.character.feature import build
 from xiaoman_memory import characters
 from xiaoman_memory.characters import Reach
 
 WHITE = "The tower is white."
-
-
-@pytest.fixture
-def her(her):
-    her.features = list(dict.fromkeys([build, *her.features]))
-    return her
 
 
 async def install(her, document, reach=None):

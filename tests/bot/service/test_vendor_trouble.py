@@ -79,14 +79,25 @@ async def test_a_message_that_the_vendor_refuses_spoils_nothing(her, vendor):
 
 async def test_a_reply_that_the_vendor_later_refuses_spoils_nothing(her, vendor):
     await her.start()
-    vendor.answers("a forbidden answer")
-    await her.ask("hello")
+    for number in range(7):
+        vendor.answers("a forbidden answer" if number == 4 else f"answer {number}")
+        await her.ask(f"question {number}")
     vendor.rule = lambda request: "Content Exists Risk" if "forbidden" in request.text else None
 
-    assert [await her.ask(f"question {number}") for number in range(3)] == ["ok"] * 3
+    assert await her.ask("and now?") == "ok"
+    refusals = len(vendor.rejections)
+    assert await her.ask("what was the answer to question 4?") == "ok"
 
-    assert "question 1" in vendor.requests[-1].text
-    assert len(vendor.rejections) == 2
+    assert len(vendor.rejections) == refusals
+    assert all(f"answer {number}" in vendor.requests[-1].text for number in (0, 1, 2, 3, 5, 6))
+
+
+async def test_one_stray_refusal_costs_no_history(her, vendor):
+    await her.start()
+    await her.ask("my name is Ada")
+    vendor.answers(Fails(400))
+    assert await her.ask("what is my name?") == "ok"
+    assert "my name is Ada" in vendor.requests[-1].text
 
 
 async def test_a_message_larger_than_the_window_costs_no_history(her, vendor):

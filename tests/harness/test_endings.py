@@ -1,0 +1,84 @@
+import asyncio
+
+import pytest
+
+from support.vendor import Fails, Hangs, Says
+from support.waiting import eventually
+from xiaoman_harness.events import Retrying
+from xiaoman_harness.loop import execute
+from xiaoman_harness.run import Limits
+
+
+async def test_a_stop_in_the_middle_of_a_tool_leaves_every_call_with_a_result(bench, vendor):
+    vendor.answers(Says(calls=[("look", {"how": "hang"}), ("put", {})]))
+    run = await bench.open("go")
+    turn = asyncio.create_task(execute(run))
+    await bench.world.hanging.wait()
+
+    run.stop.set()
+
+    assert (await turn).status == "cancelled"
+    assert bench.world.busy == 0
+    assert (await bench.turn("next")).status == "success"
+    assert not vendor.rejections
+
+
+async def test_a_wait_between_retries_obeys_the_vendor_and_can_be_stopped(bench, vendor):
+    vendor.answers(Fails(429, headers={"retry-after": "90"}))
+    run = await bench.open("go")
+    turn = asyncio.create_task(execute(run))
+    await eventually(lambda: 90 in bench.clock.slept)
+
+    run.stop.set()
+
+    assert (await turn).status == "cancelled"
+    assert len(vendor.requests) == 1
+
+
+async def test_pauses_grow_and_have_jitter(bench, vendor):
+    vendor.answers(*[Fails(503)] * 12)
+    assert (await bench.turn("go")).status == "success"
+    pauses = [seconds for seconds in bench.clock.slept if seconds <= 60]
+    assert len(set(pauses)) == sum(isinstance(event, Retrying) for event in bench.events) == 12
+    assert pauses[0] < 1 < pauses[-1]
+
+
+async def test_a_run_that_takes_too_long_times_out(bench, vendor):
+    vendor.answers(Hangs())
+    turn = asyncio.create_task(bench.turn("go"))
+    await vendor.was_called()
+    bench.clock.advance(bench.limits.seconds)
+    assert (await turn).status == "timeout"
+
+
+async def test_a_model_that_never_stops_calling_runs_out_of_rounds(bench, vendor):
+    bench.limits = Limits(rounds=5)
+    vendor.script = lambda _: Says(calls=[("look", {})])
+    assert ((await bench.turn("go")).status, len(vendor.requests)) == ("timeout", 5)
+
+
+async def test_work_is_charged_to_the_timeout_and_waiting_for_a_person_is_not(bench, vendor):
+    vendor.script = lambda _: (
+        bench.clock.advance(100) or Says(calls=[("ask_user", {"question": "?"})])
+    )
+    await bench.turn("go")
+
+    bench.clock.advance(7 * 24 * 3600)
+
+    assert (await bench.turn("the answer")).status == "success"
+    assert (await bench.stored()).state.seconds_spent == 200
+
+
+@pytest.mark.parametrize(("saves", "requests", "sent"), [(0, 0, 0), (1, 1, 0), (2, 1, 1)])
+async def test_nothing_happens_after_a_failed_checkpoint(bench, vendor, saves, requests, sent):
+    bench.saves_left = saves
+    vendor.answers(Says(calls=[("send", {})]))
+    with pytest.raises(OSError, match="disk"):
+        await bench.turn("go")
+    assert (len(vendor.requests), len(bench.world.tries)) == (requests, sent)
+
+
+async def test_words_said_beside_a_call_stand_if_nothing_follows(bench, vendor):
+    vendor.answers(Says("Noted!", calls=[("put", {})]), Says(""), Says(""))
+    ending = await bench.turn("note this")
+    assert (ending.status, ending.text) == ("success", "Noted!")
