@@ -1,6 +1,6 @@
 """How long a turn's recall takes as the history grows.
 
-    python benchmarks/recall.py [--sizes 100000 1000000] [--home FOLDER]
+    python benchmarks/recall.py [--sizes 100000 1000000]
 
 The history is made up: English and Chinese words with the skewed frequencies of real ones. Each
 question is embedded by the real embedder. Embedding a million lines would take hours, so each
@@ -70,6 +70,12 @@ def add_history(db, numbers, meaning):
     vectors.put(db, [(each.row, each.text, v) for each, v in zip(added, made, strict=True)])
 
 
+async def make_history(database, embedder, numbers):
+    meaning = Meaning(Blends(embedder))
+    for start in range(0, len(numbers), BATCH):
+        await database.write(add_history, numbers[start : start + BATCH], meaning)
+
+
 async def measure(index):
     clock, cpu = [], []
     for _ in range(QUESTIONS):
@@ -87,15 +93,13 @@ def share(seconds, percent):
 
 
 async def run(home, sizes):
-    home.create()
     database = await Database.open(home.database)
     embedder = await load_embedder(None, lambda _: None)
-    meaning, hybrid, words = Meaning(Blends(embedder)), Index(database), Index(database)
+    hybrid, words = Index(database), Index(database)
     await hybrid.use(embedder)
     first = None
     for done, size in itertools.pairwise([0, *sorted(sizes)]):
-        for start in range(done, size, BATCH):
-            await database.write(add_history, range(start, min(start + BATCH, size)), meaning)
+        await make_history(database, embedder, range(done, size))
         figures = {"with_embedder": await measure(hybrid), "words_only": await measure(words)}
         first = first or (size, figures["with_embedder"]["p95_ms"])
         growth = {
@@ -110,10 +114,9 @@ async def run(home, sizes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--home", type=Path, help="keep the history in this new folder")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(run(Home(arguments.home or Path(folder)), arguments.sizes))
+        asyncio.run(run(Home(Path(folder)), arguments.sizes))
 
 
 if __name__ == "__main__":

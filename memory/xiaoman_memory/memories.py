@@ -101,11 +101,11 @@ def _stored(memory: Memory) -> dict[str, Any]:
     # The quote is searched too, since a fact may be worded, or translated, unlike its source.
     quote = "" if memory.shared else memory.quote
     own = words.terms(memory.text)
-    more = dict.fromkeys(words.terms(" ".join([quote, *memory.about])))
+    more = set(words.terms(" ".join([quote, *memory.about]))).difference(own)
     return stored | {
-        "about": json.dumps(memory.about, ensure_ascii=False),
+        "about": "\n".join(memory.about),
         "yearly": memory.yearly and json.dumps(astuple(memory.yearly)),
-        "terms": " ".join([*own, *(term for term in more if term not in own)]),
+        "terms": " ".join([*own, *sorted(more)]),
     }
 
 
@@ -114,7 +114,7 @@ def _loaded(stored: dict[str, Any]) -> Memory:
     stored |= {
         "kind": Kind(stored["kind"]),
         "state": State(stored["state"]),
-        "about": tuple(json.loads(stored["about"])),
+        "about": tuple(stored["about"].splitlines()),
         "important": bool(stored["important"]),
         "shared": bool(stored["shared"]),
         "yearly": stored["yearly"] and Yearly(*json.loads(stored["yearly"])),

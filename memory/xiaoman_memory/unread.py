@@ -8,8 +8,8 @@ from xiaoman_memory.database import Connection
 
 READ = "memory.read"
 _SELECT = """
-    SELECT id, role = 'assistant', text, sender, speaker, channel, at FROM messages
-    WHERE session = ? AND role != 'tool' AND state != 'withheld' AND text != ''
+    SELECT id, role = 'assistant', substr(text, 1, 8000), sender, speaker, channel, at
+    FROM messages WHERE session = ? AND role != 'tool' AND state != 'withheld' AND text != ''
 """
 
 

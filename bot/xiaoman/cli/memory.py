@@ -1,18 +1,17 @@
 """`xiaoman memory`: search, inspect, forget, import and export, also while she runs."""
 
-import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xiaoman.cli.shared import AsJson, database_of, load, print_json
 from xiaoman.errors import UserError
 
 if TYPE_CHECKING:
-    from xiaoman.remembering.desk import Desk
+    from xiaoman.remembering.desk import Answers, Desk
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Id = Annotated[str, typer.Argument(help="An id from `list` or `search`.")]
 Audience = Annotated[
     str, typer.Option(help="Whose memory: owner, CHANNEL:group:ID or CHANNEL:user:ID.")
@@ -94,11 +93,20 @@ def unshare(id: Id, as_json: AsJson = False) -> None:
     _run(lambda desk: desk.change("unshare", id), as_json)
 
 
-def _run(job: "Callable[[Desk], Awaitable[list[tuple[object, str]]]]", as_json: bool) -> None:
+def _run(job: "Callable[[Desk], Awaitable[Answers]]", as_json: bool) -> None:
     import asyncio
 
-    from xiaoman.remembering.desk import at_desk
+    from xiaoman.remembering.desk import Desk
 
-    for data, text in asyncio.run(at_desk(job)):
-        # As bytes, since JSON is UTF-8 on any console.
-        typer.echo(json.dumps(data, ensure_ascii=False).encode() if as_json else text)
+    async def answers() -> "Answers":
+        settings = load()
+        async with database_of(settings.home) as database:
+            desk = Desk(settings, database)
+            await desk.index.take_in_all()
+            return await job(desk)
+
+    for data, text in asyncio.run(answers()):
+        if as_json:
+            print_json(data)
+        else:
+            typer.echo(text)

@@ -26,7 +26,7 @@ class MemoryCommands:
         database, zone, language = self.parts.database, self.parts.settings.timezone, call.language
         if not call.argument:
             known = await database.read(facts.of, OWNER)
-            return control.overview(known, self._now(), zone, language, MOST_LISTED)
+            return control.overview(known, self._now(), zone, language, MOST_LISTED, wording.bullet)
         verb, *rest = call.argument.split()
         if verb.lower() in control.CHANGES and len(rest) == 1:
             return await database.write(control.CHANGES[verb.lower()], rest[0], language)
@@ -34,7 +34,7 @@ class MemoryCommands:
         if named := await database.read(memories.named, call.argument):
             return self._sources(named, language)
         hits = await self.index.search(OWNER, call.argument, self._now(), MOST_LISTED)
-        rows = [f"- {wording.listed(hit.memory, zone, language)}" for hit in hits]
+        rows = [wording.bullet(wording.listed(hit.memory, zone, language)) for hit in hits]
         return "\n".join(rows) or say(language, "memory.none_found")
 
     async def forget(self, call: CommandCall) -> str:
@@ -53,7 +53,7 @@ class MemoryCommands:
 
     def _sources(self, found: list[Memory], language: Language) -> str:
         zone = self.parts.settings.timezone
-        return "\n".join(f"- {wording.source(memory, zone, language)}" for memory in found)
+        return "\n".join(wording.bullet(wording.source(memory, zone, language)) for memory in found)
 
     def _now(self) -> datetime:
         return self.parts.clock.now().astimezone(self.parts.settings.timezone)

@@ -1,5 +1,6 @@
 """What the owner can do with memories, from a chat or from the command line."""
 
+from collections.abc import Callable
 from datetime import datetime, tzinfo
 
 from xiaoman.errors import UserError
@@ -88,15 +89,20 @@ def section_of(fact: Memory, now: datetime) -> str:
 
 
 def overview(
-    known: list[Memory], now: datetime, zone: tzinfo, language: Language, most: int | None = None
+    known: list[Memory],
+    now: datetime,
+    zone: tzinfo,
+    language: Language,
+    most: int | None = None,
+    item: Callable[[str], str] = "- {}".format,
 ) -> str:
     """The facts by layer, with `most` of each."""
     sections = []
     for name in (Kind.PROFILE, Kind.CURRENT, Kind.FACT, State.PROPOSED, State.PAST):
         if within := [fact for fact in known if section_of(fact, now) == name]:
-            rows = [f"- {wording.listed(fact, zone, language)}" for fact in within[:most]]
+            rows = [item(wording.listed(fact, zone, language)) for fact in within[:most]]
             if len(rows) < len(within):
-                rows.append(f"- {say(language, 'memory.more', count=len(within) - len(rows))}")
+                rows.append(item(say(language, "memory.more", count=len(within) - len(rows))))
             sections.append("\n".join([say(language, f"memory.section_{name}"), *rows]))
     return "\n\n".join(sections) or say(language, "memory.empty")
 

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Awaitable, Callable
 from datetime import datetime
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from xiaoman.remembering import control, wording
 from xiaoman.remembering.files import json_lines, transfer
 from xiaoman.remembering.files.times import read_time
 from xiaoman.remembering.index import Index
-from xiaoman.settings import Settings, load_settings
+from xiaoman.settings import Settings
 from xiaoman_harness.messages import well_formed
 from xiaoman_harness.models.downloads import DownloadError, Progress
 from xiaoman_memory import facts
@@ -24,18 +23,6 @@ Answers = list[tuple[object, str]]
 AUDIENCE = re.compile(r"owner|[^:]+:(group|user):.+")
 EMBEDDED_BEFORE_A_SEARCH = 500
 REPORTED_EVERY = 2000
-
-
-async def at_desk(job: Callable[["Desk"], Awaitable[Answers]]) -> Answers:
-    settings = load_settings()
-    settings.home.create()
-    database = await Database.open(settings.home.database)
-    try:
-        desk = Desk(settings, database)
-        await desk.index.take_in_all()
-        return await job(desk)
-    finally:
-        await database.close()
 
 
 class Desk:

@@ -1,5 +1,6 @@
 """A memory in words: for her prompt, and for the owner."""
 
+import re
 from datetime import datetime, tzinfo
 
 from xiaoman.phrases import Language, say
@@ -7,6 +8,8 @@ from xiaoman_memory.records import FACTS, Kind, Memory, State
 from xiaoman_memory.words import SENTENCE, terms
 
 LONGEST = 240
+MARKUP = re.compile(r"\]\(|([*_`~]).*\1")
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 AS_TEXT = str.maketrans("[]", "()")  # square brackets mark the program's own notes
 
 
@@ -15,7 +18,7 @@ def day(at: datetime, zone: tzinfo) -> str:
 
 
 def one_line(text: str, longest: int = LONGEST) -> str:
-    text = " ".join(text.split())
+    text = " ".join(CONTROL.sub(" ", text).split())
     return text if len(text) <= longest else f"{text[:longest]}…"
 
 
@@ -60,6 +63,11 @@ def source(memory: Memory, zone: tzinfo, language: Language) -> str:
         quote=one_line(memory.quote),
     )
     return f"{listed(memory, zone, language)}\n    {origin}"
+
+
+def bullet(text: str) -> str:
+    """An item of a Markdown list, in which what someone once said stays text."""
+    return "- " + (re.sub(r"[*_`~\[]", r"\\\g<0>", text) if MARKUP.search(text) else text)
 
 
 def _best_part(text: str, wanted: set[str]) -> str:

@@ -25,7 +25,9 @@ def plan(db: Connection, audience: str, chosen: Sequence[Memory] = (), words: st
     """For the `chosen` memories, and for everything that holds all of `words`."""
     while lines.index(db, audience):
         pass
-    traces = Traces(audience, asked=set(terms(words)))
+    # Not pairs such as 我吃, which depend on how the owner happens to put it this time.
+    asked = telling(words) | {term for term in terms(words) if len(term) == 1 or term.isascii()}
+    traces = Traces(audience, asked=asked)
     known = facts.of(db, audience)
     doomed = _doomed(known, chosen, traces)
     staying = [fact for fact in known if fact not in doomed]

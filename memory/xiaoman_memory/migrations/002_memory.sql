@@ -20,7 +20,7 @@ CREATE TABLE memories (
     channel TEXT NOT NULL,
     thread TEXT NOT NULL,
     quote TEXT NOT NULL,
-    about TEXT NOT NULL,  -- JSON
+    about TEXT NOT NULL,  -- a name on each line
     important INTEGER NOT NULL,
     shared INTEGER NOT NULL,
     until REAL,

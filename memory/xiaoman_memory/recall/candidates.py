@@ -12,9 +12,9 @@ from xiaoman_memory.shelves import Shelf
 
 POSTINGS = 1000  # of each term, the newest, so that a common word costs no more as years pass
 UNSEEN = 20  # rows that a young store is taken to have, or all its words would seem common
-BY_WORDS = 40
-BY_SIGNS = 200
-BY_MEANING = 30
+BY_WORDS = 24
+BY_SIGNS = 160
+BY_MEANING = 20
 BY_DATE = 60
 
 

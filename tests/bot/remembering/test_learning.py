@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from support.remembering import claim
+from support.service import xiaoman
 from support.vendor import Fails, Hangs, Says
 from support.waiting import eventually
 from xiaoman_memory import facts, memories
@@ -262,3 +263,26 @@ async def test_a_compaction_summary_becomes_an_episode(days, her):
 
     assert episode.text == "They planned a trip to Tromsø."
     assert episode.text in (await days.say("Where was that trip to?")).last_user_text
+
+
+async def test_a_listed_memory_stays_text(days, qq):
+    await days.say("My wifi password is *open*sesame*")
+
+    await qq.say("/memory wifi password")
+
+    assert "*open*sesame*" in (await qq.replies())[0]
+
+
+async def test_the_command_line_lists_explains_and_shares(days):
+    await days.say("I live in Lisbon.")
+    await days.pause(claim("Lives in Lisbon.", "I live in Lisbon", "profile"))
+
+    [fact] = json.loads((await xiaoman("memory", "list", "--json"))[1])
+    await xiaoman("memory", "share", fact["id"])
+    _, why, _ = await xiaoman("memory", "why", fact["id"])
+    code, _, error = await xiaoman("memory", "why", "nothing")
+
+    assert "Lives in Lisbon. (2026-03-02, shared)" in why
+    assert "“I live in Lisbon”" in why
+    assert code == 1
+    assert error.startswith("No memory has the id nothing.")

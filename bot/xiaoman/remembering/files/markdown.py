@@ -25,6 +25,7 @@ def read(path: Path, zone: tzinfo, audience: str) -> Iterator[Memory]:
     if path.is_file() and path.stat().st_size > LARGEST_BYTES:
         raise UserError(f"{path.name} is over {LARGEST_BYTES // 10**6} MB. Split it into parts.")
     source = FRONT_MATTER.sub("", "".join(line for _, line in numbered_lines(path)))
+    source = source.replace("\N{NO-BREAK SPACE}", " ")  # pasted text has them after its bullets
     saved = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     headings: dict[str, str] = {}
     for block in SyntaxTreeNode(MarkdownIt().enable("table").parse(source)).children:

@@ -35,8 +35,14 @@ async def import_file(
     return total, new
 
 
+def _check_target(path: Path, database: Path) -> None:
+    if not path.name or (path.exists() and (not path.is_file() or path.samefile(database))):
+        raise UserError(f"{path} cannot be written over. Name a new file, such as memory.jsonl.")
+
+
 async def export_file(database: Database, path: Path) -> int:
     """Only the owner can read the file, which takes its name once it is whole."""
+    await asyncio.to_thread(_check_target, path, database.path)
     partial, total, row = path.with_name(f"{path.name}.partial"), 0, 0
     try:
         descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
