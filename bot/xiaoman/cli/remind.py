@@ -1,12 +1,12 @@
 """`xiaoman remind` and `xiaoman reminders`. A running service sees a change within seconds."""
 
-import json
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from xiaoman.cli.shared import AsJson, database_of, load, print_json
 from xiaoman.errors import UserError
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from xiaoman_memory.reminders import Reminder
 
 T = TypeVar("T")
-AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Number = Annotated[int, typer.Argument(help="A number from `xiaoman reminders list`.")]
 
 YEARS = range(2005, 2200)  # for which the calendars have data
@@ -47,13 +46,13 @@ def remind(
     except NeedsAnswer as question:
         if not as_json:
             raise
-        _print_json({"times": [], "text": question.errand, "question": str(question)})
+        print_json({"times": [], "text": question.errand, "question": str(question)})
         return
     reminder = as_task(reminder, modes()["work"]) if task else reminder
     if not dry_run:
         reminder = _with_book(lambda book: book.add(reminder), sentence, now)
     if as_json:
-        _print_json(_described(reminder, wording) | {"question": None})
+        print_json(_described(reminder, wording) | {"question": None})
     elif dry_run:
         typer.echo("\n".join([wording.line(reminder), *wording.details(reminder)]))
     else:
@@ -67,7 +66,7 @@ def list_all(as_json: AsJson = False) -> None:
     """List what is still to come, soonest first."""
     pending, (_, _, wording) = _with_book(lambda book: book.pending()), _context()
     if as_json:
-        _print_json([_described(reminder, wording) for reminder in pending])
+        print_json([_described(reminder, wording) for reminder in pending])
     else:
         typer.echo(wording.listing(pending))
 
@@ -103,10 +102,9 @@ def _context(said: str = "", now: str | None = None) -> "tuple[Settings, Request
     from xiaoman.phrases import language_of
     from xiaoman.proactive.reminders.requests import Request
     from xiaoman.proactive.reminders.wording import Wording
-    from xiaoman.settings import load_settings
     from xiaoman_harness.messages import new_id
 
-    settings = load_settings()
+    settings = load()
     zone, language = settings.timezone, language_of(said) or settings.language
     moment = datetime.now(UTC) if now is None else _moment(now)
     request = Request(new_id(), moment.replace(tzinfo=moment.tzinfo or zone), zone, language)
@@ -127,18 +125,13 @@ def _with_book(job: "Callable[[Book], Awaitable[T]]", said: str = "", now: str |
     import asyncio
 
     from xiaoman.proactive.reminders.book import Book
-    from xiaoman_memory.database import Database
 
     settings, request, wording = _context(said, now)
 
     async def run() -> T:
-        database = await Database.open(settings.home.database)
-        try:
+        async with database_of(settings.home) as database:
             return await job(Book(database, request, wording))
-        finally:
-            await database.close()
 
-    settings.home.create()
     return asyncio.run(run())
 
 
@@ -150,7 +143,3 @@ def _described(reminder: "Reminder", wording: "Wording") -> dict[str, object]:
         "task": reminder.mode is not None,
         "note": wording.caveat(reminder) or None,
     }
-
-
-def _print_json(value: object) -> None:
-    typer.echo(json.dumps(value, ensure_ascii=False).encode())  # UTF-8 on any console

@@ -56,7 +56,7 @@ class Request:
         reading = self._read(when)
         if reading.errand.lower() not in text.lower():  # more of the time, which no rule has read
             raise NeedsAnswer(Question(Doubt.UNCLEAR, when), self.language)
-        return self._reminder(reading, text.strip(), channel)
+        return self._reminder(reading, " ".join(text.split()), channel)
 
     def retimed(self, reminder: Reminder, when: str) -> Reminder:
         new = self.from_fields(when, reminder.text)

@@ -14,7 +14,8 @@ from xiaoman.phrases import Language
 from xiaoman.proactive.calendar.schedule import from_json, next_due
 from xiaoman.proactive.reminders.wording import Wording, instant
 from xiaoman.session.queue import Task
-from xiaoman_memory import reminders
+from xiaoman_memory import outbox, reminders
+from xiaoman_memory.database import Connection
 from xiaoman_memory.reminders import Reminder
 
 # A sleep knows nothing of a closed lid, a clock that was set, or `xiaoman remind`.
@@ -76,11 +77,22 @@ class Timer:
                 key, reminder.session, instruction, to, prefer, reminder.mode, reminder.tools
             )
             await self._parts.queue.add_task(task, along_with=move_on)
+        elif await self._parts.database.read(_still_waits, reminder, to, wording):
+            await self._parts.database.write(move_on)
         else:
-            words = Announcement(wording.alarm(reminder, now), reminder.session, to, prefer)
+            held_up = to == ANYWHERE and not await self._parts.announcer.owner_is_reachable()
+            words = Announcement(
+                wording.alarm(reminder, now, held_up), reminder.session, to, prefer
+            )
             await self._parts.announcer.announce(words, along_with=move_on)
         oldest = now.timestamp() - FINISHED_KEPT_SECONDS
         await self._parts.database.write(reminders.remove_finished, oldest)
 
     def _due_after(self, reminder: Reminder, moment: datetime) -> float | None:
         return next_due(from_json(reminder.schedule), moment, self._parts.settings.timezone)
+
+
+def _still_waits(db: Connection, reminder: Reminder, to: Address, wording: Wording) -> bool:
+    """An hourly reminder must not pile up behind a channel that is down."""
+    waiting = outbox.pending(db, to.channel, to.chat) if reminder.fired_at else []
+    return any(row.text.partition("\n")[0] == wording.headline(reminder) for row in waiting)

@@ -12,7 +12,7 @@ from xiaoman_memory.reminders import Reminder
 
 LATE = timedelta(minutes=2)
 LISTED = 50
-LOOKS_LIKE_MARKUP = re.compile(r"([*`~]|\b_).+\1|\]\(")
+LOOKS_LIKE_MARKUP = re.compile(r"(\*|`|~~).+\1|\]\(|\\[*`_]")
 
 
 def instant(timestamp: float) -> datetime:
@@ -65,13 +65,19 @@ class Wording:
         text = " · ".join(filter(None, [when, reminder.text, *notes]))
         return f"[{reminder.id}] " * bool(reminder.id) + self._literal(text)
 
-    def alarm(self, reminder: Reminder, now: datetime) -> str:
+    def headline(self, reminder: Reminder) -> str:
+        text = self._literal(reminder.text)
+        return self._say("alarm", text=text) if text else self._say("bare_alarm")
+
+    def alarm(self, reminder: Reminder, now: datetime, held_up: bool) -> str:
+        """One that is `held_up` will wait for a channel, so it says when it was due."""
         assert reminder.due
         due = instant(reminder.due).astimezone(self.zone)
-        text = self._literal(reminder.text)
-        lines = [self._say("alarm", text=text) if text else self._say("bare_alarm")]
+        lines = [self.headline(reminder)]
         if now - due > LATE:
             lines.append(self._say("late", due=self.moment(due)))
+        elif held_up:
+            lines.append(self._say("due", due=self.moment(due)))
         # Once in each year that the data lacks: the first time that it fires there.
         fired = instant(reminder.fired_at or reminder.since).astimezone(self.zone)
         if fired.year < due.year and outruns_holiday_data(from_json(reminder.schedule), due):
@@ -89,9 +95,10 @@ class Wording:
         return moment_in_words(moment, self.zone, self.language)
 
     def _literal(self, text: str) -> str:
-        if self.markdown and LOOKS_LIKE_MARKUP.search(text):
-            return re.sub(r"[*_`~\[]", r"\\\g<0>", text)
-        return text
+        if not (self.markdown and LOOKS_LIKE_MARKUP.search(text)):
+            return text
+        ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+        return f"{ticks} {text} {ticks}"
 
     def _say(self, name: str, **values: object) -> str:
         return say(self.language, f"reminders.{name}", **values)

@@ -32,6 +32,7 @@ DESCRIBES = re.compile(
 )
 CONDITION = re.compile(r" *(?:on|in|of|when|if|once|during|the day)\b")
 A_PLACE = re.compile(r"(?<=[mM\d]) [A-Z]\w+(?: [A-Z]\w+)? to ")  # "at 3pm Berlin to call"
+BARE_PERIOD = re.compile("morning|afternoon|evening|night")
 ANOTHER = re.compile(r"(?:[,;。]|\b(?:and|then|again|also)|然后|还有|再|和) *$")
 TIMED = (kinds.Clock, kinds.Delay)
 
@@ -91,6 +92,8 @@ class Sentence:
             return not repeats or (hours_only and not self._is_clause(other))
         if self._is_clause(other):
             return False
+        if other.start > main.end and BARE_PERIOD.fullmatch(self.text, other.start, other.end):
+            return True  # "movie night"
         loose = all(isinstance(part, kinds.Unread | kinds.Period) for part in other.parts)
         number = re.fullmatch(r"(?:\w+ )?\d+", self.words_of([other]))
         if loose and (number or not self._at_edge(other)):
