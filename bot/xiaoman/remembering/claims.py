@@ -58,7 +58,8 @@ def settle(
     db: Connection, session: str, claim: Claim, talk: list[Line], zone: tzinfo
 ) -> Memory | None:
     """The fact that was stored or ended, or None if the talk does not bear the claim out."""
-    evidence = Evidence.find(well_formed(claim.quote), talk)
+    text = one_line(well_formed(claim.text), 400)
+    evidence = Evidence.find(well_formed(claim.quote), text, talk)
     if evidence is None:
         return None
     line = evidence.line
@@ -67,7 +68,6 @@ def settle(
         if old:
             facts.end(db, old, line.at)
         return old
-    text = one_line(well_formed(claim.text), 400)
     if claim.kind == "guess":
         believed = text if session == OWNER and not evidence.borrowed(text) else None
     else:

@@ -6,13 +6,14 @@ from typing import Self
 
 from xiaoman.remembering.wording import one_line
 from xiaoman_memory.unread import Line
-from xiaoman_memory.words import bare, telling, terms
+from xiaoman_memory.words import SENTENCE, bare, telling, terms
 
 # Code, quoted lines, and the *stage directions* of role-play.
 NOT_THEIR_OWN = re.compile(
     r"```.*?(?:```|\Z)|^>[^\n]*|(?<![*\w])\*[^*\s][^*\n]*\*(?!\*)", re.S | re.M
 )
 OPEN_QUESTION = re.compile(r"\b(what|who|where|when|which|how)\b|什么|哪|谁|几|多少", re.IGNORECASE)
+NAME_OR_NUMBER = re.compile(r"(?<!^)\b[A-Z][a-z]+|\d{3,}")
 SHORT_ANSWER = 3  # terms
 
 
@@ -23,13 +24,16 @@ class Evidence:
     talk: list[Line]
 
     @classmethod
-    def find(cls, quote: str, talk: list[Line]) -> Self | None:
+    def find(cls, quote: str, text: str, talk: list[Line]) -> Self | None:
+        """The newest line of a person's that holds the quote, and does not merely ask it."""
         if len(letters := bare(quote)) < 2 or not (needed := set(terms(quote))):
             return None
         for line in reversed(talk):
-            own = [] if line.is_hers else NOT_THEIR_OWN.split(line.text)
-            if any(letters in bare(part) and not needed.isdisjoint(terms(part)) for part in own):
-                return cls(one_line(quote, 400), line, talk)
+            for part in [] if line.is_hers else NOT_THEIR_OWN.split(line.text):
+                if letters in bare(part) and not needed.isdisjoint(terms(part)):
+                    told = [each for each in SENTENCE.findall(part) if not _is_asked(quote, each)]
+                    if letters in bare("".join(told)):
+                        return cls(one_line(_widened(quote, text, told), 400), line, talk)
         return None
 
     def wording(self, text: str, earlier: str) -> str | None:
@@ -39,7 +43,8 @@ class Evidence:
         said = claimed & set(terms(f"{self.line.text} {self._question()}"))
         if self.borrowed(text) - set(terms(earlier)):
             return self.quote if said else None
-        return text if text and len(said) * 2 >= len(claimed) else self.quote
+        is_borne_out = len(said) * 2 >= len(claimed) and not self._invented(text, earlier)
+        return text if text and is_borne_out else self.quote
 
     def borrowed(self, text: str) -> set[str]:
         """The text's telling terms that she has used and they have not."""
@@ -50,6 +55,11 @@ class Evidence:
     def mentions(self, name: str) -> bool:
         return bool(telling(name)) and bare(name) in bare(self.line.text)
 
+    def _invented(self, text: str, earlier: str) -> set[str]:
+        """Names and long numbers that nobody said. One wrong letter in these makes it false."""
+        heard = " ".join([earlier, *(f"{line.speaker} {line.text}" for line in self.talk)])
+        return telling(" ".join(NAME_OR_NUMBER.findall(text))).difference(terms(heard))
+
     def _question(self) -> str:
         """Her question, if their line is a bare answer such as "Mochi"."""
         before = [line for line in self.talk if line.row < self.line.row][-1:]
@@ -57,6 +67,19 @@ class Evidence:
             return ""
         asked = (line.text for line in before if line.is_hers and OPEN_QUESTION.search(line.text))
         return next(asked, "")
+
+
+def _is_asked(quote: str, sentence: str) -> bool:
+    asks = sentence.rstrip().endswith(("?", "？")) and bool(OPEN_QUESTION.search(quote))
+    return asks and bare(quote) in bare(sentence)
+
+
+def _widened(quote: str, text: str, sentences: list[str]) -> str:
+    """The sentence that the text rests on, where a model has quoted beside the point."""
+    claimed = telling(text)
+    if not claimed.isdisjoint(terms(quote)):
+        return quote
+    return max([quote, *sentences], key=lambda each: len(claimed.intersection(terms(each))))
 
 
 def _units(text: str) -> set[str]:

@@ -1,12 +1,14 @@
 """Drawing facts from a conversation that has paused, with one model call for each batch."""
 
 import logging
+import re
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import cache
 from itertools import accumulate
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from xiaoman.remembering.claims import Claim, settle
 from xiaoman.remembering.index import Index
@@ -42,21 +44,34 @@ did not state), ended (a known fact that no longer holds).
 - replaces: the id of the known fact that it corrects or ends.
 - important: true for health, family and turning points.
 - event_at: YYYY-MM-DDTHH:MM of a coming event that a friend would ask about afterwards.
-- yearly: MM-DD, or "lunar MM-DD", of a birthday or anniversary."""
+- yearly: MM-DD, or "lunar MM-DD", of a birthday or anniversary.
+Leave out fields that do not apply. For "User: ugh, rain. Btw I teach piano", the answer is
+{"facts": [{"quote": "I teach piano", "text": "Teaches piano.", "kind": "profile"}]}"""
 
 BATCH_TOKENS = 4000
 BATCH_LINES = 200
 THEIR_CHARACTERS, HER_CHARACTERS = 2000, 200
 MOST_CLAIMS = 30
+CLAUSE_END = re.compile(r"[.,;!?，。；！？、]+| and |(?<=[^\x00-\x7f]) ")
 NEWEST_KNOWN, NEAREST_KNOWN = 10, 6
 # Sending the same batch again would end the same way. Its lines can still be recalled.
 HOPELESS = (Fault.EMPTY, Fault.FILTERED, Fault.OVERFLOW, Fault.REJECTED)
 
 
 class Findings(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"required": ["facts"]})
-
     facts: list[Claim] = []
+
+
+@cache
+def _at_most(count: int) -> type[Findings]:
+    """Without a bound, a small model goes on listing until it is cut off."""
+
+    class Facts(Findings):
+        model_config = ConfigDict(json_schema_extra={"required": ["facts"]})
+
+        facts: list[Claim] = Field([], json_schema_extra={"maxItems": count})
+
+    return Facts
 
 
 @dataclass(frozen=True)
@@ -80,9 +95,10 @@ class Learning:
         rows = [f"{fact.id}: {one_line(fact.text)}" for fact in known]
         listed = ["Known:", *_within(room // 2, rows, rows), ""] if rows else []
         text = "\n".join([*listed, "Chat:", *map(self._shown, batch)])
-        request = Request(INSTRUCTIONS, [UserMessage(text)], max_tokens=room // 2)
+        request = Request(INSTRUCTIONS, [UserMessage(text)], max_tokens=model.context_tokens // 6)
+        most = min(MOST_CLAIMS, sum(len(CLAUSE_END.findall(f"{each}.")) for each in theirs))
         try:
-            return (await ask_structured(model, request, Findings)).facts[:MOST_CLAIMS]
+            return (await ask_structured(model, request, _at_most(most))).facts[:MOST_CLAIMS]
         except ModelError as error:
             if error.fault not in HOPELESS:
                 raise

@@ -3,13 +3,11 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Coroutine
 
 from xiaoman.feature import Parts
 from xiaoman.remembering.index import Index
 from xiaoman.remembering.learning import Learning
-from xiaoman.roles import choices_by_role
-from xiaoman.session.events import Heard, ServiceEvent, StartedOver, TurnEnded
+from xiaoman.session.events import ServiceEvent, StartedOver, TurnEnded
 from xiaoman_harness.models.downloads import DownloadError
 from xiaoman_harness.models.model import Fault, ModelError
 from xiaoman_memory import episodes, unread
@@ -29,11 +27,10 @@ class Upkeep:
     def __init__(self, parts: Parts, index: Index) -> None:
         self._parts, self._index = parts, index
         self._learning = Learning(index, parts.settings.timezone)
-        self._shares_the_model = choices_by_role(parts.settings)["background"].is_embedded
         self._due: dict[str, float] = {}
         self._latest: dict[str, float] = {}
         self._failures: Counter[str] = Counter()
-        self._sooner, self._spoken_to, self._unembedded = (asyncio.Event() for _ in range(3))
+        self._sooner, self._unembedded = asyncio.Event(), asyncio.Event()
 
     def see(self, event: ServiceEvent) -> None:
         match event:
@@ -42,8 +39,6 @@ class Upkeep:
                 self._plan(session, PAUSE_SECONDS)
             case StartedOver(session):
                 self._plan(session, 0)
-            case Heard(message) if message.state == "waiting" and self._shares_the_model:
-                self._spoken_to.set()
 
     async def learn(self) -> None:
         for session in await self._parts.database.read(unread.sessions):
@@ -56,7 +51,7 @@ class Upkeep:
                 continue
             session = min(self._due, key=self._due.__getitem__)
             if (wait := self._due[session] - self._now()) > 0:
-                await _until(self._sooner, self._parts.clock.sleep(wait))
+                await self._sleep(wait)
             else:
                 del self._due[session], self._latest[session]
                 await self._after_a_pause(session)
@@ -82,18 +77,12 @@ class Upkeep:
         return True
 
     async def _after_a_pause(self, session: str) -> None:
-        self._spoken_to.clear()
         await self._parts.database.write(_tidy, session)
         await self._index.take_in(session)
         self._unembedded.set()
         model = self._parts.roles.model("background", session)
-        is_in_use = self._shares_the_model and not self._parts.queue.idle
         try:
-            # The embedded model does one thing at a time, and a reply comes first.
-            if is_in_use or await _until(
-                self._spoken_to, self._learning.from_session(session, model)
-            ):
-                self._plan(session, PAUSE_SECONDS)
+            await self._learning.from_session(session, model)
         except ModelError as error:
             log.warning("Learning from a conversation is put off: %s", error)
             self._failures[session] += 1
@@ -108,6 +97,19 @@ class Upkeep:
             self._sooner.set()
         self._due[session] = due
 
+    async def _sleep(self, seconds: float) -> None:
+        """Or less, if something falls due sooner."""
+
+        async def ring() -> None:
+            await self._parts.clock.sleep(seconds)
+            self._sooner.set()
+
+        alarm = asyncio.create_task(ring())
+        try:
+            await self._sooner.wait()
+        finally:
+            alarm.cancel()
+
     def _now(self) -> float:
         return self._parts.clock.now().timestamp()
 
@@ -116,17 +118,3 @@ def _tidy(db: Connection, session: str) -> None:
     if not erase.is_answering(db, session):
         erase.finish(db, session)
     episodes.keep_summary(db, session)
-
-
-async def _until(event: asyncio.Event, work: Coroutine[None, None, None]) -> bool:
-    """Do the work unless the event comes first, and say if it did."""
-    working, waiting = asyncio.create_task(work), asyncio.create_task(event.wait())
-    try:
-        await asyncio.wait([working, waiting], return_when=asyncio.FIRST_COMPLETED)
-        if working.done():
-            working.result()
-        return not working.done()
-    finally:
-        working.cancel()
-        waiting.cancel()
-        await asyncio.gather(working, waiting, return_exceptions=True)

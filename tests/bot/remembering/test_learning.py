@@ -124,6 +124,16 @@ async def test_a_claim_that_goes_beyond_its_quote_is_stored_as_the_quote(days):
     assert [fact.text for fact in await days.facts()] == ["I jog sometimes"]
 
 
+async def test_a_small_models_slips_store_nothing_false(days):
+    await days.say("I'm Alice. I adopted a cat called Pistachio. What is the capital of Peru?")
+    await days.pause(
+        claim("Adopted a cat called Pistache.", "Alice"),
+        claim("The capital of Peru is Lima.", "What is the capital of Peru?"),
+    )
+
+    assert [fact.text for fact in await days.facts()] == ["I adopted a cat called Pistachio."]
+
+
 async def test_a_bare_answer_takes_its_meaning_from_her_question(days):
     await days.say("I got a pet!", "What is your kitten called?")
     await days.say("Mochi")
