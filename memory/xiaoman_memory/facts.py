@@ -95,7 +95,7 @@ def _shelved(db: Connection, audience: str, condition: str, *values: str | float
     found = [
         fact
         for shelf in shelves.readable(db, audience)
-        if shelf.holds in (shelves.Holds.FACTS, shelves.Holds.SHARED)
+        if shelf.holds_facts
         for fact in memories.where(db, condition, shelf.first, shelf.last, audience, *values)
     ]
     return sorted(found, key=lambda fact: (fact.at, fact.row), reverse=True)

@@ -27,6 +27,10 @@ class Shelf:
     def length(self) -> int:
         return self.last - self.first + 1
 
+    @property
+    def holds_facts(self) -> bool:
+        return self.holds in (Holds.FACTS, Holds.SHARED)
+
 
 def readable(db: Connection, audience: str) -> list[Shelf]:
     """The audience's own shelves and that of the owner's shared facts, unless they are empty."""

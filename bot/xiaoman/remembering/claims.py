@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from xiaoman.remembering.dating import dated
 from xiaoman.remembering.evidence import Evidence
 from xiaoman.remembering.wording import one_line
 from xiaoman_harness.messages import well_formed
@@ -21,25 +22,6 @@ USUAL_DAYS, MOST_DAYS = 14, 90
 AFTER_THE_EVENT = timedelta(days=3)
 MOST_SUBJECTS = 5
 YEARLY = re.compile(r"(lunar )?(0?[1-9]|1[0-2])-(0?[1-9]|[12]\d|3[01])")
-RELATIVE_DAYS = {
-    "yesterday": -1,
-    "today": 0,
-    "tonight": 0,
-    "tomorrow": 1,
-    "day before yesterday": -2,
-    "day after tomorrow": 2,
-    "大前天": -3,
-    "大后天": 3,
-    "前天": -2,
-    "昨天": -1,
-    "昨晚": -1,
-    "今天": 0,
-    "今晚": 0,
-    "明天": 1,
-    "明晚": 1,
-    "后天": 2,
-}
-RELATIVE_DAY = re.compile(rf"({'|'.join(RELATIVE_DAYS)})(?!\W*\d{{4}})", re.IGNORECASE)
 
 
 class Claim(BaseModel):
@@ -78,7 +60,7 @@ def settle(
         facts.new_id(db),
         session,
         _kind(claim, session),
-        _as_known(db, session, line, _dated(believed, line.at.astimezone(zone))),
+        _as_known(db, session, line, dated(believed, line.at.astimezone(zone))),
         line.at,
         State.PROPOSED if claim.kind == "guess" else State.ACTIVE,
         speaker=line.speaker,
@@ -112,16 +94,6 @@ def _as_known(db: Connection, session: str, line: Line, text: str) -> str:
     """The wording already stored, if the `remember` tool drew the same from this line."""
     known = (fact.text for fact in facts.from_message(db, session, line.row))
     return next((each for each in known if adds_nothing(text, each)), text)
-
-
-def _dated(text: str, said_at: datetime) -> str:
-    """With the date beside each "tomorrow" that the model left as it was."""
-
-    def with_date(found: re.Match[str]) -> str:
-        day = said_at + timedelta(days=RELATIVE_DAYS[found[0].casefold()])
-        return f"{found[0]} ({day:%Y-%m-%d})"
-
-    return RELATIVE_DAY.sub(with_date, text)
 
 
 def _timed(fact: Memory, claim: Claim, zone: tzinfo) -> Memory:

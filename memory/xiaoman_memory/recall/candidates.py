@@ -40,7 +40,9 @@ def look_up(db: Connection, cue: Cue, shelves: list[Shelf]) -> dict[str, Term]:
         ]
         count = sum(map(_estimate, rows, shelves))
         rarity = math.log((total + UNSEEN) / (max(count, 1) + 0.5))
-        found[term] = Term(rarity * math.sqrt(times), rows, count > UNSEEN + total / 3)
+        in_a_fact = any(held for held, s in zip(rows, shelves, strict=True) if s.holds_facts)
+        is_everywhere = count > UNSEEN + total / 3 and not in_a_fact
+        found[term] = Term(rarity * math.sqrt(times), rows, is_everywhere)
     return found
 
 

@@ -28,7 +28,7 @@ def search(
 
 def search_facts(db: Connection, cue: Cue, limit: int) -> list[Memory]:
     """The nearest of the audience's own facts that still hold."""
-    own = [s for s in shelves.readable(db, cue.audience) if s.holds in (Holds.FACTS, Holds.SHARED)]
+    own = [s for s in shelves.readable(db, cue.audience) if s.holds_facts]
     found = (hit.memory for hit in _search(db, cue, own, NO_END, fitting=False))
     return [
         fact
@@ -43,12 +43,12 @@ def _search(
     if not readable:
         return []
     terms = candidates.look_up(db, cue, readable)
-    useful = {
-        name: term
+    useful = [
+        term
         for name, term in terms.items()
         if not fitting or (name in cue.telling and not term.is_everywhere)
-    }
-    rows = candidates.by_words(terms) if any(any(t.rows) for t in useful.values()) else set()
+    ]
+    rows = candidates.by_words(terms) if any(any(t.rows) for t in useful) else set()
     rows |= candidates.by_meaning(db, cue, readable) | candidates.by_date(db, cue)
     hits = rank(cue, terms, _load(db, cue, _with_context(rows, readable)))
     return _distinct([hit for hit in hits if hit.fits or not fitting], limit)
@@ -68,7 +68,7 @@ def _readable(db: Connection, audience: str, before: int) -> list[Shelf]:
 def _with_context(rows: set[int], readable: list[Shelf]) -> list[int]:
     wanted: set[int] = set()
     for shelf in readable:
-        offsets = CONTEXT if shelf.holds in (Holds.TRANSCRIPT, Holds.IMPORTS) else (0,)
+        offsets = (0,) if shelf.holds_facts else CONTEXT
         near = (row + offset for row in rows for offset in offsets)
         wanted.update(row for row in near if shelf.first <= row <= shelf.last)
     return sorted(wanted)

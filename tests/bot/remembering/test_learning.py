@@ -175,6 +175,14 @@ async def test_a_plan_is_in_view_until_it_expires_and_has_its_dates(days):
     assert "Interview" in (await days.say("When was my interview?")).text
 
 
+async def test_a_relative_date_gets_the_real_one_beside_it(days):
+    await days.say("I moved last month. 我明年毕业")
+    await days.pause(claim("Moved last month.", "I moved"), claim("明年毕业", "我明年毕业"))
+
+    texts = {fact.text for fact in await days.facts()}
+    assert texts == {"Moved last month (2026-02).", "明年 (2027)毕业"}
+
+
 async def test_she_learns_only_after_a_pause_and_an_idle_week_costs_nothing(days, her):
     for text in ("I started pottery.", "The kiln is huge."):
         await days.say(text)
