@@ -30,9 +30,10 @@ class Background:
 
     async def close(self) -> None:
         self._closed = True
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        while self._tasks:  # an error at the same moment can swallow a cancellation
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.wait(self._tasks, timeout=1)
 
     async def _see_through(self, job: Callable[[], Awaitable[None]]) -> None:
         for attempt in itertools.count():

@@ -15,7 +15,7 @@ from xiaoman.errors import UserError
 from xiaoman.home import Door, Home, HomeInUse
 from xiaoman.phrases import say
 from xiaoman.roles import choices_by_role, open_model
-from xiaoman.settings import ModelChoice, Settings, load_settings
+from xiaoman.settings import ChannelSettings, ModelChoice, Settings, load_settings
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import Json, UserMessage
 from xiaoman_harness.models.downloads import DownloadError, Job, cached
@@ -146,7 +146,7 @@ async def _channels(settings: Settings, live: Json | None) -> AsyncIterator[Find
         access = Access(store, {name: each.settings for name, each in listed.items()})
         await access.load()
     for name, section in settings:
-        if getattr(section, "owner", None) and name not in listed:
+        if isinstance(section, ChannelSettings) and section.owner and name not in listed:
             yield Finding(name, "has an owner, but is off", f"Set its token: see docs/{name}.md.")
     for name, each in listed.items():
         if not access.owner_on(name):

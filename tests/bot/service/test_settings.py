@@ -1,0 +1,87 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+from pydantic import SecretStr
+
+from xiaoman.config_file import save_settings
+from xiaoman.errors import UserError
+from xiaoman.phrases import language_of
+from xiaoman.settings import find_home, load_settings
+
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.fixture
+def home():
+    home = find_home()
+    home.create()
+    return home
+
+
+def test_the_environment_beats_dotenv_which_beats_config_toml(home, monkeypatch):
+    home.config.write_text('port = 1\nhost = "a"\n[qq]\nowner = 123\nallow = [4, "5"]\n')
+    Path(".env").write_text(
+        "XIAOMAN_PORT=2\nXIAOMAN_HOST=b\nOTHER_PROGRAM=1\nXIAOMAN_QQ__TOKEN=7\n"
+    )
+    monkeypatch.setenv("XIAOMAN_PORT", "3")
+
+    settings = load_settings()
+
+    assert (settings.port, settings.host, settings.qq.owner) == (3, "b", "123")
+    assert (settings.qq.allow, settings.qq.token.get_secret_value()) == ({"4", "5"}, "7")
+
+
+def test_files_saved_on_windows_are_read(home):
+    home.config.write_bytes("\ufeffport = 1\r\n".encode())
+    Path(".env").write_bytes("\ufeffXIAOMAN_QQ__ALLOW=4， 5\r\nXIAOMAN_MODEL__NAME=\r\n".encode())
+    settings = load_settings()
+    assert (settings.port, settings.qq.allow, settings.model.name) == (1, {"4", "5"}, None)
+
+
+def test_the_example_is_valid_with_every_line_switched_on():
+    example = (ROOT / ".env.example").read_text(encoding="utf-8")
+    Path(".env").write_text(re.sub("(?m)^# (?=XIAOMAN_)", "", example), encoding="utf-8")
+    assert load_settings().qq.token
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("XIAOMAN_PORT=http", "XIAOMAN_PORT"),
+        ("XIAOMAN_TIMEZONE=Mars/Olympus", "XIAOMAN_TIMEZONE"),
+        ("XIAOMAN_MODEL__APIKEY=sk-secret", "nearest is api_key"),
+        ("XIAOMAN_TIMEZNE=UTC", "nearest is timezone"),
+        ("XIAOMAN_MODEL__API_KEY=sk-secret", "base_url"),
+        ("XIAOMAN_QQ__TOKEN=sk-secret密", "copy it again"),
+    ],
+)
+def test_a_wrong_setting_is_named_without_its_value(line, words):
+    Path(".env").write_text(line, encoding="utf-8")
+    with pytest.raises(UserError, match=words) as refusal:
+        load_settings()
+    assert "sk-secret" not in str(refusal.value)
+
+
+def test_a_saved_key_is_private_and_never_goes_to_another_address(home, monkeypatch):
+    home.config.write_text("# my notes\n")
+    model = {"base_url": "https://a.example/v1", "name": "a", "api_key": SecretStr("sk-secret")}
+    save_settings(home, {f"model.{name}": value for name, value in model.items()})
+
+    assert load_settings().model.api_key.get_secret_value() == "sk-secret"
+    assert "# my notes" in home.config.read_text()
+    assert "sk-secret" not in home.config.read_text()
+    assert os.name == "nt" or home.secrets.stat().st_mode & 0o777 == 0o600
+
+    monkeypatch.setenv("XIAOMAN_MODEL__BASE_URL", "https://b.example/v1")
+    monkeypatch.setenv("XIAOMAN_MODEL__NAME", "b")
+    assert load_settings().model.api_key is None
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [("帮我看看这个 pull request", "zh"), ("what does 好 mean in this one", "en"), ("ok", None)],
+)
+def test_the_language_is_told_from_the_words(text, language):
+    assert language_of(text) == language
