@@ -94,5 +94,11 @@ def test_minutes_from_now_are_elapsed_time(minutes, sentence, now):
     assert upcoming(schedule, now, zone) == [now + timedelta(minutes=minutes)]
 
 
+@pytest.mark.parametrize("word", ["请你", "麻烦你", "on the ", "周一和", "1h ", "3点x"])
+def test_a_long_run_of_one_word_is_read_to_its_end(word):
+    text = (word * LONGEST)[: LONGEST - 20] + "。明天上午9点提醒我开会"
+    assert read(text, NOW, SHANGHAI).words.endswith("明天上午9点")
+
+
 def test_a_pasted_document_is_refused():
     assert read("明天上午9点" + "读" * LONGEST, NOW, SHANGHAI).doubt is Doubt.TOO_LONG

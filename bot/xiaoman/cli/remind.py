@@ -61,6 +61,12 @@ def remind(
         typer.echo("She is not running. Start her with `xiaoman serve` before then.", err=True)
 
 
+@reminders.callback(invoke_without_command=True)
+def list_by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_all()
+
+
 @reminders.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List what is still to come, soonest first."""

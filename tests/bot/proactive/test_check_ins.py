@@ -1,10 +1,12 @@
 import asyncio
+import json
 
 import pytest
 
 from support.days import sends
 from support.vendor import Fails, Says
 from support.waiting import eventually
+from xiaoman_memory import facts
 from xiaoman_memory.records import Yearly
 
 HELLO = "Thinking of you!"
@@ -51,6 +53,18 @@ async def test_she_asks_once_how_it_went_and_can_say_why(days, qq, vendor):
     assert "Score 80 = base 80 × weight 1.00 × receptivity 1.00" in why
     await days.until("2026-03-05 12:00")
     assert len(days.check_in_calls) == 1
+
+
+async def test_the_memory_pass_is_all_that_it_takes_to_find_a_follow_up(days, qq, vendor):
+    await days.begin("2026-03-02 12:00", qq)
+    said = "I have an interview at Acme on Tuesday"
+    await days.say(qq, said)
+    claim = {"quote": said, "text": "Has an interview at Acme.", "kind": "current"}
+    vendor.answers(json.dumps({"facts": [claim | {"event_at": "2026-03-03T10:00"}]}))
+    await days.until("2026-03-02 12:30")
+    await eventually(lambda: days.her.parts.database.read(facts.of, "owner"))
+    await days.until("2026-03-03 14:00")
+    assert "ask how it went: Has an interview" in days.check_in_calls[-1].last_user_text
 
 
 async def test_one_that_falls_in_quiet_hours_waits_for_the_morning(days, qq):

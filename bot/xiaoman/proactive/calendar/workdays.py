@@ -1,6 +1,7 @@
 """China's working days: no public holidays, and the weekend days that make up for them."""
 
 from datetime import date, timedelta
+from functools import cache
 
 from xiaoman.proactive.calendar import lunar
 
@@ -16,12 +17,14 @@ def is_workday(day: date) -> bool:
     return day.weekday() < 5 and day not in _statutory_holidays(day.year)
 
 
+@cache
 def last_published_year() -> int:
     import chinese_calendar
 
     return int(max(chinese_calendar.holidays).year)
 
 
+@cache
 def _statutory_holidays(year: int) -> set[date]:
     first_of = {month.number: month.first for month in lunar.months_of(year)}
     return {

@@ -124,6 +124,11 @@ def has(parts: list[Part], *kinds: type) -> bool:
     return any(isinstance(part, kinds) for part in parts)
 
 
+def intervals_in(parts: list[Part]) -> set[int]:
+    """In seconds: the repeats that count elapsed time and no calendar days."""
+    return {repeat.every for repeat in only(Repeat, parts) if repeat.unit == "second"}
+
+
 def at_most_one(kind: type[T], parts: list[Part]) -> T | None:
     found = set(only(kind, parts))
     if len(found) > 1:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from xiaoman.proactive.times.choosing import time_phrases
 from xiaoman.proactive.times.errand import errand_of
 from xiaoman.proactive.times.parts import Doubt, Unsure
 from xiaoman.proactive.times.reading import LONGEST, Question, Understood
@@ -16,7 +17,7 @@ def read(text: str, now: datetime, zone: ZoneInfo) -> Understood | Question:
     sentence = Sentence(" ".join(text.split()), now.astimezone(zone))
     phrases = sentence.phrases
     try:
-        phrases = sentence.time_phrases()
+        phrases = time_phrases(sentence)
         schedule = resolve(
             [part for each in phrases for part in each.parts], sentence.text, now, zone
         )

@@ -21,6 +21,7 @@ from xiaoman.proactive.times.parts import (
     Zone,
     at_most_one,
     has,
+    intervals_in,
     only,
 )
 
@@ -46,7 +47,7 @@ class Repeating:
         return cls(parts, now, zone, first, last)
 
     def schedule(self, clocks: list[Readings]) -> Interval | Recurring:
-        steps = {each.every for each in only(Repeat, self.parts) if each.unit == "second"}
+        steps = intervals_in(self.parts)
         if not steps:
             if set(only(Mark, self.parts)) - {Mark.BOTH_HALVES}:
                 raise Unsure
@@ -66,13 +67,8 @@ class Repeating:
         if marks == [Mark.ON_THE_HOUR] and step == 3600 and not clocks:
             return self._recurring(list(range(0, DAY, HOUR)))
         calendar = any(each.unit != "second" for each in only(Repeat, self.parts))
-        if (
-            calendar
-            or only(Days, self.parts)
-            or len(clocks) > 1
-            or pattern_of(self.parts) != Days()
-        ):
-            raise Unsure(Doubt.NO_HOUR)
+        if calendar or len(clocks) > 1 or pattern_of(self.parts) != Days():
+            raise Unsure(Doubt.NO_HOUR)  # "hourly on Mondays" needs its first and last hour
         first, last = self.now + timedelta(seconds=step), None
         if clocks and (self.first or marks in ([Mark.FROM], [Mark.ONWARDS])):
             first = self._moment(clocks)
@@ -96,7 +92,7 @@ class Repeating:
         unit, every = self._stride()
         days = self._days(unit, every, self.first or today)
         first, last = span_of(self.parts) or (today - timedelta(days=1), date.max)
-        if first == last and Repeat("second") not in [replace(r, every=1) for r in self._repeats]:
+        if first == last and not intervals_in(self.parts):
             raise Unsure  # 明天每天八点
         zone = at_most_one(Zone, self.parts)
         schedule = Recurring(
@@ -118,12 +114,9 @@ class Repeating:
             return replace(schedule, last=end)
         return schedule
 
-    @property
-    def _repeats(self) -> list[Repeat]:
-        return only(Repeat, self.parts)
-
     def _stride(self) -> tuple[Unit, int]:
-        strides = {(r.unit, r.every) for r in self._repeats if r.unit and r.unit != "second"}
+        repeats = only(Repeat, self.parts)
+        strides = {(r.unit, r.every) for r in repeats if r.unit and r.unit != "second"}
         if len(strides) > 1:
             strides.discard(("day", 1))  # 每周一到周五每天八点
         if len(strides) > 1:
@@ -158,7 +151,7 @@ class Repeating:
         return tuple(sorted({minute - ahead.seconds // 60 for minute in minutes}))
 
     def _this_minute(self) -> int:
-        """ "Every three days" is an interval, and counts from now. "Every day" lacks its hour."""
+        """An interval such as "every three days" counts from now; "every day" lacks its hour."""
         if self._stride()[1] == 1 or has(self.parts, Days, Period):
             raise Unsure(Doubt.NO_HOUR)
         local = self.now.astimezone(self.zone)

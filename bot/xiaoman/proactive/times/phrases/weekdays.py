@@ -99,7 +99,7 @@ def next_workday(match: Match, now: datetime) -> list[Part]:
 
 def nth_of_month(match: Match, now: datetime) -> list[Part]:
     nth = number(match["nth"]) if match["nth"] else LAST
-    if not nth:
+    if nth == 0 or nth > (5 if match["names"] else 23):
         raise Unsure(Doubt.NO_SUCH_TIME)
     if not match["names"]:
         return [working_days(now, nth)]
