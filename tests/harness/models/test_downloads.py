@@ -155,7 +155,7 @@ async def test_a_choice_that_is_neither_a_path_nor_a_hub_name_is_not_sent_to_the
 
 async def test_a_failed_conversion_leaves_nothing_and_says_why(hub, tmp_path):
     hub.repos["some/encoder"] = {
-        "config.json": b'{"model_type": "bert", "hidden_act": "gelu"}',
+        "config.json": b'{"model_type": "bert", "hidden_size": 32}',
         "tokenizer.json": b"{}",
         "model.safetensors": b"version https://git-lfs.github.com/spec/v1",
     }

@@ -74,6 +74,12 @@ async def test_converted_weights_agree_with_an_independent_export(exported, fold
     assert (converted.embed(TEXTS) * exported.embed(TEXTS)).sum(axis=1).min() > 0.97
 
 
+async def test_converted_mpnet_gives_the_similarities_that_its_publisher_documents():
+    texts = ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."]
+    weather, sunny, stadium = (await load(WIDE_EMBEDDER)).embed(texts)
+    assert [weather @ sunny, weather @ stadium] == pytest.approx([0.6817, 0.0492], abs=0.01)
+
+
 async def test_a_folder_is_known_by_its_weights_and_not_by_its_place(folder, empty_cache, tmp_path):
     first = await load(str(folder))
     (tmp_path / "elsewhere").mkdir()

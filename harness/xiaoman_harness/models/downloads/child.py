@@ -71,13 +71,17 @@ class Child:
         lines = self._output.decode(errors="replace").strip().splitlines()
         return lines[-1].strip() if lines else f"exit code {code}, perhaps for lack of memory"
 
+    async def ends_soon(self) -> bool:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._process.wait(), 1)
+        return not self.running
+
     async def stop(self) -> None:
         assert self._process.stdin
         self._process.stdin.close()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._process.wait(), 1)
-        with suppress(ProcessLookupError):
-            self._process.kill()
+        if not await self.ends_soon():
+            with suppress(ProcessLookupError):
+                self._process.kill()
         await self._process.wait()
 
     async def _drain(self) -> None:

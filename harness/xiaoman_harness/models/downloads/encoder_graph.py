@@ -14,6 +14,9 @@ from xiaoman_harness.models.downloads.sources import DownloadError
 from xiaoman_harness.models.downloads.weights import Floats, Weights
 
 MAX_TOKENS = 256
+BLOCK = 32
+INT8_ARITHMETIC = 4
+RUNTIME_OPS = "com.microsoft"
 DISTANCES = "encoder.relative_attention_bias.weight"
 TOKEN_TYPES = "embeddings.token_type_embeddings.weight"
 
@@ -53,7 +56,8 @@ class Encoder:
 
     def __init__(self, config: Json, weights: Weights) -> None:
         style = config.get("hidden_act"), config.get("position_embedding_type", "absolute")
-        if config.get("model_type") not in FAMILIES or style != ("gelu", "absolute"):
+        usual = style == ("gelu", "absolute") and config["hidden_size"] % BLOCK == 0
+        if config.get("model_type") not in FAMILIES or not usual:
             kinds = ", ".join(FAMILIES)
             raise DownloadError(f"Only {kinds} can be converted. Name an ONNX build instead.")
         self.config, self.family, self.weights = config, FAMILIES[config["model_type"]], weights
@@ -72,7 +76,8 @@ class Encoder:
         ids = info("input_ids", TensorProto.INT64, shape)
         output = info(x, TensorProto.FLOAT, [*shape, self.config["hidden_size"]])
         graph = helper.make_graph(self.nodes, "encoder", [ids], [output], self.constants)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+        operators = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_OPS, 1)]
+        return helper.make_model(graph, opset_imports=operators, ir_version=8)
 
     def embeddings(self) -> str:
         values, scales = quantize_rows(self.tensor("embeddings.word_embeddings.weight"))
@@ -111,13 +116,15 @@ class Encoder:
         return self.norm(self.op("Add", y, x), f"{layer}.output")
 
     def linear(self, x: str, key: str) -> str:
-        values, scales = quantize_rows(self.tensor(f"{key}.weight"))
-        # Stored unsigned around 128: signed weights can saturate on x86 without VNNI.
-        matrix = self.const(values.T.astype(np.int16) + 128, np.uint8)
-        q, scale, zero = (f"{key}.input_{part}" for part in ("q", "scale", "zero"))
-        self.nodes.append(helper.make_node("DynamicQuantizeLinear", [x], [q, scale, zero]))
-        y = self.real(self.op("MatMulInteger", q, matrix, zero, self.const(128, np.uint8)))
-        y = self.op("Mul", y, self.op("Mul", scale, self.const(scales)))
+        """Scaled by blocks. With one scale for all of `x`, a few large values drown the rest."""
+        matrix = self.tensor(f"{key}.weight")
+        outputs, inputs = matrix.shape
+        values, scales = quantize_rows(matrix.reshape(-1, BLOCK))
+        blocks = self.const(values.reshape(outputs, -1, BLOCK).astype(np.int16) + 128, np.uint8)
+        y = self.op(
+            "MatMulNBits", x, blocks, self.const(scales), domain=RUNTIME_OPS,
+            K=inputs, N=outputs, bits=8, block_size=BLOCK, accuracy_level=INT8_ARITHMETIC,
+        )  # fmt: skip
         return self.op("Add", y, self.const(self.tensor(f"{key}.bias")))
 
     def norm(self, x: str, key: str) -> str:

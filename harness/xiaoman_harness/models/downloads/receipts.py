@@ -12,6 +12,9 @@ from platformdirs import user_cache_path
 from xiaoman_harness.models.downloads.files import choose
 from xiaoman_harness.models.downloads.sources import WEIGHTS, Job, local_path
 
+EDITION = 1
+"""Raise it when a converter changes, so that what the old one made is not used."""
+
 
 @dataclass(frozen=True, slots=True)
 class LocalModel:
@@ -26,7 +29,7 @@ def cache_folder() -> Path:
 
 
 def digest(key: str) -> str:
-    return hashlib.sha256(os.fsencode(key)).hexdigest()[:16]
+    return hashlib.sha256(os.fsencode(f"{EDITION} {key}")).hexdigest()[:16]
 
 
 def folder_files(job: Job, folder: Path) -> list[str]:

@@ -11,8 +11,6 @@ from xiaoman_harness.models.downloads.sources import DownloadError
 from xiaoman_harness.models.downloads.weights import Weights, read_json
 
 Kind = gguf.GGMLQuantizationType
-WIDE = 2048
-"""From this width, layers take four bits a weight, for speed. Narrower models keep eight."""
 
 
 def write(folder: Path, names: list[str], out: Path, on_count: OnCount) -> None:
@@ -39,7 +37,7 @@ def write_weights(
         shape, target = weights.shape(name), targets.get_name(name, try_suffixes=(".weight",))
         if target is None:
             raise DownloadError(f"Its tensor {name} is unknown. Name a GGUF build instead.")
-        kinds[name] = kind_of(name, shape, config)
+        kinds[name] = Kind.Q8_0 if len(shape) == 2 and shape[1] % 32 == 0 else Kind.F32
         size = int(np.prod(gguf.quant_shape_to_byte_shape(shape, kinds[name])))
         writer.add_tensor_info(target, shape, np.dtype(np.float32), size, kinds[name])
     writer.write_header_to_file()
@@ -56,14 +54,9 @@ def write_weights(
         on_count(done, len(weights))
 
 
-def kind_of(name: str, shape: tuple[int, ...], config: Json) -> Kind:
-    if len(shape) != 2 or shape[1] % 32:
-        return Kind.F32
-    return Kind.Q4_0 if config["hidden_size"] >= WIDE and ".layers." in name else Kind.Q8_0
-
-
 def add_shape(writer: gguf.GGUFWriter, config: Json) -> None:
     heads = config["num_attention_heads"]
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_vocab_size(config["vocab_size"])
     writer.add_context_length(config["max_position_embeddings"])

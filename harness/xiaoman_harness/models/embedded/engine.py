@@ -1,13 +1,13 @@
 """One life of the server process, from fetching its model to stopping it."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from xiaoman_harness.models.downloads import DownloadError, Job, OnProgress, Progress, fetch
 from xiaoman_harness.models.downloads.child import Child
-from xiaoman_harness.models.embedded.handling import Traits, quirks_for
-from xiaoman_harness.models.model import Fault, Model, ModelError
+from xiaoman_harness.models.embedded.handling import Traits, as_plain_text, quirks_for
+from xiaoman_harness.models.model import Fault, Model, ModelError, OnText, Reply, Request
 from xiaoman_harness.models.remote import Endpoint, connect
 
 SERVER = "xiaoman_harness.models.embedded.server"
@@ -19,6 +19,7 @@ WAY_OUT = "You can also connect another model with `xiaoman setup`."
 class Engine:
     child: Child
     client: Model
+    exact_client: Model
 
     @classmethod
     async def start(cls, choice: str | None, context_tokens: int, on_progress: OnProgress) -> Self:
@@ -52,8 +53,21 @@ class Engine:
         except BaseException:
             await child.stop()
             raise
-        return cls(child, connect(endpoint))
+        exact = replace(endpoint, quirks=quirks_for(traits, exact=True))
+        return cls(child, connect(endpoint), connect(exact))
+
+    async def respond(self, request: Request, on_text: OnText | None) -> Reply:
+        client = self.exact_client if request.schema else self.client
+        try:
+            return await client.respond(as_plain_text(request), on_text)
+        except ModelError as error:
+            if error.fault is Fault.TRANSIENT and await self.child.ends_soon():
+                error.args = (
+                    f"{client.name} stopped ({await self.child.last_words()}). {WAY_OUT}",
+                )
+            raise
 
     async def stop(self) -> None:
         await self.child.stop()
         await self.client.close()
+        await self.exact_client.close()

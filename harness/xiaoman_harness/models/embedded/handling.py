@@ -7,9 +7,9 @@ from xiaoman_harness.messages import Json, Message, UserMessage
 from xiaoman_harness.models.model import Request
 
 PARAMETERS_FOR_TEXT_TOOLS = 3e9
-NO_LOOPS = {"dry_multiplier": 0.8, "dry_allowed_length": 6, "dry_penalty_last_n": 128}
 CAPABLE = {"temperature": 0.7, "top_p": 0.8, "top_k": 20}  # as Qwen3's makers advise
-WEAK = {"temperature": 0.2, "top_p": 0.9}  # as SmolLM2's do
+WEAK = {"temperature": 0}  # any chance lets it wander from what it was told
+NO_LOOPS = {"dry_multiplier": 0.8, "dry_allowed_length": 16, "dry_penalty_last_n": 128}
 WEAK_REPLY_TOKENS = 384
 TURN_MARKER = re.compile(r"<(?=[|｜][\w▁]+[|｜]>|(start|end)_of_turn>|/?tool_response>)")
 
@@ -23,8 +23,9 @@ class Traits:
     """Its template takes a system message anywhere."""
 
 
-def quirks_for(traits: Traits) -> Json:
-    body = {"chat_template_kwargs": {"enable_thinking": False}} | NO_LOOPS
+def quirks_for(traits: Traits, *, exact: bool = False) -> Json:
+    """`exact` is for data, which must be free to repeat the prompt word for word."""
+    body = {"chat_template_kwargs": {"enable_thinking": False}}
     if traits.knows_tools or traits.parameters >= PARAMETERS_FOR_TEXT_TOOLS:
         tools = "native" if traits.knows_tools else "text"
         return {"images": False, "tools": tools, "extra_body": body | CAPABLE}
@@ -34,7 +35,7 @@ def quirks_for(traits: Traits) -> Json:
         "tools": "none",
         "notes": "system" if traits.speaks_chatml else "inline",
         "max_tokens": WEAK_REPLY_TOKENS,
-        "extra_body": body | WEAK,
+        "extra_body": body | WEAK | ({} if exact else NO_LOOPS),
     }
 
 

@@ -10,9 +10,8 @@ from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import AssistantMessage, UserMessage
 from xiaoman_harness.models.downloads import OnProgress
 from xiaoman_harness.models.embedded.engine import Engine
-from xiaoman_harness.models.embedded.handling import as_plain_text
 from xiaoman_harness.models.embedded.right_of_way import RightOfWay
-from xiaoman_harness.models.model import Fault, Model, ModelError, OnText, Reply, Request
+from xiaoman_harness.models.model import Fault, ModelError, OnText, Reply, Request
 
 CONTEXT_TOKENS = 4096
 IDLE_SECONDS = 30 * 60
@@ -46,8 +45,8 @@ class EmbeddedModel:
         return self._context_tokens
 
     async def respond(self, request: Request, on_text: OnText | None = None) -> Reply:
-        async with self._client() as client:
-            call = partial(client.respond, as_plain_text(request), on_text)
+        async with self._in_use() as engine:
+            call = partial(engine.respond, request, on_text)
             if request.schema and not on_text:  # for the program to read, so nobody is waiting
                 return await self._right_of_way.when_free(call)
             return await self._right_of_way.now(call)
@@ -70,11 +69,11 @@ class EmbeddedModel:
         await self._stop()
 
     @asynccontextmanager
-    async def _client(self) -> AsyncIterator[Model]:
+    async def _in_use(self) -> AsyncIterator[Engine]:
         self._users += 1
         self._watch_for_idleness()
         try:
-            yield (await self._running()).client
+            yield await self._running()
         finally:
             self._users -= 1
             self._watch_for_idleness()

@@ -39,7 +39,7 @@ class OnnxEmbedder:
             ) from error
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        # One by one: int8 scales are shared by a batch, so a vector would depend on its neighbours.
+        # One by one: no padding to compute, and no vector depends on its neighbours.
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         for row, text in enumerate(texts):
             vectors[row] = self._vector(text)
