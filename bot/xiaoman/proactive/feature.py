@@ -1,22 +1,18 @@
 """How reminders and check-ins join the service."""
 
-import re
 from functools import partial
 
 from xiaoman.feature import Command, Feature, Parts, Turn
-from xiaoman.phrases import say
 from xiaoman.proactive.checkins.commands import accept, dismiss, why
 from xiaoman.proactive.checkins.quiet import Quiet, quiet
 from xiaoman.proactive.checkins.rounds import Rounds
 from xiaoman.proactive.checkins.signals import SOURCES
+from xiaoman.proactive.reminders import overhearing
 from xiaoman.proactive.reminders.commands import manage, remind, schedule
 from xiaoman.proactive.reminders.desk import Desk
 from xiaoman.proactive.reminders.timer import Timer
 from xiaoman.proactive.reminders.tools import tools_for
 from xiaoman_harness.tools import Tool
-from xiaoman_memory.sessions import OWNER
-
-WANTS_A_REMINDER = re.compile(r"提醒我|\bremind (?:me|us)\b", re.IGNORECASE)
 
 
 def build(parts: Parts) -> Feature:
@@ -27,11 +23,7 @@ def build(parts: Parts) -> Feature:
         return [*tools_for(desk, turn), quiet.bind((hush, turn.language))]
 
     async def note(turn: Turn) -> str:
-        if turn.session == OWNER:
-            return await hush.note(turn)
-        return (
-            say(turn.language, "reminders.not_here") if WANTS_A_REMINDER.search(turn.text) else ""
-        )
+        return "\n".join(filter(None, [await hush.note(turn), await overhearing.note(desk, turn)]))
 
     return Feature(
         note=note,

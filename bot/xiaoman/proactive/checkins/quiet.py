@@ -17,6 +17,7 @@ from xiaoman.proactive.reminders.wording import instant, moment_in_words
 from xiaoman_harness.tools import Effect, ToolFailure, tool
 from xiaoman_memory import outbox
 from xiaoman_memory.database import Connection
+from xiaoman_memory.sessions import OWNER
 
 NEXT_DAY_BEGINS = 5
 OFF = {"off", "end", "关", "关闭", "取消", "结束"}
@@ -39,7 +40,7 @@ class Quiet:
 
     async def note(self, turn: Turn) -> str:
         """It takes effect before the model is asked, so also while the model is down."""
-        if not LEAVE_ME_ALONE.search(turn.text[:500]):
+        if turn.session != OWNER or not LEAVE_ME_ALONE.search(turn.text[:500]):
             return ""
         now = self.parts.clock.now()
         until = await self.parts.database.write(_hush_at_least, self._end_of_day(now), now)

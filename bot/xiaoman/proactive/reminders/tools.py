@@ -11,6 +11,7 @@ from xiaoman.feature import Turn
 from xiaoman.phrases import say
 from xiaoman.proactive.reminders.book import Book, as_task
 from xiaoman.proactive.reminders.desk import Desk
+from xiaoman.proactive.reminders.overhearing import HEARD
 from xiaoman_harness.tools import Effect, Tool, ToolFailure, tool
 from xiaoman_memory.reminders import Reminder
 
@@ -22,6 +23,12 @@ class Asking:
 
     def book(self, *wish: object) -> Book:
         return self.desk.book(self.turn.messages[-1], self.turn.language, repr(wish))
+
+    async def already_set(self, book: Book, due: float | None) -> list[Reminder]:
+        keys = {
+            self.desk.book(m, self.turn.language, HEARD).request.key for m in self.turn.messages
+        }
+        return [each for each in await book.pending() if each.key in keys and each.due == due]
 
     async def confirm(self, book: Book, reminder: Reminder) -> str:
         return say(self.turn.language, "reminders.tell", confirmation=await book.confirm(reminder))
@@ -43,6 +50,8 @@ async def remind(
     book = asking.book(when, text, task)
     with asking.failures():
         reminder = await asyncio.to_thread(book.request.from_fields, when, text, channel)
+        for overheard in await asking.already_set(book, reminder.due):
+            await book.cancel(overheard.id)  # the model knows better what was meant
         stored = await book.add(as_task(reminder, asking.turn.mode) if task else reminder)
     return await asking.confirm(book, stored)
 

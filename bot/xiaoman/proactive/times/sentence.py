@@ -40,6 +40,15 @@ class Sentence:
     def words_of(self, phrases: list[Phrase]) -> str:
         return " ".join(self.original[each.start : each.end].strip() for each in phrases)
 
+    def is_an_order(self) -> bool:
+        """It names a time, and nothing but that comes before its one "remind me"."""
+        if len(self.requests) != 1 or not self.phrases:
+            return False
+        opening = self.text[: self.requests[0].start()]
+        for phrase in reversed(self.phrases):
+            opening = opening[: phrase.start] + opening[phrase.end :]
+        return bool(NOTHING.fullmatch(opening))
+
     def beside_request(self, phrase: Phrase) -> bool:
         return any(
             NOTHING.fullmatch(self.text, *sorted(gap))
