@@ -64,7 +64,7 @@ async def test_the_memory_pass_is_all_that_it_takes_to_find_a_follow_up(days, qq
     await days.until("2026-03-02 12:30")
     await eventually(lambda: days.her.parts.database.read(facts.of, "owner"))
     await days.until("2026-03-03 14:00")
-    assert "ask how it went: Has an interview" in days.check_in_calls[-1].last_user_text
+    assert "Has an interview at Acme." in days.check_in_calls[-1].last_user_text
 
 
 async def test_one_that_falls_in_quiet_hours_waits_for_the_morning(days, qq):

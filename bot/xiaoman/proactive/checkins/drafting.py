@@ -40,6 +40,20 @@ class Draft(BaseModel):
 async def draft(parts: Parts, signal: Signal, now: datetime, language: Language) -> str | None:
     model = parts.roles.model("chat", OWNER)
     her = await character.current(parts.database, parts.settings.language, model.context_tokens)
+    brief = say(
+        language,
+        "checkins.brief",
+        now=moment_in_words(now, parts.settings.timezone, language),
+        # A small model would copy the talk instead of writing anything new.
+        talk="" if parts.settings.model.is_embedded else await _last_talk(parts, language),
+        occasion=say(language, f"checkins.occasion_{signal.kind}", about=signal.about),
+    )
+    answer = await ask_structured(model, Request(her.prompt, [UserMessage(brief)]), Draft)
+    message = answer.message.strip()
+    return message if answer.send and is_for_the_owner(message) else None
+
+
+async def _last_talk(parts: Parts, language: Language) -> str:
     history = await parts.database.read(transcript.live, OWNER)
     spoken = [each for each in history if each.text and not isinstance(each, ToolResult)]
     lines = [
@@ -50,16 +64,7 @@ async def draft(parts: Parts, signal: Signal, now: datetime, language: Language)
         )
         for each in spoken[-LINES_SHOWN:]
     ]
-    brief = say(
-        language,
-        "checkins.brief",
-        now=moment_in_words(now, parts.settings.timezone, language),
-        talk="\n".join(lines),
-        occasion=say(language, f"checkins.occasion_{signal.kind}", about=signal.about),
-    )
-    answer = await ask_structured(model, Request(her.prompt, [UserMessage(brief)]), Draft)
-    message = answer.message.strip()
-    return message if answer.send and is_for_the_owner(message) else None
+    return say(language, "checkins.last_talk", lines="\n".join(lines)) if lines else ""
 
 
 def is_for_the_owner(message: str) -> bool:
