@@ -17,6 +17,7 @@ def own_home(tmp_path, monkeypatch):
         if name.startswith("XIAOMAN_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XIAOMAN_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XIAOMAN_WORKSPACE", str(tmp_path / "workspace"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.chdir(tmp_path)
 

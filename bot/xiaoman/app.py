@@ -62,7 +62,9 @@ class Service:
 
         roles = Roles(settings, budget, clock, events.publish, alerts.model_failed)
         queue = Queue(database, clock, background, lambda *turn: self.turns.take(*turn))
-        self.parts = parts = Parts(settings, clock, database, roles, events, queue, announcer)
+        self.parts = parts = Parts(
+            settings, clock, database, roles, events, queue, announcer, replies
+        )
         self.features = [
             Controls(parts, links, budget, replies).feature(),
             *(build(parts) for build in builders),

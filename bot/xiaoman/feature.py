@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from xiaoman.channels.announcer import Announcer
 from xiaoman.modes import Mode
@@ -9,6 +10,7 @@ from xiaoman.phrases import Language
 from xiaoman.roles import Roles
 from xiaoman.session.events import Events
 from xiaoman.session.queue import Queue
+from xiaoman.session.replies import Replies
 from xiaoman.settings import Settings
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import Message
@@ -26,6 +28,7 @@ class Parts:
     events: Events
     queue: Queue
     announcer: Announcer
+    replies: Replies
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ class Turn:
     mode: Mode
     language: Language
     window: int
+    asker: Received
+    """The message that began the task: an earlier one, if this turn answers her question."""
+    workspace: Path
+    """The folder that file and shell tools work in. It may not exist yet."""
 
     @property
     def text(self) -> str:
@@ -74,7 +81,7 @@ class Feature:
     note: Callable[[Turn], Awaitable[str]] | None = None
     """Text that is written once, above a turn's first message."""
     tools: Callable[[Turn], Sequence[Tool]] | None = None
-    """Bound tools for a turn of the owner's session. The mode says which are offered."""
+    """Bound tools for a turn of the owner's session. The mode offers them by name or family."""
     commands: Sequence[Command] = ()
     why: Handler | None = None
     """This feature's part of the answer to `/why`, or nothing."""

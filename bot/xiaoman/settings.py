@@ -35,7 +35,6 @@ from xiaoman.phrases import Language
 from xiaoman.proactive.settings import ProactiveSettings
 
 Role = Literal["chat", "work", "code", "background"]
-EMBEDDED = "embedded"
 
 
 def _ids(value: object) -> list[str]:
@@ -44,7 +43,7 @@ def _ids(value: object) -> list[str]:
 
 
 def _url(value: str) -> str:
-    if value != EMBEDDED and not re.match(r"(https?|wss?|socks[45])://[^/\s]", value):
+    if not re.match(r"(https?|wss?)://[^/\s]", value):
         raise ValueError("needs a whole address, such as https://api.example.com/v1")
     return value
 
@@ -76,14 +75,15 @@ class ModelChoice(Section):
 
     @property
     def is_embedded(self) -> bool:
-        return self.base_url in (None, EMBEDDED)
+        return self.base_url is None
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if not self.is_embedded and not self.name:
             raise ValueError("a base_url needs the model's name too; `xiaoman setup` lists them")
-        if self.is_embedded and self.api_key:
-            raise ValueError("an api_key needs the vendor's base_url too")
+        for name in ("api_key", "vendor", "quirks"):
+            if self.is_embedded and getattr(self, name):
+                raise ValueError(f"{name} needs the vendor's base_url too")
         return self
 
 
@@ -178,6 +178,7 @@ class Settings(_Place):
     timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
     language: Language = Field(default_factory=_machine_language)
     burst_seconds: float | None = Field(None, ge=0, le=60)
+    workspace: Path = Field(default_factory=lambda: platformdirs.user_documents_path() / "Xiaoman")
     outage_minutes: float = Field(10, ge=0)
     model: ModelSettings = ModelSettings()
     roles: dict[Literal["work", "code", "background"], ModelSettings] = {}

@@ -8,7 +8,6 @@ from xiaoman_harness.messages import AssistantMessage, Message, UserMessage
 from xiaoman_harness.models.model import Fault, ModelError
 from xiaoman_harness.retry import patiently
 from xiaoman_harness.run import Run
-from xiaoman_harness.tokens import message_tokens
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +63,7 @@ def _older(run: Run, tail_tokens: float) -> list[Message]:
     for index in reversed(range(len(messages))):
         message = messages[index]
         if message.id not in run.state.opening:
-            kept += message_tokens(message)
+            kept += message.tokens
         if kept > tail_tokens:
             break
         opens_a_round = isinstance(message, AssistantMessage) and index > turn_start
@@ -84,4 +83,4 @@ def _budget(run: Run) -> float:
 
 
 def _tokens(messages: Sequence[Message]) -> int:
-    return sum(map(message_tokens, messages))
+    return sum(message.tokens for message in messages)

@@ -7,6 +7,7 @@ from xiaoman_harness.run import Run
 from xiaoman_harness.tools import Effect
 
 ARGUMENTS_SHOWN = 200
+RESULT_KEPT = 1000
 SETTLED_KEPT = 50
 
 
@@ -14,8 +15,10 @@ def record_effect(run: Run, call: ToolCall, result: ToolResult) -> ToolResult:
     """Close the journal's entry for a call, and return the result as the model should see it."""
     run.state.running = None
     tool = run.tools.get(call.name)
-    if result.outcome is Outcome.SUCCESS:
-        _note_settled(run, f"{describe(call)}: {result.content}")
+    if result.outcome is Outcome.SUCCESS:  # a digest is no place for text from outside
+        _note_settled(
+            run, f"{describe(call)}: {'done' if result.foreign else result.content[:RESULT_KEPT]}"
+        )
     elif result.outcome is Outcome.UNKNOWN and (tool is None or tool.effect is Effect.ONCE):
         run.state.uncertain += (call,)
         advice = "It may have happened. Do not repeat it; call confirm_uncertain_effect."

@@ -16,6 +16,7 @@ class Text:
 @dataclass(frozen=True)
 class ToolStarted:
     call: ToolCall
+    target: str
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Ending:
     """The answer, or as much of it as was shown."""
     cut: bool = False
     """The answer stopped at the length limit."""
+    repeating: bool = False
+    """The model kept making the same calls."""
     question: Question | None = None
     """The run is parked, and goes on with the user's next message."""
     error: ModelError | None = None

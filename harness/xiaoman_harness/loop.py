@@ -3,41 +3,58 @@
 import asyncio
 from collections.abc import Sequence
 
+from xiaoman_harness.approval import Consent, approved_call, consent
 from xiaoman_harness.compaction import compact_if_due
 from xiaoman_harness.dispatch import close_open_calls, dispatch
 from xiaoman_harness.events import ContextUsage, Ending, Status
-from xiaoman_harness.messages import AssistantMessage, UserMessage
+from xiaoman_harness.messages import AssistantMessage, ToolResult, UserMessage
 from xiaoman_harness.models.model import Fault, ModelError
 from xiaoman_harness.recovery import OWN_FAULTS, next_reply
+from xiaoman_harness.repeats import Repeats
 from xiaoman_harness.run import Run
 
 
-def begin(run: Run, messages: Sequence[UserMessage]) -> None:
+def begin(run: Run, messages: Sequence[UserMessage], answer: Consent | None = None) -> None:
     """Start on new messages. If a question is open they answer it, and its run goes on."""
     state = run.state
     if state.question is None:
-        state.opening, state.rounds, state.seconds_spent = (), 0, 0
-    state.opening += tuple(message.id for message in messages)
+        state.opening, state.rounds, state.seconds_spent, state.granted = (), 0, 0, ()
+        state.exposed = any(isinstance(m, ToolResult) and m.foreign for m in run.messages)
     state.question = None
-    run.add(*messages)
+    _hear(run, messages)
+    if answer:
+        consent(run, answer)
 
 
 async def advance(run: Run) -> Ending:
     """Let the model work until it answers or needs a person."""
-    while run.state.rounds < run.setup.limits.rounds:
+    said, repeats = "", Repeats()
+    if call := approved_call(run):
+        await dispatch(run, [call])
+    while not run.state.question:
+        if run.state.rounds >= run.setup.limits.rounds:
+            return Ending(Status.TIMEOUT)
+        if run.state.rounds and run.steering:
+            _hear(run, await run.steering())
         await run.save()  # no model call without a checkpoint
         await compact_if_due(run)
 
         reply = await next_reply(run)
         run.state.rounds += 1
         run.add(reply.message)
-        if not reply.message.calls:
-            return Ending(Status.SUCCESS, reply.message.text, cut=reply.cut)
+        said, calls = reply.message.text, reply.message.calls
+        if not calls:
+            return Ending(Status.SUCCESS, said, cut=reply.cut)
 
-        await dispatch(run, reply.message.calls)
-        if run.state.question:
-            return Ending(Status.SUCCESS, reply.message.text, question=run.state.question)
-    return Ending(Status.TIMEOUT)
+        await dispatch(run, calls, repeated=repeats.of(calls))
+        if repeats.is_stuck(run, calls):
+            return Ending(Status.ERROR, repeating=True)
+    return Ending(Status.SUCCESS, said, question=run.state.question)
+
+
+def _hear(run: Run, messages: Sequence[UserMessage]) -> None:
+    run.state.opening += tuple(message.id for message in messages)
+    run.add(*messages)
 
 
 async def execute(run: Run) -> Ending:
@@ -46,7 +63,8 @@ async def execute(run: Run) -> Ending:
     Setting `run.stop` ends it as cancelled. Cancelling the task leaves it as a crash would, to be
     resumed from its last checkpoint.
     """
-    close_open_calls(run, "the program was restarted")
+    if not approved_call(run):
+        close_open_calls(run, "the program was restarted")
     ending = await _race(run)
     close_open_calls(run, f"the run ended: {ending.status}")
     _leave_in_order(run, ending)
@@ -89,5 +107,5 @@ def _leave_in_order(run: Run, ending: Ending) -> None:
     run.state.question = ending.question
     if ending.error and ending.error.fault in OWN_FAULTS:
         run.withhold(run.messages[run.turn_start :])
-    elif ending.status in (Status.CANCELLED, Status.TIMEOUT) or run.shown:
+    elif ending.status in (Status.CANCELLED, Status.TIMEOUT) or ending.repeating or run.shown:
         run.add(AssistantMessage(f"{run.shown} [interrupted]".lstrip()))

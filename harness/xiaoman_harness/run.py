@@ -2,15 +2,16 @@
 
 import asyncio
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.events import Ending, Event, Text
 from xiaoman_harness.journal import Checkpoint, Journal
-from xiaoman_harness.messages import Message
+from xiaoman_harness.messages import Message, UserMessage
 from xiaoman_harness.models.model import Model, Request
+from xiaoman_harness.policy import Policy
 from xiaoman_harness.state import Conversation, Digest, State
 from xiaoman_harness.tools import Tool
 
@@ -35,6 +36,8 @@ class Setup:
     standing: str = ""
     """What is known of this session's people. It follows `system`."""
     tools: Sequence[Tool] = ()
+    policy: Policy | None = None
+    """With none, every call is allowed."""
     limits: Limits = Limits()
     media: Path = Path()
     cache_key: str = ""
@@ -59,6 +62,8 @@ class Run:
     watched: bool = False
     """Someone sees the text as it comes, so a reply that breaks off cannot be asked for again."""
     stop: asyncio.Event = field(default_factory=asyncio.Event)
+    steering: Callable[[], Awaitable[Sequence[UserMessage]]] | None = None
+    """Takes the messages that have come since the run began."""
 
     def __post_init__(self) -> None:
         self.tools = {t.spec.name: t if t.bound else t.bind(self) for t in self.setup.tools}

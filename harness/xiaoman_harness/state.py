@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from xiaoman_harness.messages import Message, ToolCall
+from xiaoman_harness.policy import Intent
 
 
 @dataclass(frozen=True)
@@ -13,11 +14,24 @@ class Todo:
 
 
 @dataclass(frozen=True)
+class Approval:
+    """A call that waits for the owner."""
+
+    code: str
+    """Short, so that an old button cannot approve a newer call."""
+    call: ToolCall
+    intent: Intent
+    fingerprint: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Question:
     text: str = ""
     options: tuple[str, ...] = ()
     about: ToolCall | None = None
     """The uncertain effect that the answer settles."""
+    approval: Approval | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +65,14 @@ class State:
     running: str | None = None
     """The id of a call with a side effect that has begun and has no result yet."""
     question: Question | None = None
+    pending: Approval | None = None
+    """It outlives the question, so that other talk in between does not void it."""
+    approved: str = ""
+    """The id and fingerprint of the one call that the owner has approved."""
+    granted: tuple[str, ...] = ()
+    """The tools that the owner has approved for this task."""
+    exposed: bool = False
+    """Text from outside has been read in this run, or is still in the prompt."""
     todos: tuple[Todo, ...] = ()
     uncertain: tuple[ToolCall, ...] = ()
     settled: tuple[str, ...] = ()

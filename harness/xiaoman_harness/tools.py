@@ -11,8 +11,10 @@ from pydantic import BaseModel, ConfigDict, create_model
 
 from xiaoman_harness.messages import Json
 from xiaoman_harness.models.model import ToolSpec
+from xiaoman_harness.policy import Intent
 
 ToolFunction = Callable[..., Awaitable[str]]
+IntentFunction = Callable[..., Awaitable[Intent]]
 
 
 class Effect(StrEnum):
@@ -42,19 +44,33 @@ class Tool:
     parallel: bool
     alone: bool
     timeout: float
+    family: str
+    foreign: bool
+    intent: IntentFunction | None = None
     bound: bool = False
     """If not, its first argument is the run."""
 
     def bind(self, subject: object) -> Self:
         """Give the function its first argument, which the model neither sees nor chooses."""
-        return replace(self, function=partial(self.function, subject), bound=True)
+        intent = self.intent and partial(self.intent, subject)
+        return replace(self, function=partial(self.function, subject), intent=intent, bound=True)
 
 
 def tool(
-    *, effect: Effect, parallel: bool = False, alone: bool = False, timeout: float = 60
+    *,
+    effect: Effect,
+    family: str = "",
+    intent: IntentFunction | None = None,
+    foreign: bool = False,
+    parallel: bool = False,
+    alone: bool = False,
+    timeout: float = 60,
 ) -> Callable[[ToolFunction], Tool]:
     """The docstring and the parameters after the first are what the model sees.
 
+    `family` is what the owner can switch off; only her own bookkeeping has none. `intent` takes
+    the same arguments, changes nothing, and says what the call would do or raises `ToolFailure`.
+    `foreign` marks the result as text from outside.
     `parallel` declares a read safe beside others; `alone` makes a call the round's only one.
     """
     if parallel and effect is not Effect.READ:
@@ -64,7 +80,9 @@ def tool(
         arguments = _arguments_of(function)
         description = " ".join((function.__doc__ or "").split())
         spec = ToolSpec(function.__name__, description, _compact(arguments.model_json_schema()))
-        return Tool(spec, function, arguments, effect, parallel, alone, timeout)
+        return Tool(
+            spec, function, arguments, effect, parallel, alone, timeout, family, foreign, intent
+        )
 
     return declare
 

@@ -82,7 +82,9 @@ def _decode(uid: str, role: str, text: str, extras: str) -> Message:
         return UserMessage(text, fields.get("note", ""), tuple(fields.get("images", ())), uid)
     if role == "tool":
         outcome = Outcome(fields["outcome"])
-        return ToolResult(fields["call_id"], fields.get("name", ""), outcome, text, uid)
+        return ToolResult(
+            fields["call_id"], fields.get("name", ""), outcome, text, uid, "foreign" in fields
+        )
     calls = tuple(ToolCall(**call) for call in fields.get("calls", ()))
     reasoning = Reasoning(**fields["reasoning"]) if "reasoning" in fields else None
     return AssistantMessage(text, calls, reasoning, uid)

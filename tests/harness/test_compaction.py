@@ -17,7 +17,7 @@ def working(summary="They talked.", rounds=1, calls=2):
             return summary
         if left:
             left -= 1
-            return Says(calls=[("look", {"how": FILLER})] * calls)
+            return Says(calls=[("look", {"how": f"{left} {FILLER}"})] * calls)
         left = rounds
         return "done"
 

@@ -53,7 +53,7 @@ async def test_a_run_that_takes_too_long_times_out(bench, vendor):
 
 async def test_a_model_that_never_stops_calling_runs_out_of_rounds(bench, vendor):
     bench.limits = Limits(rounds=5)
-    vendor.script = lambda _: Says(calls=[("look", {})])
+    vendor.script = lambda _: Says(calls=[("look", {"how": str(len(vendor.requests))})])
     assert ((await bench.turn("go")).status, len(vendor.requests)) == ("timeout", 5)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 
 from xiaoman.background import Background, Workers
 from xiaoman.channels.link import Link
+from xiaoman.home import Home
 from xiaoman_adapters.channel import (
     Button,
     ChannelError,
@@ -35,6 +36,7 @@ class Delivery:
     ) -> None:
         self._database, self._links, self._clock = database, links, clock
         self._workers = Workers(background, self._drain)
+        self._media = Home(database.path.parent).media
         self._sent_at: dict[Chat, float] = {}
         self.shut: set[Chat] = set()
         """Chats that take nothing until their user writes."""
@@ -87,6 +89,7 @@ class Delivery:
             row.key,
             row.chat,
             row.text,
+            file=self._media / row.extras["file"] if "file" in row.extras else None,
             buttons=tuple(Button(**button) for button in row.extras.get("buttons", ())),
             draft=row.extras.get("draft"),
             unasked=row.extras.get("unasked", False),

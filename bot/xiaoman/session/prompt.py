@@ -22,7 +22,7 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
         for feature in features
         if offered and feature.tools
         for tool in feature.tools(turn)
-        if tool.spec.name in offered
+        if tool.spec.name in offered or tool.family in offered
     ]
     system, *standing = await asyncio.gather(
         _system(parts, turn),

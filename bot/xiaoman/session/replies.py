@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from xiaoman.background import Background
 from xiaoman.channels.access import group_of
@@ -11,8 +13,10 @@ from xiaoman.channels.announcer import Announcement, Announcer
 from xiaoman.channels.link import Link
 from xiaoman.channels.outbound import Address, Speech, rows_for
 from xiaoman.channels.terminal import API, LOCAL
+from xiaoman.home import Home
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.events import Event, Status
+from xiaoman_harness.messages import new_id
 from xiaoman_memory import outbox
 from xiaoman_memory.database import Database
 from xiaoman_memory.inbox import Received
@@ -61,6 +65,7 @@ class Replies:
     ) -> None:
         self._database, self._links = database, links
         self._announcer, self._clock, self._background = announcer, clock, background
+        self._media = Home(database.path.parent).media
         self._waiters: dict[str, Waiter] = {}
         self._one_left = asyncio.Event()
 
@@ -117,6 +122,20 @@ class Replies:
 
         if chats:
             self._background.start(queue)
+
+    async def send_file(self, asker: Received, file: Path) -> bool:
+        """Queue a copy for the chat that asked. False for a local client, which needs the path."""
+        if asker.channel not in self._links or asker.channel in LOCAL:
+            return False
+        key, now = new_id(), self._clock.now().timestamp()
+        copy = self._media / "sent" / key / file.name  # it may change before it is sent
+        await asyncio.to_thread(copy.parent.mkdir, parents=True)
+        await asyncio.to_thread(shutil.copyfile, file, copy)
+        extras = {"file": copy.relative_to(self._media).as_posix()}
+        rows = [Queued(key, asker.channel, asker.chat, "", now, extras)]
+        await self._database.write(outbox.add, rows)
+        self._announcer.send(rows)
+        return True
 
     def _waiter(self, message: Received) -> Waiter | None:
         return self._waiters.get(message.key) if message.channel in LOCAL else None

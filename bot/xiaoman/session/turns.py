@@ -30,6 +30,7 @@ from xiaoman_harness.run import Run
 from xiaoman_harness.state import State
 from xiaoman_memory import inbox, sessions
 from xiaoman_memory.errors import StorageError
+from xiaoman_memory.inbox import Received
 from xiaoman_memory.sessions import OWNER
 
 log = logging.getLogger(__name__)
@@ -85,7 +86,17 @@ class Turns:
         text = " ".join(message.text[:500] for message in messages)
         language = choose_language(self.parts.settings, preferences, text)
         history = tuple(backlog.conversation.messages)
-        return Turn(session, messages, history, mode, language, model.context_tokens), model
+        workspace = self.parts.settings.workspace.expanduser().absolute()
+        return Turn(
+            session,
+            messages,
+            history,
+            mode,
+            language,
+            model.context_tokens,
+            messages[0] if messages else Received(session, "", "", "", "", "", 0),
+            workspace,
+        ), model
 
     async def _run(
         self, backlog: Backlog, journal: TurnJournal, model: Model, stop: asyncio.Event

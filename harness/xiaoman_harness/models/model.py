@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from xiaoman_harness.messages import AssistantMessage, Json, Message
-from xiaoman_harness.tokens import message_tokens, text_tokens
+from xiaoman_harness.tokens import text_tokens
 
 OnText = Callable[[str], None]
 
@@ -43,7 +43,7 @@ class Request:
     def tokens(self) -> int:
         """An estimate of the input."""
         fixed = text_tokens(self.system) + sum(tool.tokens for tool in self.tools)
-        return fixed + sum(map(message_tokens, self.messages))
+        return fixed + sum(message.tokens for message in self.messages)
 
 
 @dataclass(frozen=True, slots=True)

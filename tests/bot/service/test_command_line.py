@@ -64,12 +64,11 @@ async def test_with_no_key_the_embedded_model_answers_and_recalls(monkeypatch):
     monkeypatch.setenv("XIAOMAN_MEMORY__EMBEDDER", "none")
     monkeypatch.setenv("XIAOMAN_PORT", str(free_port()))
     monkeypatch.setenv("XIAOMAN_LANGUAGE", "en")
-    monkeypatch.setenv("XIAOMAN_MODEL__QUIRKS__EXTRA_BODY", '{"temperature": 0}')
 
-    code, out, _ = await xiaoman(stdin="My dog is called Biscuit.\nWhat is my dog called?\n")
+    code, out, _ = await xiaoman(stdin="My name is Priya.\nWhat is my name?\n")
 
     assert code == 0
-    assert "Biscuit" in out.split("Xiaoman\n")[-1]
+    assert "Priya" in out.split("Xiaoman\n")[-1]
 
 
 @pytest.fixture

@@ -1,0 +1,108 @@
+"""One tool call: checked, judged, journalled, tried, and turned into a result."""
+
+import asyncio
+import itertools
+import logging
+
+from pydantic import ValidationError
+
+from xiaoman_harness import large_output
+from xiaoman_harness.approval import action_of, park
+from xiaoman_harness.effects import record_effect
+from xiaoman_harness.events import ToolFinished, ToolStarted
+from xiaoman_harness.messages import Json, Outcome, ToolCall, ToolResult, well_formed
+from xiaoman_harness.policy import Action, Verdict
+from xiaoman_harness.retry import backoff
+from xiaoman_harness.run import Run
+from xiaoman_harness.tools import Effect, Tool, ToolBusy, ToolFailure, ToolUncertain
+
+log = logging.getLogger(__name__)
+
+TRIES = 3
+UNSETTLED = "an earlier call's outcome is unknown; settle it with confirm_uncertain_effect first"
+AWAITING = "it waits for the user's approval, and runs by itself once that is given"
+
+
+async def perform(run: Run, call: ToolCall) -> ToolResult:
+    tool = run.tools.get(call.name)
+    if tool is None:
+        return not_executed(call, f"no such tool; there are: {', '.join(run.tools) or 'none'}")
+    # By name, not by arguments: a model that tries again rarely repeats itself to the letter.
+    if any(call.name == earlier.name for earlier in run.state.uncertain):
+        return not_executed(call, UNSETTLED)
+    try:
+        arguments = dict(tool.arguments.model_validate_json(call.arguments or "{}"))
+        async with asyncio.timeout(tool.timeout):
+            action = await action_of(run, tool, call, arguments)
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors())
+        return not_executed(call, f"bad arguments: {'; '.join(itertools.islice(problems, 5))}")
+    except ToolFailure as error:
+        return not_executed(call, well_formed(str(error)))
+    except Exception as error:  # a tool's bug is that call's result, not the run's end
+        log.exception("The intent of %s failed", call.name)
+        return not_executed(call, well_formed(f"{type(error).__name__}: {error}"))
+    return await _refusal(run, action) or await _carry_out(run, tool, action, arguments)
+
+
+def not_executed(call: ToolCall, reason: str) -> ToolResult:
+    return ToolResult(call.id, call.name, Outcome.NOT_EXECUTED, reason)
+
+
+async def _refusal(run: Run, action: Action) -> ToolResult | None:
+    if run.setup.policy is None:
+        return None
+    ruling = await run.setup.policy.judge(action)
+    if ruling.verdict is Verdict.DENY:
+        return not_executed(action.call, f"not permitted ({ruling.reason}); do not work around it")
+    if ruling.verdict is Verdict.ALLOW:
+        return None
+    if run.state.question:  # a read beside this one has asked first
+        return not_executed(
+            action.call, "another call waits for approval; make this one afterwards"
+        )
+    park(run, action, ruling.reason)
+    return not_executed(action.call, AWAITING)
+
+
+async def _carry_out(run: Run, tool: Tool, action: Action, arguments: Json) -> ToolResult:
+    call = action.call
+    if tool.effect is not Effect.READ:
+        run.state.running = call.id
+        await run.save()  # a crash must find the intent
+    run.emit(ToolStarted(call, action.intent.target))
+    outcome, text = await _with_retries(run, tool, arguments)
+    # A stored page of foreign text is as foreign as the first one was.
+    foreign = tool.foreign or (call.name == "read_tool_result" and run.state.exposed)
+    run.state.exposed |= foreign
+    text = await large_output.fit(run, well_formed(text))
+    result = ToolResult(call.id, call.name, outcome, text, foreign=foreign)
+    if run.setup.policy:
+        await run.setup.policy.done(action, outcome)
+    if tool.effect is not Effect.READ:
+        result = record_effect(run, call, result)
+    run.emit(ToolFinished(result))
+    return result
+
+
+async def _with_retries(run: Run, tool: Tool, arguments: Json) -> tuple[Outcome, str]:
+    in_doubt = Outcome.FAILURE if tool.effect is Effect.READ else Outcome.UNKNOWN
+    outcome = Outcome.FAILURE
+    for attempt in range(TRIES):
+        if attempt:
+            await run.clock.sleep(backoff(attempt, longest=5))
+        try:
+            async with asyncio.timeout(tool.timeout):
+                return Outcome.SUCCESS, await tool.function(**arguments)
+        except ToolBusy as error:
+            text = str(error)
+        except ToolFailure as error:
+            return outcome, str(error)
+        except (ToolUncertain, TimeoutError) as error:
+            outcome, text = in_doubt, str(error) or f"no answer in {tool.timeout:g} s"
+            if tool.effect is Effect.ONCE:
+                break
+        except Exception as error:  # a tool's bug is that call's result, not the run's end
+            log.exception("The tool %s failed", tool.spec.name)
+            return in_doubt, f"{type(error).__name__}: {error}"
+    return outcome, text

@@ -1,0 +1,64 @@
+"""The contract between the loop and whatever decides which calls may run."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from xiaoman_harness.messages import Outcome, ToolCall
+
+
+class Risk(StrEnum):
+    NONE = "none"  # her own bookkeeping, such as a memory or a reminder
+    READ = "read"  # reads on this machine, within the limits that the tool enforces
+    FETCH = "fetch"  # reads from outside, so its arguments leave the machine
+    WRITE = "write"
+    COMMAND = "command"
+    OUTWARD = "outward"  # acts on the outside world
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What a call would do, worked out before it runs."""
+
+    risk: Risk
+    target: str = ""
+    """What rules are matched against: a path, a command, an address."""
+    shown: str = ""
+    """Exactly what the owner approves, such as a diff. If it changes, the approval lapses."""
+    warning: str = ""
+    """Why this call must be approved by itself, whatever is allowed. The owner reads it."""
+
+
+class Verdict(StrEnum):
+    ALLOW = "allow"
+    ASK = "ask"
+    DENY = "deny"
+
+
+@dataclass(frozen=True)
+class Action:
+    call: ToolCall
+    family: str
+    intent: Intent
+    approved: bool = False
+    """The owner has approved this very call."""
+    granted: bool = False
+    """The owner has approved this tool for the rest of the task."""
+    exposed: bool = False
+    """The model has read text from outside, which may be steering it."""
+    quoted: bool = False
+    """The target stands, letter for letter, in a user's message or in text from outside."""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    verdict: Verdict
+    reason: str
+
+
+class Policy(Protocol):
+    async def judge(self, action: Action) -> Ruling:
+        """An allowed action is on record when this returns."""
+        ...
+
+    async def done(self, action: Action, outcome: Outcome) -> None: ...
