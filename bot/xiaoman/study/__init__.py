@@ -1,0 +1,1 @@
+"""Learn mode: the notes of an Obsidian vault, exercises, and reviews."""
