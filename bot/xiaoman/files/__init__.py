@@ -1,0 +1,1 @@
+"""The owner's files: which ones she may touch, her tools for them, and `/undo`."""

@@ -1,0 +1,75 @@
+"""Reading and replacing one file, given its real path."""
+
+import contextlib
+import hashlib
+import os
+import stat
+from pathlib import Path
+
+from xiaoman_harness.messages import new_id
+from xiaoman_harness.tools import ToolFailure
+
+MEGABYTES = 30
+# Should a link or a pipe take the file's place after it was checked, neither follow nor wait.
+_CAREFULLY = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+class Changed(ToolFailure):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path.name} has changed since it was read; read it again")
+
+
+def digest(data: bytes | None) -> str | None:
+    """None stands for a file that does not exist, here and in the journal."""
+    return None if data is None else hashlib.sha256(data).hexdigest()
+
+
+def read(path: Path, megabytes: int = MEGABYTES) -> bytes | None:
+    try:
+        with open(path, "rb", opener=lambda name, mode: os.open(name, mode | _CAREFULLY)) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise ToolFailure(f"{path.name} is not a plain file")
+            if status.st_size > megabytes * 2**20:
+                raise ToolFailure(f"{path.name} is larger than the limit of {megabytes} MB")
+            return file.read()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise ToolFailure(f"cannot read {path.name}: {error.strerror}") from None
+
+
+def replace(path: Path, data: bytes | None, expected: str | None) -> None:
+    """Whole or not at all, and only if the file still has that digest. None deletes it."""
+    draft = path.with_name(f".xiaoman-{new_id()}.partial")
+    try:
+        if data is not None:
+            _write_draft(draft, data, path)
+        if Path(os.path.realpath(path)) != path or digest(read(path)) != expected:
+            raise Changed(path)
+        if data is None:
+            path.unlink()
+        else:
+            draft.replace(path)
+    except OSError as error:
+        raise ToolFailure(f"cannot write {path.name}: {error.strerror}") from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def _write_draft(draft: Path, data: bytes, original: Path) -> None:
+    status = original.stat() if original.exists() else None
+    if status and not status.st_mode & stat.S_IWUSR:
+        raise ToolFailure(f"{original.name} is marked read-only")
+    mode = stat.S_IMODE(status.st_mode) if status else 0o666
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if status:
+        if hasattr(os, "chown"):
+            with contextlib.suppress(PermissionError):
+                os.chown(draft, status.st_uid, status.st_gid)
+        draft.chmod(mode)  # the umask has taken bits away

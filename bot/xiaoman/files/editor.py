@@ -1,0 +1,66 @@
+"""The one way in which a tool changes a file: journalled first, so that it can be undone."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from xiaoman.feature import Parts, Turn
+from xiaoman.files import disk
+from xiaoman.files.workspace import Workspace
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.tools import ToolFailure
+from xiaoman_memory import file_changes
+from xiaoman_memory.database import Database
+from xiaoman_memory.file_changes import Change
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A file that may be written, as it was when it was read."""
+
+    path: Path
+    name: str
+    data: bytes | None
+    """None if it does not exist."""
+
+
+@dataclass(frozen=True)
+class Editor:
+    workspace: Workspace
+    database: Database
+    clock: Clock
+    task: str
+    """`/undo` takes back all changes of one task together."""
+
+    @classmethod
+    def of(cls, parts: Parts, turn: Turn, root: Path | None = None) -> Self:
+        workspace = Workspace(root or turn.workspace, parts.settings.home)
+        return cls(workspace, parts.database, parts.clock, str(turn.asker.id))
+
+    async def open(self, given: str) -> Snapshot:
+        def look() -> Snapshot:
+            path = self.workspace.writable(given)
+            return Snapshot(path, self.workspace.name(path), disk.read(path))
+
+        return await asyncio.to_thread(look)
+
+    async def save(self, file: Snapshot, data: bytes) -> None:
+        """Raises `disk.Changed` if the file is no longer what the snapshot holds."""
+        if len(data) > disk.MEGABYTES * 2**20:
+            raise ToolFailure(f"{file.name} would be larger than the limit of {disk.MEGABYTES} MB")
+        if data == file.data:
+            return
+        change = await asyncio.to_thread(self._describe, file, data)
+        number = await self.database.write(file_changes.add, change, file.data)
+        try:
+            await asyncio.to_thread(disk.replace, file.path, data, change.before)
+        except ToolFailure:
+            await self.database.write(file_changes.remove, number)
+            raise
+
+    def _describe(self, file: Snapshot, data: bytes) -> Change:
+        new_folders = sum(not folder.exists() for folder in file.path.parents)
+        before, after = disk.digest(file.data), disk.digest(data)
+        now = self.clock.now().timestamp()
+        return Change(self.task, str(file.path), file.name, before, after, new_folders, now)

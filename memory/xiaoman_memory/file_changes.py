@@ -1,0 +1,82 @@
+"""The journal of changes to files, with the old bytes that `/undo` needs."""
+
+from dataclasses import dataclass
+
+from xiaoman_memory.database import Connection
+
+KEPT_MEGABYTES = 64
+KEPT_DAYS = 30
+
+
+@dataclass(frozen=True)
+class Change:
+    task: str
+    path: str
+    name: str
+    before: str | None
+    after: str | None
+    new_folders: int
+    at: float
+    id: int = 0
+
+
+def add(db: Connection, change: Change, old: bytes | None) -> int:
+    """Old bytes that the same task wrote are not kept: an undo goes back past them."""
+    follows_on = db.execute(
+        """SELECT 1 FROM file_changes
+           WHERE task = :task AND path = :path AND after = :before AND undone_by IS NULL LIMIT 1""",
+        vars(change),
+    ).get
+    number: int = db.execute(
+        """INSERT INTO file_changes (task, path, name, before, after, new_folders, at)
+           VALUES (:task, :path, :name, :before, :after, :new_folders, :at) RETURNING id""",
+        vars(change),
+    ).get
+    if old is not None and not follows_on:
+        db.execute("INSERT INTO old_files VALUES (?, ?)", (number, old))
+    _prune(db, change)
+    return number
+
+
+def remove(db: Connection, number: int) -> None:
+    db.execute("DELETE FROM file_changes WHERE id = ?", (number,))
+
+
+def claim_last_task(db: Connection, undo: int) -> list[Change]:
+    """Its changes, oldest first. The same `undo` gets the same ones again after a crash."""
+    db.execute(
+        """UPDATE file_changes SET undone_by = :undo
+           WHERE undone_by IS NULL
+             AND task = (SELECT task FROM file_changes WHERE undone_by IS NULL ORDER BY id DESC)
+             AND NOT EXISTS (SELECT 1 FROM file_changes WHERE undone_by = :undo)""",
+        {"undo": undo},
+    )
+    rows = db.execute(
+        """SELECT task, path, name, before, after, new_folders, at, id FROM file_changes
+           WHERE undone_by = ? ORDER BY id""",
+        (undo,),
+    )
+    return [Change(*row) for row in rows]
+
+
+def release(db: Connection, undo: int, path: str) -> None:
+    """That file could not be written, so the next `/undo` tries it again."""
+    sql = "UPDATE file_changes SET undone_by = NULL WHERE undone_by = ? AND path = ?"
+    db.execute(sql, (undo, path))
+
+
+def old_bytes(db: Connection, number: int) -> bytes | None:
+    data: bytes | None = db.execute("SELECT data FROM old_files WHERE change = ?", (number,)).get
+    return data
+
+
+def _prune(db: Connection, newest: Change) -> None:
+    """The task under way keeps all of its old bytes."""
+    db.execute(
+        """DELETE FROM old_files WHERE change IN (
+               SELECT id FROM (
+                   SELECT id, task, at, sum(length(data)) OVER (ORDER BY id DESC) AS total
+                   FROM old_files JOIN file_changes ON id = change)
+               WHERE task != ? AND (total > ? OR at < ?))""",
+        (newest.task, KEPT_MEGABYTES * 2**20, newest.at - KEPT_DAYS * 86400),
+    )
