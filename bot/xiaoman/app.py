@@ -16,6 +16,7 @@ from xiaoman.channels.manners import Manners
 from xiaoman.channels.terminal import TERMINAL, Terminal
 from xiaoman.character import feature as character
 from xiaoman.feature import Feature, Parts
+from xiaoman.permissions import feature as permissions
 from xiaoman.proactive import feature as proactive
 from xiaoman.remembering import feature as remembering
 from xiaoman.roles import Roles
@@ -34,7 +35,12 @@ from xiaoman_memory.sessions import OWNER
 
 Builder = Callable[[Parts], Feature]
 
-FEATURES: Sequence[Builder] = (character.build, remembering.build, proactive.build)
+FEATURES: Sequence[Builder] = (
+    character.build,
+    remembering.build,
+    proactive.build,
+    permissions.build,
+)
 
 
 class Service:
@@ -53,7 +59,7 @@ class Service:
         self.access = access = Access(database, {name: x.settings for name, x in links.items()})
         self.delivery = delivery = Delivery(database, links, clock, background)
         announcer = Announcer(database, links, access, delivery, clock, background)
-        self.replies = replies = Replies(database, links, announcer, clock, background)
+        replies = Replies(database, links, announcer, clock, background)
 
         alerts = Alerts(settings, database, announcer, clock, background)
         delivery.on_failure = alerts.send_failed
@@ -66,17 +72,15 @@ class Service:
             settings, clock, database, roles, events, queue, announcer, replies
         )
         self.features = [
-            Controls(parts, links, budget, replies).feature(),
+            Controls(parts, links, budget).feature(),
             *(build(parts) for build in builders),
             GuestList(access, [x.name for x in platforms]).feature(),
         ]
-        self.turns: Turns = Turns(parts, self.features, links, replies, alerts)
-        self.commands = Commands(parts, self.features, replies)
+        self.turns: Turns = Turns(parts, self.features, links, alerts)
+        self.commands = Commands(parts, self.features)
         manners = Manners(settings.guests.messages_per_minute, clock)
         events.listen(manners.see)
-        self.intake = Intake(
-            parts, links, access, manners, self.commands, replies, delivery, alerts
-        )
+        self.intake = Intake(parts, links, access, manners, self.commands, delivery, alerts)
 
     async def start(self, brief: bool) -> None:
         """Take up what the last run left. A `brief` service serves local clients and no more."""
@@ -94,6 +98,8 @@ class Service:
     async def close(self) -> None:
         """A turn under way is left at its checkpoint, and goes on at the next start."""
         await self.background.close()
+        for close in (feature.close for feature in self.features if feature.close):
+            await close()
         for link in self.links.values():
             await link.close()
         await self.parts.roles.close()

@@ -26,7 +26,8 @@ def back_up(home: Home, file: Path) -> None:
             partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
         ) as archive:
             archive.write(copy, copy.name)
-            for path in (home.config, *home.media.rglob("*"), *home.tool_output.rglob("*")):
+            tops = [home.media, home.tool_output, *_own_files(home)]
+            for path in (path for top in tops for path in (top, *top.rglob("*"))):
                 if path.is_file():
                     archive.write(path, path.relative_to(home.path))
         partial.chmod(0o600)
@@ -46,14 +47,15 @@ def restore(home: Home, file: Path) -> Path | None:
             for path in present:
                 path.rename(aside / path.name)
         # Settings that exist stay: with the backup's, a saved key could go to another vendor.
-        for path in (*_data(unpacked), unpacked.config):
+        for path in (*_data(unpacked), *_own_files(unpacked)):
             if path.exists() and not (home.path / path.name).exists():
                 path.rename(home.path / path.name)
         return aside
 
 
 def erase(home: Home) -> None:
-    for path in (*_data(home), home.backups, *home.path.glob(f"{home.log.name}*")):
+    logs = home.path.glob(f"{home.log.name}*")
+    for path in (*_data(home), home.backups, home.path / "browser", *logs):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
@@ -63,6 +65,11 @@ def erase(home: Home) -> None:
 def _data(home: Home) -> list[Path]:
     journals = [home.database.with_name(home.database.name + end) for end in ("-wal", "-shm")]
     return [*journals, home.database, home.media, home.tool_output]
+
+
+def _own_files(home: Home) -> list[Path]:
+    """What the owner wrote, which a restore does not replace and a reset does not erase."""
+    return [home.config, home.path / "skills", home.path / "agents"]
 
 
 def _is_backup(file: Path, home: Home) -> bool:

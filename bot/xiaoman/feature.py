@@ -1,6 +1,6 @@
 """How a feature joins the service: it is given `Parts`, and returns a `Feature`."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +36,8 @@ class Turn:
     """The messages that are answered together, and what she has in view for them."""
 
     session: str
-    messages: Sequence[Received]
+    messages: list[Received]
+    """It grows when the owner steers the run."""
     history: Sequence[Message]
     """What was in the prompt before this turn."""
     mode: Mode
@@ -65,11 +66,14 @@ Handler = Callable[[CommandCall], Awaitable[str]]
 
 @dataclass(frozen=True)
 class Command:
-    """Only the owner can give one. It passes the queue, so it must be quick and need no model."""
+    """Only the owner can give one. It passes the queue, so it must be quick and need no model.
+
+    One that has made its message into a turn returns no text, and the turn answers.
+    """
 
     name: str
-    help: str
-    """The key of its line in `/help`."""
+    help: str | Mapping[Language, str]
+    """Its line in `/help`: the key of a phrase, or the text in each language."""
     run: Handler
     in_groups: bool = False
 
@@ -80,10 +84,11 @@ class Feature:
     """Text for the start of a session's prompt, given the window. A change ends the cache."""
     note: Callable[[Turn], Awaitable[str]] | None = None
     """Text that is written once, above a turn's first message."""
-    tools: Callable[[Turn], Sequence[Tool]] | None = None
+    tools: Callable[[Turn], Sequence[Tool] | Awaitable[Sequence[Tool]]] | None = None
     """Bound tools for a turn of the owner's session. The mode offers them by name or family."""
     commands: Sequence[Command] = ()
     why: Handler | None = None
     """This feature's part of the answer to `/why`, or nothing."""
     jobs: Sequence[Callable[[], Awaitable[None]]] = ()
     """They run as long as the service, and are started again if they raise."""
+    close: Callable[[], Awaitable[None]] | None = None

@@ -28,11 +28,17 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from xiaoman.browser.settings import BrowserSettings
 from xiaoman.config_file import read_saved
+from xiaoman.daily.settings import DailySettings
 from xiaoman.errors import UserError
 from xiaoman.home import Home
+from xiaoman.internet.settings import WebSettings
+from xiaoman.permissions.settings import PermissionSettings
 from xiaoman.phrases import Language
 from xiaoman.proactive.settings import ProactiveSettings
+from xiaoman.shell.settings import ShellSettings
+from xiaoman.study.settings import LearnSettings
 
 Role = Literal["chat", "work", "code", "background"]
 
@@ -185,6 +191,13 @@ class Settings(_Place):
     budget: BudgetSettings = BudgetSettings()
     guests: GuestSettings = GuestSettings()
     memory: MemorySettings = MemorySettings()
+    permissions: PermissionSettings = PermissionSettings()
+    shell: ShellSettings = ShellSettings()
+    web: WebSettings = WebSettings()
+    browser: BrowserSettings = BrowserSettings()
+    daily: DailySettings = DailySettings()
+    learn: LearnSettings = LearnSettings()
+    plugins: Ids = frozenset()
     proactive: ProactiveSettings = ProactiveSettings()
     qq: QQSettings = QQSettings()
     telegram: TelegramSettings = TelegramSettings()

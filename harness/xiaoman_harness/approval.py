@@ -28,15 +28,17 @@ async def action_of(run: Run, tool: Tool, call: ToolCall, arguments: Json) -> Ac
         intent = Intent(Risk.NONE)
     else:  # it does not say what it would do, so assume the worst that its effect allows
         intent = Intent(Risk.READ if tool.effect is Effect.READ else Risk.OUTWARD)
-    state = run.state
+    state, grant = run.state, call.name + intent.scope
     return Action(
         call,
         tool.family,
         intent,
         approved=state.approved == f"{call.id} {_fingerprint(call, intent)}",
-        granted=call.name in state.granted,
+        # Leave to send data out, given before any text from outside was read, ends with that.
+        granted=(grant, True) in state.granted
+        or ((grant, False) in state.granted and not (state.exposed and intent.risk.sends_out)),
         exposed=state.exposed,
-        quoted=intent.risk is Risk.FETCH and _is_quoted(run, intent.target),
+        quoted=intent.risk is Risk.FETCH and is_quoted(run, intent.target),
     )
 
 
@@ -54,7 +56,7 @@ def consent(run: Run, answer: Consent) -> None:
     call = replace(approval.call, id=f"call_{new_id()}")
     run.state.approved = f"{call.id} {approval.fingerprint}"
     if answer == "task":
-        run.state.granted += (call.name,)
+        run.state.granted += ((call.name + approval.intent.scope, run.state.exposed),)
     run.add(AssistantMessage("", (call,)))
 
 
@@ -71,13 +73,19 @@ def _fingerprint(call: ToolCall, intent: Intent) -> str:
     return hashlib.sha256(ascii((call.name, call.arguments, intent)).encode()).hexdigest()
 
 
-def _is_quoted(run: Run, target: str) -> bool:
-    """An address that was copied whole from someone else carries nothing of the model's."""
+def is_quoted(run: Run, target: str) -> bool:
+    """An address that someone else wrote first, copied whole, carries nothing of the model's."""
     if "://" not in target:
         return False
     whole = re.compile(re.escape(target) + r"(?![\w/%=&-])", re.ASCII)
-    return any(
-        whole.search(message.text)
-        for message in run.messages
-        if isinstance(message, UserMessage) or (isinstance(message, ToolResult) and message.foreign)
-    )
+    if any(isinstance(m, UserMessage) and whole.search(m.text) for m in run.messages):
+        return True
+    for message in run.messages:
+        if isinstance(message, AssistantMessage):
+            if any(target in call.arguments for call in message.calls):
+                return False  # a later result may only be echoing it
+        elif isinstance(message, ToolResult) and whole.search(message.text):
+            tool = run.tools.get(message.name)
+            if tool and tool.foreign and not tool.retells:
+                return True
+    return False

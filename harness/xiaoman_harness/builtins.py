@@ -39,7 +39,7 @@ async def update_todos(run: Run, todos: tuple[Todo, ...]) -> str:
     return render_todos(todos)
 
 
-@tool(effect=Effect.READ, parallel=True)
+@tool(effect=Effect.READ, parallel=True, retells=True)
 async def read_tool_result(run: Run, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
     """Read more of a result that was cut."""
     return await large_output.read(run, id, offset)

@@ -72,8 +72,7 @@ async def _carry_out(run: Run, tool: Tool, action: Action, arguments: Json) -> T
         await run.save()  # a crash must find the intent
     run.emit(ToolStarted(call, action.intent.target))
     outcome, text = await _with_retries(run, tool, arguments)
-    # A stored page of foreign text is as foreign as the first one was.
-    foreign = tool.foreign or (call.name == "read_tool_result" and run.state.exposed)
+    foreign = tool.foreign or (tool.retells and run.state.exposed)
     run.state.exposed |= foreign
     text = await large_output.fit(run, well_formed(text))
     result = ToolResult(call.id, call.name, outcome, text, foreign=foreign)

@@ -15,6 +15,10 @@ class Risk(StrEnum):
     COMMAND = "command"
     OUTWARD = "outward"  # acts on the outside world
 
+    @property
+    def sends_out(self) -> bool:
+        return self in (Risk.FETCH, Risk.OUTWARD)
+
 
 @dataclass(frozen=True)
 class Intent:
@@ -27,6 +31,10 @@ class Intent:
     """Exactly what the owner approves, such as a diff. If it changes, the approval lapses."""
     warning: str = ""
     """Why this call must be approved by itself, whatever is allowed. The owner reads it."""
+    scope: str = ""
+    """Narrows an approval for the task, where one tool stands for many."""
+    routine: bool = False
+    """A write to her own records, which asks only if a rule says so."""
 
 
 class Verdict(StrEnum):

@@ -69,8 +69,8 @@ class State:
     """It outlives the question, so that other talk in between does not void it."""
     approved: str = ""
     """The id and fingerprint of the one call that the owner has approved."""
-    granted: tuple[str, ...] = ()
-    """The tools that the owner has approved for this task."""
+    granted: tuple[tuple[str, bool], ...] = ()
+    """The tools that the owner has approved for this task, each with `exposed` as it was then."""
     exposed: bool = False
     """Text from outside has been read in this run, or is still in the prompt."""
     todos: tuple[Todo, ...] = ()

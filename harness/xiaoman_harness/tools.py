@@ -46,6 +46,7 @@ class Tool:
     timeout: float
     family: str
     foreign: bool
+    retells: bool
     intent: IntentFunction | None = None
     bound: bool = False
     """If not, its first argument is the run."""
@@ -62,6 +63,7 @@ def tool(
     family: str = "",
     intent: IntentFunction | None = None,
     foreign: bool = False,
+    retells: bool = False,
     parallel: bool = False,
     alone: bool = False,
     timeout: float = 60,
@@ -70,7 +72,7 @@ def tool(
 
     `family` is what the owner can switch off; only her own bookkeeping has none. `intent` takes
     the same arguments, changes nothing, and says what the call would do or raises `ToolFailure`.
-    `foreign` marks the result as text from outside.
+    `foreign` marks the result as text from outside, and `retells` as such if the run has read any.
     `parallel` declares a read safe beside others; `alone` makes a call the round's only one.
     """
     if parallel and effect is not Effect.READ:
@@ -80,9 +82,8 @@ def tool(
         arguments = _arguments_of(function)
         description = " ".join((function.__doc__ or "").split())
         spec = ToolSpec(function.__name__, description, _compact(arguments.model_json_schema()))
-        return Tool(
-            spec, function, arguments, effect, parallel, alone, timeout, family, foreign, intent
-        )
+        traits = (effect, parallel, alone, timeout, family, foreign, retells, intent)
+        return Tool(spec, function, arguments, *traits)
 
     return declare
 

@@ -58,6 +58,16 @@ def unfinished(db: Connection) -> list[Received]:
     return _select(db, "WHERE state != 'done' AND state != 'overheard' ORDER BY id")
 
 
+def get(db: Connection, number: int) -> Received:
+    return _select(db, "WHERE id = ?", number)[0]
+
+
+def update(db: Connection, message: Received) -> None:
+    extras = json.dumps(message.extras, ensure_ascii=False)
+    sql = "UPDATE inbox SET state = ?, extras = ? WHERE id = ?"
+    db.execute(sql, (message.state, extras, message.id))
+
+
 def find(db: Connection, channel: str, chat: str, message_id: str) -> Received | None:
     where = "WHERE channel = ? AND chat = ? AND message_id = ? ORDER BY id DESC LIMIT 1"
     return next(iter(_select(db, where, channel, chat, message_id)), None)

@@ -23,10 +23,11 @@ class Preferences:
     mode: str = "chat"
     language: str | None = None
     fresh_after: int | None = None
+    workspace: str | None = None
 
 
 def preferences(db: Connection, session: str) -> Preferences:
-    sql = "SELECT mode, language, fresh_after FROM sessions WHERE key = ?"
+    sql = "SELECT mode, language, fresh_after, workspace FROM sessions WHERE key = ?"
     return Preferences(*db.execute(sql, (session,)).fetchone() or ())
 
 
@@ -63,6 +64,10 @@ def set_mode(db: Connection, session: str, mode: str) -> None:
 
 def set_language(db: Connection, session: str, language: str) -> None:
     _set(db, session, "language", language)
+
+
+def set_workspace(db: Connection, session: str, folder: str | None) -> None:
+    _set(db, session, "workspace", folder)
 
 
 def start_over_after(db: Connection, session: str, inbox_id: int) -> None:

@@ -51,6 +51,12 @@ def append_unasked(db: Connection, session: str, text: str, source: Source) -> N
         take_in_asides(db, session)
 
 
+def unsay(db: Connection, session: str, text: str, at: float) -> None:
+    said = "session = ? AND text = ? AND at = ?"
+    db.execute(f"DELETE FROM asides WHERE {said}", (session, text, at))
+    db.execute(f"UPDATE messages SET state = 'withheld' WHERE {said}", (session, text, at))
+
+
 def take_in_asides(db: Connection, session: str) -> None:
     sql = "DELETE FROM asides WHERE session = ? RETURNING id, channel, text, at"
     for _, channel, text, at in sorted(db.execute(sql, (session,))):

@@ -82,14 +82,14 @@ class Her:
                 line.hello = await line.frame()
             yield line
 
-    async def answer(self, text, mode=None):
+    async def answer(self, text, mode=None, **terms):
         """The last frame of one turn from the terminal."""
         async with self.terminal(screen=False) as line:
-            await line.say(text, mode)
+            await line.say(text, mode=mode, **terms)
             return await next_frame(line, "answer")
 
-    async def ask(self, text, mode=None):
-        return (await self.answer(text, mode))["reply"]
+    async def ask(self, text, mode=None, **terms):
+        return (await self.answer(text, mode, **terms))["reply"]
 
 
 async def next_frame(line, kind):

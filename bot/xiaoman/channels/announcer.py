@@ -37,6 +37,16 @@ class Announcement:
     """False for the service's own notices, which are not her words."""
 
 
+def waiting_row(words: Announcement, now: float) -> Queued:
+    wishes = {
+        "prefer": words.prefer,
+        "buttons": [vars(button) for button in words.buttons],
+        "expires_at": words.expires_at,
+        "refused": [],
+    }
+    return Queued(new_id(), ANYWHERE.channel, ANYWHERE.chat, words.markdown, now, wishes)
+
+
 def note_owner_chat(db: Connection, channel: str, chat: str, at: float) -> None:
     values.put(db, LAST_CHATS, channel, json.dumps([at, chat]))
 
@@ -63,13 +73,13 @@ class Announcer:
         self, words: Announcement, along_with: Callable[[Connection], bool] = lambda _: True
     ) -> bool:
         """Store her words and the caller's own change together, unless that returns False."""
-        rows, now = await self.rows(words), self._clock.now().timestamp()
+        rows = await self.rows(words)
 
         def store(db: Connection) -> bool:
             if not along_with(db):
                 return False
             if words.in_transcript:
-                source = transcript.Source(words.to.channel, now)
+                source = transcript.Source(words.to.channel, rows[0].at)
                 transcript.append_unasked(db, words.session, words.markdown, source)
             outbox.add(db, rows)
             return True
@@ -83,13 +93,7 @@ class Announcer:
         if words.to != ANYWHERE:
             speech = Speech(words.markdown, words.buttons, unasked=True)
             return await rows_for(self._links, words.to, speech, now)
-        wishes = {
-            "prefer": words.prefer,
-            "buttons": [vars(button) for button in words.buttons],
-            "expires_at": words.expires_at,
-            "refused": [],
-        }
-        return [Queued(new_id(), ANYWHERE.channel, ANYWHERE.chat, words.markdown, now, wishes)]
+        return [waiting_row(words, now)]
 
     def send(self, rows: Sequence[Queued]) -> None:
         """Call this once the rows are stored."""
@@ -118,13 +122,13 @@ class Announcer:
         for row in rows:
             now = self._clock.now().timestamp()
             if now > (row.extras["expires_at"] or now):
-                await self._database.write(outbox.replace, [row], [])
+                await self._database.write(_give_up, row)
             elif to := await self._choose(row):
                 buttons = [Button(**button) for button in row.extras["buttons"]]
                 parts = await rows_for(
                     self._links, to, Speech(row.text, buttons, unasked=True), now
                 )
-                parts[0].extras["whole"] = {"text": row.text, "extras": row.extras}
+                parts[0].extras["whole"] = {"text": row.text, "at": row.at, "extras": row.extras}
                 await self._database.write(outbox.replace, [row], parts)
                 self._delivery.send(parts)
 
@@ -172,3 +176,9 @@ class Announcer:
 
     def _age(self, link: Link) -> float:
         return (self._clock.now() - link.since).total_seconds()
+
+
+def _give_up(db: Connection, row: Queued) -> None:
+    """Nobody has read it, so she must not believe that she said it."""
+    outbox.replace(db, [row], [])
+    transcript.unsay(db, OWNER, row.text, row.at)

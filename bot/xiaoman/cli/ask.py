@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import signal
 import sys
+from pathlib import Path
 
 from rich.console import Console
 
@@ -18,14 +19,24 @@ from xiaoman.settings import Settings
 from xiaoman_harness.messages import Json
 
 
-async def ask_once(settings: Settings, text: str, mode: str | None, as_json: bool) -> None:
+async def ask_once(
+    settings: Settings,
+    text: str,
+    mode: str | None,
+    workspace: Path | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
     if not text.strip():
         raise UserError('There is nothing to ask. Try: xiaoman ask "hello"')
     chosen = find_mode(mode) if mode else None
     if mode and not chosen:
         raise UserError(f"There is no mode {mode}. The modes are {', '.join(modes())}.")
+    folder = str(workspace) if workspace else None
     async with connected(settings, screen=False) as line:
-        number = await line.say(text, chosen.name if chosen else None)
+        number = await line.say(
+            text, mode=chosen.name if chosen else None, workspace=folder, yes=yes
+        )
         stops: list[asyncio.Task[int]] = []
         with on_signal(signal.SIGINT, lambda: stops.append(asyncio.create_task(line.say("/stop")))):
             answer = await _answer(line, number)

@@ -120,7 +120,9 @@ class Chat:
             self._name()
             self._console.print(rendered(frame["text"]), "")
         else:
-            self._note(f"· {frame['name']}" if frame["type"] == "tool" else frame["text"])
+            self._note(
+                f"· {frame['name']} {frame['target']}" if frame["type"] == "tool" else frame["text"]
+            )
 
     def _name(self) -> None:
         self._console.print(printable(self._hello["name"]), style="bold green")

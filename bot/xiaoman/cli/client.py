@@ -24,10 +24,10 @@ class Line:
         self._socket = socket
         self._ids = itertools.count(1)
 
-    async def say(self, text: str, mode: str | None = None) -> int:
+    async def say(self, text: str, **terms: str | bool | None) -> int:
         number = next(self._ids)
         try:
-            await self._socket.send_json({"id": number, "text": well_formed(text), "mode": mode})
+            await self._socket.send_json({"id": number, "text": well_formed(text), **terms})
         except ConnectionError:
             raise UserError("The service has stopped, so that was not sent.") from None
         return number
@@ -67,7 +67,7 @@ async def _host_or_find(
 
     async def outlast_others(failure: object, *_: object) -> None:
         if brief and not failure:  # a second `ask` may be using this process as its service
-            await service.replies.nobody_waits()
+            await service.parts.replies.nobody_waits()
 
     stack.push_async_exit(outlast_others)
     return door

@@ -46,12 +46,20 @@ def serve() -> None:
 def ask(
     text: Annotated[str, typer.Argument(help="What to say; - reads it from standard input.")],
     mode: Annotated[str | None, typer.Option(help="chat, work, code or learn.")] = None,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            help="The folder to work in.", exists=True, file_okay=False, resolve_path=True
+        ),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Approve all that is not denied.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """One turn in your conversation, whether or not the service runs."""
     from xiaoman.cli.ask import ask_once
 
-    asyncio.run(ask_once(load(), sys.stdin.read() if text == "-" else text, mode, as_json))
+    text = sys.stdin.read() if text == "-" else text
+    asyncio.run(ask_once(load(), text, mode, workspace, yes, as_json))
 
 
 @app.command()

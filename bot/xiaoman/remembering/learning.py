@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from xiaoman.remembering.claims import Claim, settle
 from xiaoman.remembering.index import Index
 from xiaoman.remembering.wording import one_line
-from xiaoman.session.opening import WEEKDAYS
+from xiaoman.session.notes import WEEKDAYS
 from xiaoman_harness.messages import UserMessage
 from xiaoman_harness.models.model import Fault, Model, ModelError, Request
 from xiaoman_harness.models.structured import ask_structured

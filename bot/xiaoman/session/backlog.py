@@ -3,23 +3,29 @@
 import itertools
 from dataclasses import dataclass
 
-from xiaoman_harness.state import Conversation
+from xiaoman.session import parking
+from xiaoman.session.wording import said_yes
+from xiaoman_harness.state import Conversation, State
 from xiaoman_memory import inbox, sessions
 from xiaoman_memory.database import Connection
 from xiaoman_memory.forgetting import erase
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.sessions import Preferences
 
+TERMS = ("mode", "workspace", "yes")
+"""Messages that differ in one of these are not merged."""
+
 
 @dataclass(frozen=True)
 class Backlog:
-    messages: list[Received]
-    overheard: list[Received]
-    resumed: bool
-    """A crash cut this turn short, and its messages are in the transcript already."""
-    more: bool
     preferences: Preferences
     conversation: Conversation
+    asker: Received
+    messages: list[Received]
+    overheard: list[Received]
+    resumed: bool = False
+    """A crash cut this turn short, and its messages are in the transcript already."""
+    more: bool = False
 
 
 def next_turn(db: Connection, session: str) -> Backlog | None:
@@ -30,16 +36,50 @@ def next_turn(db: Connection, session: str) -> Backlog | None:
     if not taken and not waiting:
         return None
 
-    def is_fresh(row: Received) -> bool:
-        return preferences.fresh_after is not None and row.id > preferences.fresh_after
-
-    def kind(row: Received) -> object:
-        return is_fresh(row), row.extras.get("mode"), "task" in row.extras and row.id
-
-    messages = taken or list(next(itertools.groupby(waiting, kind))[1])
-    if not taken and is_fresh(messages[0]):
+    messages = taken or list(next(itertools.groupby(waiting, lambda m: _kind(m, preferences)))[1])
+    if not taken and _is_fresh(messages[0], preferences):
         sessions.start_over(db, session)
+    conversation = sessions.conversation(db, session)
+    if not taken and conversation.state.question and not _stands_alone(messages[0]):
+        messages[0] = _as_answer(db, messages, conversation.state)
+    first = messages[0]
+    asker = inbox.get(db, first.extras["asker"]) if "asker" in first.extras else first
     overheard = [] if taken else [row for row in rows if row.state == "overheard"]
     more = len(taken) + len(waiting) > len(messages)
-    conversation = sessions.conversation(db, session)
-    return Backlog(messages, overheard, bool(taken), more, preferences, conversation)
+    return Backlog(preferences, conversation, asker, messages, overheard, bool(taken), more)
+
+
+def steering(db: Connection, session: str, mode: str) -> list[Received]:
+    """The waiting messages that can join a run in that mode."""
+    preferences = sessions.preferences(db, session)
+
+    def joins(row: Received) -> bool:
+        terms = {name: row.extras[name] for name in TERMS if name in row.extras}
+        return terms in ({}, {"mode": mode}) and not (
+            _stands_alone(row) or _is_fresh(row, preferences)
+        )
+
+    waiting = (row for row in inbox.open_in(db, session) if row.state == "waiting")
+    return list(itertools.takewhile(joins, waiting))
+
+
+def _as_answer(db: Connection, messages: list[Received], state: State) -> Received:
+    """A bare "yes" approves a call, but only as the very next thing said."""
+    asked = state.question and state.question.approval and parking.open_approval(db, state)
+    agrees = said_yes("\n".join(message.text for message in messages)) if asked else None
+    return parking.take_up(
+        db, messages[0], None if agrees is None else "once" if agrees else "deny"
+    )
+
+
+def _kind(row: Received, preferences: Preferences) -> object:
+    terms = [row.extras.get(name) for name in TERMS]
+    return _is_fresh(row, preferences), terms, _stands_alone(row) and row.id
+
+
+def _stands_alone(row: Received) -> bool:
+    return "task" in row.extras or "consent" in row.extras
+
+
+def _is_fresh(row: Received, preferences: Preferences) -> bool:
+    return preferences.fresh_after is not None and row.id > preferences.fresh_after

@@ -9,7 +9,7 @@ from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts
 from xiaoman.language import spoken_in
 from xiaoman.phrases import language_of, say
-from xiaoman.session.replies import Answer, Replies
+from xiaoman.session.replies import Answer
 from xiaoman_harness.events import Status
 from xiaoman_memory import inbox, outbox
 from xiaoman_memory.database import Connection
@@ -24,13 +24,15 @@ COMMAND = re.compile(r"\s*[/／]([a-z]+)(?![a-z0-9/._-])\s*(.*)", re.IGNORECASE 
 
 
 class Commands:
-    def __init__(self, parts: Parts, features: Sequence[Feature], replies: Replies) -> None:
-        self._parts, self._features, self._replies = parts, features, replies
+    def __init__(self, parts: Parts, features: Sequence[Feature]) -> None:
+        self._parts, self._features = parts, features
         commands = [command for feature in features for command in feature.commands]
         if any(feature.why for feature in features):
             commands.append(Command("why", "commands.help_why", self._why))
         commands.append(Command("help", "commands.help_help", self._help))
-        self.by_name = {command.name: command for command in commands}
+        self.by_name: dict[str, Command] = {}
+        for command in commands:
+            self.by_name.setdefault(command.name, command)
 
     def is_command(self, text: str) -> bool:
         """A known one, or a lone `/word`: most likely a slip, and not worth a model call."""
@@ -39,14 +41,16 @@ class Commands:
 
     async def run(self, message: Received) -> None:
         answer = await self._answer(message)
-        rows = await self._replies.rows([message], Speech(answer.whole))
+        if not answer.whole:
+            return
+        rows = await self._parts.replies.rows([message], Speech(answer.whole))
 
         def store(db: Connection) -> None:
             inbox.mark(db, [message], "done")
             outbox.add(db, rows)
 
         await self._parts.database.write(store)
-        self._replies.release([message], answer, rows)
+        self._parts.replies.release([message], answer, rows)
 
     async def _answer(self, message: Received) -> Answer:
         match = COMMAND.fullmatch(message.text)
@@ -71,7 +75,9 @@ class Commands:
         return Answer(Status.SUCCESS, addendum=text)
 
     async def _help(self, call: CommandCall) -> str:
-        return "\n".join(f"- {say(call.language, each.help)}" for each in self.by_name.values())
+        language, helps = call.language, (command.help for command in self.by_name.values())
+        lines = (say(language, each) if isinstance(each, str) else each[language] for each in helps)
+        return "\n".join(f"- {line}" for line in lines)
 
     async def _why(self, call: CommandCall) -> str:
         sections = [await feature.why(call) for feature in self._features if feature.why]

@@ -10,8 +10,9 @@ from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts
 from xiaoman.modes import find_mode, modes
 from xiaoman.phrases import Language, say
+from xiaoman.session import parking
 from xiaoman.session.events import StartedOver
-from xiaoman.session.replies import Answer, Replies
+from xiaoman.session.replies import Answer
 from xiaoman_harness.events import Status
 from xiaoman_harness.models.model import Request
 from xiaoman_memory import inbox, outbox, sessions, usage
@@ -25,7 +26,6 @@ class Controls:
     parts: Parts
     links: Mapping[str, Link]
     budget: Budget
-    replies: Replies
 
     def feature(self) -> Feature:
         handlers = (self.stop, self.new, self.mode, self.status)
@@ -36,7 +36,7 @@ class Controls:
     async def stop(self, call: CommandCall) -> str:
         running = self.parts.queue.stop(OWNER)
         dropped, was_parked = await self.parts.database.write(_stop_waiting, call.message.id)
-        self.replies.tell_waiters(dropped, Answer(Status.CANCELLED))
+        self.parts.replies.tell_waiters(dropped, Answer(Status.CANCELLED))
         return say(
             call.language,
             "commands.stopped" if running or dropped or was_parked else "commands.idle",
@@ -44,6 +44,7 @@ class Controls:
 
     async def new(self, call: CommandCall) -> str:
         await self.parts.database.write(sessions.start_over_after, OWNER, call.message.id)
+        await self.parts.database.write(parking.drop_approval)
         self.parts.events.publish(StartedOver(OWNER))
         return say(call.language, "commands.started_over")
 
@@ -56,6 +57,7 @@ class Controls:
         if (mode := find_mode(call.argument)) is None:
             raise UserError(say(language, "commands.no_such_mode", choices=choices))
         await database.write(sessions.set_mode, OWNER, mode.name)
+        await database.write(parking.drop_question)
         return say(language, "commands.mode_set", mode=mode.title[language])
 
     async def status(self, call: CommandCall) -> str:
@@ -97,7 +99,4 @@ def _stop_waiting(db: Connection, before: int) -> tuple[list[Received], bool]:
     rows = [row for row in inbox.open_in(db, OWNER) if row.id < before]
     dropped = [row for row in rows if row.state == "waiting" and "task" not in row.extras]
     inbox.mark(db, dropped, "done")
-    state = sessions.conversation(db, OWNER).state
-    was_parked, state.question = state.question is not None, None
-    sessions.save_state(db, OWNER, state)
-    return dropped, was_parked
+    return dropped, any([parking.drop_question(db), parking.drop_approval(db)])

@@ -20,7 +20,6 @@ from xiaoman.language import spoken_in
 from xiaoman.phrases import say
 from xiaoman.session.commands import Commands
 from xiaoman.session.events import Heard
-from xiaoman.session.replies import Replies
 from xiaoman_adapters.channel import Incoming
 from xiaoman_harness.messages import Json, well_formed
 from xiaoman_memory import inbox
@@ -41,7 +40,6 @@ class Intake:
     access: Access
     manners: Manners
     commands: Commands
-    replies: Replies
     delivery: Delivery
     alerts: Alerts
 
@@ -133,7 +131,7 @@ class Intake:
     async def _say(self, message: Received, phrase: str) -> None:
         parts = self.parts
         language = await spoken_in(parts.database, parts.settings, message.session, message.text)
-        self.replies.notice([message], say(language, phrase))
+        self.parts.replies.notice([message], say(language, phrase))
 
 
 def _received(channel: str, session: str, incoming: Incoming, now: float) -> Received:

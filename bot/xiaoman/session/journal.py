@@ -3,10 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from xiaoman.channels.announcer import ANYWHERE
 from xiaoman.channels.outbound import Speech
+from xiaoman.channels.terminal import LOCAL
 from xiaoman.feature import Parts, Turn
+from xiaoman.permissions.request import whole_request
+from xiaoman.session import parking
 from xiaoman.session.presence import Presence
-from xiaoman.session.replies import Answer, Replies
+from xiaoman.session.replies import Answer
 from xiaoman.session.wording import buttons_for
 from xiaoman_harness.events import Ending
 from xiaoman_harness.journal import Checkpoint
@@ -21,7 +25,6 @@ from xiaoman_memory.transcript import Source
 @dataclass
 class TurnJournal:
     parts: Parts
-    replies: Replies
     turn: Turn
     presence: Presence
     word: Callable[[Ending], Answer]
@@ -39,16 +42,30 @@ class TurnJournal:
         chatty = turn.mode.bubbles and not answer.addendum
         text = answer.whole or ("…" if draft else "")  # a draft must be ended by a message
         speech = Speech(text, buttons_for(ending, turn.language), chatty, draft=draft)
-        rows = await self.replies.rows(turn.messages, speech)
+        rows = await self.parts.replies.rows(self._listeners(), speech)
+        await self._send_long_request(ending)
 
         def store(db: Connection) -> None:
             self._store(db, checkpoint, "done")
             transcript.take_in_asides(db, turn.session)
             sessions.set_language(db, turn.session, turn.language)
             outbox.add(db, rows)
+            if ending.question:
+                parking.park(db, ending.question, turn.asker, turn.mode.name, turn.workspace)
 
         await self.parts.database.write(store)
-        self.replies.release(turn.messages, answer, rows)
+        self.parts.replies.release(turn.messages, answer, rows)
+
+    def _listeners(self) -> list[Received]:
+        """A task that is approved from elsewhere still reports to the chat that asked for it."""
+        messages, asker = self.turn.messages, self.turn.asker
+        elsewhere = asker.channel not in (*LOCAL, ANYWHERE.channel)
+        return [*messages, asker] if "consent" in messages[0].extras and elsewhere else messages
+
+    async def _send_long_request(self, ending: Ending) -> None:
+        approval = ending.question and ending.question.approval
+        if approval and (file := await whole_request(approval, self.parts.settings.home)):
+            await self.parts.replies.send_file(self.turn.messages[-1], file)
 
     def _store(self, db: Connection, checkpoint: Checkpoint, state: inbox.State) -> None:
         sessions.store(db, self.turn.session, checkpoint, self._source)

@@ -13,6 +13,7 @@ from xiaoman_harness.retry import backoff
 MAX_MEGABYTES = 30
 SECONDS_FOR_A_FILE = 120
 TRIES = 3
+OWNERS_FILES = "owner"  # the only part of the media folder that tools can read
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,12 @@ class Fetched:
     image: str | None = None
 
 
-async def fetch(channel: Channel, attachment: Attachment, folder: Path, clock: Clock) -> Fetched:
+async def fetch(
+    channel: Channel, attachment: Attachment, folder: Path, from_owner: bool, clock: Clock
+) -> Fetched:
     kind, name = attachment.kind, safe_name(attachment.name)
+    if kind is MediaKind.FILE and from_owner:
+        folder /= OWNERS_FILES
     try:
         data = await _download(channel, attachment, clock)
         stored = await asyncio.to_thread(store, folder, name, data)
@@ -33,7 +38,12 @@ async def fetch(channel: Channel, attachment: Attachment, folder: Path, clock: C
     if kind is MediaKind.IMAGE:
         return Fetched("", image=stored)
     if kind is MediaKind.FILE:
-        return Fetched(f"[They sent the file {name}, {len(data):,} bytes. You cannot open it.]")
+        how = (
+            f"In Work mode, its path is attachment:{stored}"
+            if from_owner
+            else "You cannot open it."
+        )
+        return Fetched(f"[They sent the file {name}, {len(data):,} bytes. {how}]")
     playable = await asyncio.to_thread(_decode_voice, folder / stored, data)
     if attachment.transcript:
         return Fetched("[This was a voice note.]")
@@ -44,7 +54,7 @@ async def fetch(channel: Channel, attachment: Attachment, folder: Path, clock: C
 def store(folder: Path, name: str, data: bytes) -> str:
     """Named by its content, so that no file can take another's place."""
     path = folder / f"{hashlib.sha256(data).hexdigest()[:16]}-{safe_name(name)}"
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
     return path.name
 

@@ -1,87 +1,53 @@
-"""A turn's first messages: the person's words, under a note that is written once."""
+"""How messages enter a run: at its beginning, or to steer it on the way."""
 
-import contextlib
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from dataclasses import dataclass
 
-from xiaoman.channels.access import group_of
 from xiaoman.channels.link import Link
-from xiaoman.feature import Parts
-from xiaoman.session import media
-from xiaoman_adapters.channel import Attachment, ChannelError, MediaKind, Quote
-from xiaoman_harness.messages import UserMessage, well_formed
-from xiaoman_memory import inbox, outbox
-from xiaoman_memory.database import Connection
+from xiaoman.feature import Feature, Parts
+from xiaoman.session import backlog, notes
+from xiaoman.session.journal import TurnJournal
+from xiaoman.session.wording import said_yes
+from xiaoman_harness.effects import settle
+from xiaoman_harness.loop import begin
+from xiaoman_harness.messages import UserMessage
+from xiaoman_harness.run import Run
 from xiaoman_memory.inbox import Received
 
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")  # strftime's depend on the locale
-MOST_ATTACHMENTS = 10
-LONGEST_QUOTE, LONGEST_TALK = 1500, 300
 
+@dataclass(frozen=True)
+class Opening:
+    parts: Parts
+    features: Sequence[Feature]
+    links: Mapping[str, Link]
+    journal: TurnJournal
 
-async def user_message(
-    parts: Parts, links: Mapping[str, Link], message: Received, notes: Sequence[str]
-) -> UserMessage:
-    link, extras = links.get(message.channel), message.extras
-    lines, images = list(notes), list(extras.get("images", ()))
-    if link and "quote" in extras:
-        lines.append(await _quoted(parts, link, message))
-    for fields in extras.get("attachments", ())[:MOST_ATTACHMENTS] if link else ():
-        attachment = Attachment(**fields | {"kind": MediaKind(fields["kind"])})
-        folder = parts.settings.home.media
-        fetched = await media.fetch(
-            await links[message.channel].channel(), attachment, folder, parts.clock
-        )
-        lines.append(fetched.note)
-        images += [fetched.image] if fetched.image else []
-    if "task" in extras:
-        lines.append(f"[A task that the user scheduled is due now: {extras['task']}]")
-    lines.append(_heading(parts, link, message))
-    return UserMessage(message.text, well_formed("\n".join(filter(None, lines))), tuple(images))
+    async def begin(self, run: Run) -> None:
+        turn, state = self.journal.turn, run.state
+        if "task" in turn.messages[0].extras:  # it answers no question, and inherits no approval
+            state.question = None
+        code, consent = turn.messages[0].extras.get("consent", (None, None))
+        if not (state.pending and state.pending.code == code):
+            consent = None
+        lines = [] if consent else [await f.note(turn) for f in self.features if f.note]
+        lines.append(notes.recent_talk(self.journal.overheard))
+        effect = state.question and state.question.about
+        if effect and (happened := said_yes(turn.text)) is not None:
+            lines.append(f"[{settle(run, effect, happened)}]")
+        begin(run, await self._compose(turn.messages, lines), consent)
 
+    async def steer(self) -> list[UserMessage]:
+        turn = self.journal.turn
+        rows = await self.parts.database.read(backlog.steering, turn.session, turn.mode.name)
+        if not rows:
+            return []
+        messages = await self._compose(rows, ["[This came while you were working.]"])
+        turn.messages.extend(rows)
+        return messages
 
-def recent_talk(overheard: Sequence[Received]) -> str:
-    lines = [f"{_speaker(m)}: {_one_line(m.text, LONGEST_TALK)}" for m in overheard if m.text]
-    return "\n".join(["[Said meanwhile, and not answered:", *lines]) + "]" if lines else ""
-
-
-def _heading(parts: Parts, link: Link | None, message: Received) -> str:
-    moment = datetime.fromtimestamp(message.at, parts.settings.timezone)
-    when = f"{WEEKDAYS[moment.weekday()]} {moment:%Y-%m-%d %H:%M}"
-    where = link.title if link else message.channel
-    if group_of(message.session):
-        return f"[{when}, {where} group, from {_speaker(message)}]"
-    return f"[{when}, {where}]"
-
-
-def _speaker(message: Received) -> str:
-    """With the end of the id, since anyone can take another's nickname."""
-    name = _one_line(message.sender_name, 32).replace("[", "(").replace("]", ")")
-    return f"{name} #{message.sender[-5:]}".strip()
-
-
-async def _quoted(parts: Parts, link: Link, message: Received) -> str:
-    quote: Quote | None = Quote(**message.extras["quote"])
-    if quote and not quote.text:
-        number = quote.message_id
-        quote = await parts.database.read(_stored_quote, message, number)
-        if quote is None:
-            with contextlib.suppress(ChannelError):
-                quote = await (await link.channel()).look_up(message.chat, number)
-    if quote is None:
-        return "[They reply to a message that you cannot see.]"
-    author = _one_line(quote.sender_name, 32) or "someone"
-    return f"[They reply to {author}, who wrote: {_one_line(quote.text, LONGEST_QUOTE)}]"
-
-
-def _stored_quote(db: Connection, message: Received, number: str) -> Quote | None:
-    """Only from the same chat: a quote must not carry words from one audience to another."""
-    if text := outbox.sent_text(db, message.channel, message.chat, number):
-        return Quote(number, "you", text)
-    found = inbox.find(db, message.channel, message.chat, number)
-    return Quote(number, found.sender_name, found.text) if found and found.text else None
-
-
-def _one_line(text: str, longest: int) -> str:
-    line = " ".join(text[: longest * 2].split())
-    return line if len(line) <= longest else f"{line[:longest]}…"
+    async def _compose(self, rows: Sequence[Received], lines: list[str]) -> list[UserMessage]:
+        messages = []
+        for received in rows:
+            messages.append(await notes.user_message(self.parts, self.links, received, lines))
+            self.journal.origins[messages[-1].id], lines = received, []
+        return messages

@@ -2,28 +2,24 @@
 
 import asyncio
 import hashlib
+import inspect
 from collections.abc import Sequence
 
 from xiaoman import character
 from xiaoman.channels.access import group_of
 from xiaoman.feature import Feature, Parts, Turn
+from xiaoman.permissions.warden import Warden
 from xiaoman.phrases import say
 from xiaoman_harness.builtins import with_builtins
 from xiaoman_harness.models.model import Model
 from xiaoman_harness.run import Limits, Setup
+from xiaoman_harness.tools import Tool
 from xiaoman_memory.sessions import OWNER
 
 
 async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model: Model) -> Setup:
     settings, mode = parts.settings, turn.mode
-    offered = _tool_names(turn)
-    tools = [
-        tool
-        for feature in features
-        if offered and feature.tools
-        for tool in feature.tools(turn)
-        if tool.spec.name in offered or tool.family in offered
-    ]
+    tools = await _tools(features, turn) if turn.session == OWNER else []
     system, *standing = await asyncio.gather(
         _system(parts, turn),
         *(feature.standing(turn.session, turn.window) for feature in features if feature.standing),
@@ -35,7 +31,8 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
         system,
         folder=settings.home.tool_output / key,
         standing="\n\n".join(filter(None, standing)),
-        tools=with_builtins(tools, offered),
+        tools=tools,
+        policy=Warden(parts, turn),
         limits=Limits(
             mode.minutes * 60, mode.rounds, mode.history_tokens, settings.outage_minutes * 60
         ),
@@ -44,13 +41,13 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
     )
 
 
-def _tool_names(turn: Turn) -> set[str]:
-    if turn.session != OWNER:
-        return set()
-    names = set(turn.mode.tools)
-    for message in turn.messages:  # a scheduled task keeps the tools allowed when it was set
-        names.intersection_update(message.extras.get("tools", names))
-    return names
+async def _tools(features: Sequence[Feature], turn: Turn) -> list[Tool]:
+    tools: dict[str, Tool] = {}
+    for offer in (feature.tools(turn) for feature in features if feature.tools):
+        for tool in await offer if inspect.isawaitable(offer) else offer:
+            if tool.spec.name in turn.mode.tools or tool.family in turn.mode.tools:
+                tools.setdefault(tool.spec.name, tool)
+    return with_builtins(list(tools.values()), turn.mode.tools)
 
 
 async def _system(parts: Parts, turn: Turn) -> str:

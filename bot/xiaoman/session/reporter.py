@@ -3,35 +3,57 @@
 from dataclasses import dataclass
 
 from xiaoman.alerts import OUTAGE, Alerts
-from xiaoman.feature import Turn
+from xiaoman.channels.terminal import LOCAL
+from xiaoman.feature import Parts, Turn
 from xiaoman.phrases import say
 from xiaoman.session.presence import Presence
-from xiaoman.session.replies import Notice, Replies
-from xiaoman_harness.events import Ending, Event, HistoryRefused, Retrying, Status
+from xiaoman.session.replies import Notice
+from xiaoman_harness.events import Ending, Event, HistoryRefused, Retrying, Status, ToolStarted
 from xiaoman_memory.sessions import OWNER
 
 SECONDS_UNTIL_OUTAGE = 8  # a shorter one passes as a slow reply
+SECONDS_UNTIL_PROGRESS = 15.0
+PROGRESS_SLOWS_BY = 4  # WeChat allows only about ten messages for one of the user's
 
 
 @dataclass
 class Reporter:
+    parts: Parts
     turn: Turn
     presence: Presence
-    replies: Replies
     alerts: Alerts
-    _outage_told: bool = False
+
+    def __post_init__(self) -> None:
+        self._began, self._steps = self.parts.clock.now(), 0
+        self._progress_after, self._outage_told = SECONDS_UNTIL_PROGRESS, False
 
     def see(self, event: Event) -> None:
         self.presence.see(event)
-        self.replies.tell_waiters(self.turn.messages, event)
+        self.parts.replies.tell_waiters(self.turn.messages, event)
         if isinstance(event, Retrying) and event.seconds_waited >= SECONDS_UNTIL_OUTAGE:
             self._outage(event)
+        elif isinstance(event, ToolStarted):
+            self._progress(event)
         elif isinstance(event, HistoryRefused) and self.turn.session == OWNER:
-            self.replies.notice(self.turn.messages, say(self.turn.language, "turn.history_refused"))
+            self.parts.replies.notice(
+                self.turn.messages, say(self.turn.language, "turn.history_refused")
+            )
 
     def end(self, ending: Ending) -> None:
         if ending.status is Status.SUCCESS:
             self.alerts.over(OUTAGE)
+
+    def _progress(self, event: ToolStarted) -> None:
+        """For chats. A terminal sees each step, and a scheduled task was not just asked for."""
+        self._steps += 1
+        seconds = (self.parts.clock.now() - self._began).total_seconds()
+        if seconds >= self._progress_after:
+            self._progress_after = seconds * PROGRESS_SLOWS_BY
+            chats = [
+                m for m in self.turn.messages if m.channel not in LOCAL and "task" not in m.extras
+            ]
+            text = say(self.turn.language, "turn.working", step=self._steps, tool=event.call.name)
+            self.parts.replies.notice(chats, text)
 
     def _outage(self, event: Retrying) -> None:
         if self._outage_told:
@@ -41,6 +63,6 @@ class Reporter:
         if self.turn.session != OWNER:
             self.alerts.tell(OUTAGE, "turn.outage", detail=event.error)
         elif self.alerts.is_news(OUTAGE):
-            self.replies.notice(self.turn.messages, text)
+            self.parts.replies.notice(self.turn.messages, text)
         else:
-            self.replies.tell_waiters(self.turn.messages, Notice(text))
+            self.parts.replies.tell_waiters(self.turn.messages, Notice(text))

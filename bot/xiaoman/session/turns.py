@@ -3,28 +3,29 @@
 import asyncio
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from xiaoman.alerts import Alerts
 from xiaoman.channels.link import Link
+from xiaoman.channels.terminal import TERMINAL
 from xiaoman.feature import Feature, Parts, Turn
 from xiaoman.language import choose_language
 from xiaoman.modes import modes
 from xiaoman.phrases import say
-from xiaoman.session import opening
 from xiaoman.session.backlog import Backlog, next_turn
 from xiaoman.session.events import TurnEnded
 from xiaoman.session.journal import TurnJournal
+from xiaoman.session.opening import Opening
 from xiaoman.session.presence import Presence
 from xiaoman.session.prompt import setup_for
-from xiaoman.session.replies import Answer, Replies
+from xiaoman.session.replies import Answer
 from xiaoman.session.reporter import Reporter
-from xiaoman.session.wording import answer_to, said_yes
-from xiaoman_harness.effects import settle
+from xiaoman.session.wording import answer_to
 from xiaoman_harness.events import Ending, Status
 from xiaoman_harness.journal import Checkpoint
-from xiaoman_harness.loop import begin, execute
+from xiaoman_harness.loop import execute
 from xiaoman_harness.models.model import Model
 from xiaoman_harness.run import Run
 from xiaoman_harness.state import State
@@ -41,7 +42,6 @@ class Turns:
     parts: Parts
     features: Sequence[Feature]
     links: Mapping[str, Link]
-    replies: Replies
     alerts: Alerts
 
     async def take(self, session: str, stop: asyncio.Event) -> bool:
@@ -49,10 +49,10 @@ class Turns:
         backlog = await self.parts.database.write(next_turn, session)
         if backlog is None:
             return False
-        turn, model = self._describe(session, backlog)
+        turn, model = self._describe(backlog)
         presence = Presence(self.parts.clock)
-        word = partial(answer_to, turn, model.name)
-        journal = TurnJournal(self.parts, self.replies, turn, presence, word, backlog.overheard)
+        word = partial(answer_to, turn, model.name, self.parts.settings.home)
+        journal = TurnJournal(self.parts, turn, presence, word, backlog.overheard)
         try:
             ending = await self._run(backlog, journal, model, stop)
         except StorageError as error:
@@ -68,65 +68,63 @@ class Turns:
 
     async def warm(self) -> None:
         """Have an embedded model ready for the owner's next message."""
-        database = self.parts.database
-        preferences = await database.read(sessions.preferences, OWNER)
-        conversation = await database.read(sessions.conversation, OWNER)
-        turn, model = self._describe(
-            OWNER, Backlog([], [], False, False, preferences, conversation)
-        )
+        preferences = await self.parts.database.read(sessions.preferences, OWNER)
+        conversation = await self.parts.database.read(sessions.conversation, OWNER)
+        coming = Received(OWNER, TERMINAL, "", OWNER, OWNER, "", self.parts.clock.now().timestamp())
+        turn, model = self._describe(Backlog(preferences, conversation, coming, [coming], []))
         setup = await setup_for(self.parts, self.features, turn, model)
         request = setup.request(conversation.messages, conversation.digest)
         await self.parts.roles.warm(turn.mode.role, request)
 
-    def _describe(self, session: str, backlog: Backlog) -> tuple[Turn, Model]:
-        messages, preferences = backlog.messages, backlog.preferences
-        named = (message.extras["mode"] for message in messages if "mode" in message.extras)
-        mode = modes()[next(named, preferences.mode)]
-        model = self.parts.roles.model(mode.role, session)
-        text = " ".join(message.text[:500] for message in messages)
-        language = choose_language(self.parts.settings, preferences, text)
-        history = tuple(backlog.conversation.messages)
-        workspace = self.parts.settings.workspace.expanduser().absolute()
-        return Turn(
-            session,
-            messages,
-            history,
-            mode,
-            language,
-            model.context_tokens,
-            messages[0] if messages else Received(session, "", "", "", "", "", 0),
-            workspace,
-        ), model
+    def _describe(self, backlog: Backlog) -> tuple[Turn, Model]:
+        settings, preferences, first = self.parts.settings, backlog.preferences, backlog.messages[0]
+        mode = modes()[first.extras.get("mode", preferences.mode)]
+        allowed = first.extras.get(
+            "tools", mode.tools
+        )  # a scheduled task keeps those it was set with
+        tools = [
+            name for name in mode.tools if name in allowed and name not in settings.permissions.off
+        ]
+        workspace = first.extras.get("workspace") or preferences.workspace or settings.workspace
+        model = self.parts.roles.model(mode.role, first.session)
+        said = " ".join(m.text[:500] for m in backlog.messages if "consent" not in m.extras)
+        turn = Turn(
+            first.session,
+            backlog.messages,
+            history=tuple(backlog.conversation.messages),
+            mode=replace(mode, tools=tools),
+            language=choose_language(settings, preferences, said),
+            window=model.context_tokens,
+            asker=backlog.asker,
+            workspace=Path(workspace).expanduser().absolute(),
+        )
+        return turn, model
 
     async def _run(
         self, backlog: Backlog, journal: TurnJournal, model: Model, stop: asyncio.Event
     ) -> Ending:
-        turn, presence = journal.turn, journal.presence
+        parts, turn, presence = self.parts, journal.turn, journal.presence
         if "task" not in (last := turn.messages[-1]).extras:
             await presence.begin(self.links.get(last.channel), last, backlog.resumed)
-        watched = presence.streams or any(w.streams for w in self.replies.waiters(turn.messages))
-        reporter = Reporter(turn, presence, self.replies, self.alerts)
-        setup = await setup_for(self.parts, self.features, turn, model)
+        watched = presence.streams or any(w.streams for w in parts.replies.waiters(turn.messages))
+        reporter = Reporter(parts, turn, presence, self.alerts)
+        opening = Opening(parts, self.features, self.links, journal)
+        setup = await setup_for(parts, self.features, turn, model)
         run = Run(
-            setup, backlog.conversation, journal, self.parts.clock, reporter.see, watched, stop
+            setup,
+            backlog.conversation,
+            journal,
+            parts.clock,
+            reporter.see,
+            watched,
+            stop,
+            opening.steer,
         )
         if not backlog.resumed:
-            await self._open(run, journal)
+            await opening.begin(run)
         ending = await execute(run)
         reporter.end(ending)
         return ending
-
-    async def _open(self, run: Run, journal: TurnJournal) -> None:
-        turn, question = journal.turn, run.state.question
-        notes = [await feature.note(turn) for feature in self.features if feature.note]
-        notes.append(opening.recent_talk(journal.overheard))
-        if question and question.about and (happened := said_yes(turn.text)) is not None:
-            notes.append(f"[{settle(run, question.about, happened)}]")
-        messages = []
-        for received in turn.messages:
-            messages.append(await opening.user_message(self.parts, self.links, received, notes))
-            journal.origins[messages[-1].id], notes = received, []
-        begin(run, messages)
 
     async def _abandon(self, journal: TurnJournal) -> Ending:
         """End the turn, and keep what it stored out of later prompts."""
@@ -142,7 +140,7 @@ class Turns:
         return ending
 
     async def _report(self, turn: Turn, error: StorageError) -> None:
-        self.replies.tell_waiters(turn.messages, Answer(Status.ERROR, addendum=str(error)))
+        self.parts.replies.tell_waiters(turn.messages, Answer(Status.ERROR, addendum=str(error)))
         if turn.session == OWNER:
             last = turn.messages[-1]
             await self.alerts.storage_failed(error, self.links.get(last.channel), last.chat)

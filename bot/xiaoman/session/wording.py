@@ -3,6 +3,8 @@
 import re
 
 from xiaoman.feature import Turn
+from xiaoman.home import Home
+from xiaoman.permissions.request import request_buttons, request_text
 from xiaoman.phrases import Language, say
 from xiaoman.session.replies import Answer
 from xiaoman_adapters.channel import Button
@@ -12,16 +14,22 @@ from xiaoman_harness.models.model import Fault, ModelError
 from xiaoman_harness.state import Question
 from xiaoman_memory.sessions import OWNER
 
-YES = re.compile(r"(yes|y|yep|yeah|it did|是的?|对的?|有|成功了?|发生了|做了)\W*", re.IGNORECASE)
+YES = re.compile(
+    r"(yes|y|yep|yeah|it did|approve|同意|批准|是的?|对的?|有|成功了?|发生了|做了)\W*",
+    re.IGNORECASE,
+)
 NO = re.compile(
-    r"(no|n|nope|it did(n't| not)|不是?|否|没有?|没成功|没发生|失败了?)\W*", re.IGNORECASE
+    r"(no|n|nope|it did(n't| not)|deny|拒绝|不同意|不要|不是?|否|没有?|没成功|没发生|失败了?)\W*",
+    re.IGNORECASE,
 )
 
 
-def answer_to(turn: Turn, model: str, ending: Ending) -> Answer:
+def answer_to(turn: Turn, model: str, home: Home, ending: Ending) -> Answer:
     language, addendum = turn.language, ""
     if ending.question:
-        addendum = _asked(ending.question, language)
+        addendum = _asked(ending.question, language, home)
+    elif ending.repeating:
+        addendum = say(language, "turn.repeating")
     elif ending.cut:
         addendum = say(language, "turn.cut")
     elif ending.status is Status.TIMEOUT:
@@ -30,12 +38,17 @@ def answer_to(turn: Turn, model: str, ending: Ending) -> Answer:
         addendum = say(language, "turn.broke_off")
     elif ending.error:
         addendum = _fault(turn, model, ending.error)
-    return Answer(ending.status, ending.text, addendum, ending.cut)
+    text = ending.text
+    if ending.question and text.count("```") % 2:  # an open fence would swallow the question
+        text += "\n```"
+    return Answer(ending.status, text, addendum, ending.cut)
 
 
 def buttons_for(ending: Ending, language: Language) -> list[Button]:
     if ending.question is None:
         return []
+    if ending.question.approval:
+        return request_buttons(ending.question.approval, language)
     yes_or_no = (say(language, "turn.yes"), say(language, "turn.no"))
     options = yes_or_no if ending.question.about else ending.question.options
     # A press speaks as the owner, so the model must not be able to put a command on a button.
@@ -48,7 +61,9 @@ def said_yes(text: str) -> bool | None:
     return True if YES.fullmatch(text) else False if NO.fullmatch(text) else None
 
 
-def _asked(question: Question, language: Language) -> str:
+def _asked(question: Question, language: Language, home: Home) -> str:
+    if question.approval:
+        return request_text(question.approval, language, home)
     if question.about:
         return say(language, "turn.did_it_happen", action=describe(question.about))
     options = (f"{number}. {option}" for number, option in enumerate(question.options, 1))

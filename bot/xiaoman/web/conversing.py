@@ -20,7 +20,7 @@ async def converse(
         yield Answer(Status.ERROR, addendum=f"A message may have {LONGEST_MESSAGE:,} characters.")
         return
     key = new_id()
-    with service.replies.waiting(key, streams) as waiter:
+    with service.parts.replies.waiting(key, streams) as waiter:
         try:
             await asyncio.shield(service.intake.accept_local(channel, key, text, extras))
         except StorageError as error:

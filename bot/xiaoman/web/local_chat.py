@@ -30,6 +30,8 @@ class Say(BaseModel):
     id: int
     text: str
     mode: str | None = None
+    workspace: str | None = None
+    yes: bool = False
 
     @field_validator("mode")
     @classmethod
@@ -65,7 +67,7 @@ async def local_chat(service: Service, request: web.Request) -> web.StreamRespon
 
 
 async def _answer(service: Service, say: Say, streams: bool, frames: asyncio.Queue[Json]) -> None:
-    extras = {"mode": say.mode} if say.mode else {}
+    extras = say.model_dump(exclude={"id", "text"}, exclude_defaults=True)
     async with contextlib.aclosing(converse(service, TERMINAL, say.text, extras, streams)) as turn:
         async for update in turn:
             if frame := _frame(update):
@@ -76,8 +78,8 @@ def _frame(update: Event | Notice | Answer) -> Json | None:
     match update:
         case Text(delta):
             return {"type": "text", "delta": delta}
-        case ToolStarted(call):
-            return {"type": "tool", "name": call.name}
+        case ToolStarted(call, target):
+            return {"type": "tool", "name": call.name, "target": " ".join(target.split())[:100]}
         case ToolFinished(result):
             return {"type": "tool_result", "name": result.name, "outcome": result.outcome}
         case ContextUsage(tokens, window):

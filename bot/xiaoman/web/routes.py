@@ -24,6 +24,7 @@ def application(service: Service, token: str) -> web.Application:
     app.router.add_get(ONEBOT, partial(_onebot, service))
     app.router.add_get("/api/chat", partial(local_chat, service))
     app.router.add_get("/api/channels", partial(_channels, service))
+    app.router.add_post("/api/outbox", partial(_look_at_outbox, service))
     app.router.add_get("/v1/models", list_models)
     app.router.add_post("/v1/chat/completions", partial(complete, service))
     return app
@@ -42,3 +43,8 @@ async def _onebot(service: Service, request: web.Request) -> web.StreamResponse:
 async def _channels(service: Service, _: web.Request) -> web.Response:
     links = service.links.values()
     return web.json_response({x.name: {"health": x.health, "reason": x.reason} for x in links})
+
+
+async def _look_at_outbox(service: Service, _: web.Request) -> web.Response:
+    service.parts.announcer.route()
+    return web.json_response({})

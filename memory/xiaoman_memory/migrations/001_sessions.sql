@@ -7,6 +7,7 @@ CREATE TABLE sessions (
     digest TEXT NOT NULL DEFAULT '{}',  -- JSON: what stands for the compacted messages
     mode TEXT NOT NULL DEFAULT 'chat',
     language TEXT,
+    workspace TEXT,
     fresh_after INTEGER  -- /new: the first turn after this inbox id starts with no history
 ) STRICT;
 

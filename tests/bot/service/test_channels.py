@@ -128,7 +128,7 @@ async def test_a_picture_reaches_the_model_and_a_file_is_stored_safely(her, vend
     await peer.replies(2)
 
     [stored] = her.home.path.parent.rglob("*evil*")
-    assert (stored.parent, stored.read_bytes()) == (her.home.media, b"notes")
+    assert (stored.parent.parent, stored.read_bytes()) == (her.home.media, b"notes")
     assert "evil_name.txt" in vendor.requests[-1].last_user_text
 
 

@@ -1,0 +1,1 @@
+"""Which tool calls run, which ask the owner, and which are refused. No model has a say."""

@@ -1,0 +1,92 @@
+"""A user message for the model: the person's words, under a note that is written once."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from xiaoman.channels.access import group_of
+from xiaoman.channels.link import Link
+from xiaoman.feature import Parts
+from xiaoman.session import media
+from xiaoman_adapters.channel import Attachment, ChannelError, MediaKind, Quote
+from xiaoman_harness.messages import UserMessage, well_formed
+from xiaoman_memory import inbox, outbox
+from xiaoman_memory.database import Connection
+from xiaoman_memory.inbox import Received
+from xiaoman_memory.sessions import OWNER
+
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")  # strftime's depend on the locale
+MOST_ATTACHMENTS = 10
+LONGEST_QUOTE, LONGEST_TALK = 1500, 300
+
+
+async def user_message(
+    parts: Parts, links: Mapping[str, Link], message: Received, notes: Sequence[str]
+) -> UserMessage:
+    link, extras = links.get(message.channel), message.extras
+    lines, images = list(notes), list(extras.get("images", ()))
+    if link and "quote" in extras:
+        lines.append(await _quoted(parts, link, message))
+    for fields in extras.get("attachments", ())[:MOST_ATTACHMENTS] if link else ():
+        attachment = Attachment(**fields | {"kind": MediaKind(fields["kind"])})
+        folder = parts.settings.home.media
+        fetched = await media.fetch(
+            await links[message.channel].channel(),
+            attachment,
+            folder,
+            message.session == OWNER,
+            parts.clock,
+        )
+        lines.append(fetched.note)
+        images += [fetched.image] if fetched.image else []
+    if "task" in extras:
+        lines.append(f"[A task that the user scheduled is due now: {extras['task']}]")
+    lines.append(_heading(parts, link, message))
+    return UserMessage(message.text, well_formed("\n".join(filter(None, lines))), tuple(images))
+
+
+def recent_talk(overheard: Sequence[Received]) -> str:
+    lines = [f"{_speaker(m)}: {_one_line(m.text, LONGEST_TALK)}" for m in overheard if m.text]
+    return "\n".join(["[Said meanwhile, and not answered:", *lines]) + "]" if lines else ""
+
+
+def _heading(parts: Parts, link: Link | None, message: Received) -> str:
+    moment = datetime.fromtimestamp(message.at, parts.settings.timezone)
+    when = f"{WEEKDAYS[moment.weekday()]} {moment:%Y-%m-%d %H:%M}"
+    where = link.title if link else message.channel
+    if group_of(message.session):
+        return f"[{when}, {where} group, from {_speaker(message)}]"
+    return f"[{when}, {where}]"
+
+
+def _speaker(message: Received) -> str:
+    """With the end of the id, since anyone can take another's nickname."""
+    name = _one_line(message.sender_name, 32).replace("[", "(").replace("]", ")")
+    return f"{name} #{message.sender[-5:]}".strip()
+
+
+async def _quoted(parts: Parts, link: Link, message: Received) -> str:
+    quote: Quote | None = Quote(**message.extras["quote"])
+    if quote and not quote.text:
+        number = quote.message_id
+        quote = await parts.database.read(_stored_quote, message, number)
+        if quote is None:
+            with contextlib.suppress(ChannelError):
+                quote = await (await link.channel()).look_up(message.chat, number)
+    if quote is None:
+        return "[They reply to a message that you cannot see.]"
+    author = _one_line(quote.sender_name, 32) or "someone"
+    return f"[They reply to {author}, who wrote: {_one_line(quote.text, LONGEST_QUOTE)}]"
+
+
+def _stored_quote(db: Connection, message: Received, number: str) -> Quote | None:
+    """Only from the same chat: a quote must not carry words from one audience to another."""
+    if text := outbox.sent_text(db, message.channel, message.chat, number):
+        return Quote(number, "you", text)
+    found = inbox.find(db, message.channel, message.chat, number)
+    return Quote(number, found.sender_name, found.text) if found and found.text else None
+
+
+def _one_line(text: str, longest: int) -> str:
+    line = " ".join(text[: longest * 2].split())
+    return line if len(line) <= longest else f"{line[:longest]}…"

@@ -1,0 +1,54 @@
+"""A task that waits for the owner, and how a later message takes it up again."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from xiaoman_harness.approval import Consent
+from xiaoman_harness.state import Approval, Question, State
+from xiaoman_memory import inbox, sessions, values
+from xiaoman_memory.database import Connection
+from xiaoman_memory.inbox import Received
+from xiaoman_memory.sessions import OWNER
+
+SCOPE = "parked"
+ASKED, APPROVAL, ANSWERED = "question", "approval", "answered approval"
+
+
+def park(db: Connection, question: Question, asker: Received, mode: str, workspace: Path) -> None:
+    task = {"asker": asker.id, "mode": mode, "workspace": str(workspace)}
+    task |= {"tools": asker.extras["tools"]} if "tools" in asker.extras else {}
+    for name in (ASKED, APPROVAL) if question.approval else (ASKED,):
+        values.put(db, SCOPE, name, json.dumps(task))
+
+
+def take_up(db: Connection, message: Received, consent: Consent | None = None) -> Received:
+    """Make a message part of the parked task: in its mode and workspace, with its tools."""
+    task = json.loads(values.get(db, SCOPE, APPROVAL if consent else ASKED) or "{}")
+    extras = task | message.extras
+    if consent and (approval := open_approval(db, sessions.conversation(db, OWNER).state)):
+        extras = message.extras | task | {"consent": [approval.code, consent]}
+        values.put(db, SCOPE, ANSWERED, approval.code)
+    message = replace(message, extras=extras, state="waiting")
+    inbox.update(db, message)
+    return message
+
+
+def open_approval(db: Connection, state: State) -> Approval | None:
+    """Its answer is noted apart from the state, which a turn under way would write over."""
+    pending = state.pending
+    return pending if pending and pending.code != values.get(db, SCOPE, ANSWERED) else None
+
+
+def drop_question(db: Connection) -> bool:
+    """The owner's next message will begin something new. False if nothing was asked."""
+    state = sessions.conversation(db, OWNER).state
+    was_asked, state.question = state.question is not None, None
+    sessions.save_state(db, OWNER, state)
+    return was_asked
+
+
+def drop_approval(db: Connection) -> Approval | None:
+    if approval := open_approval(db, sessions.conversation(db, OWNER).state):
+        values.put(db, SCOPE, ANSWERED, approval.code)
+    return approval

@@ -1,0 +1,31 @@
+"""The log of what her tools were asked to do."""
+
+from dataclasses import astuple, dataclass
+
+from xiaoman_memory.database import Connection
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: float
+    tool: str
+    target: str
+    verdict: str
+    reason: str
+    outcome: str = ""
+
+
+def add(db: Connection, entry: Entry) -> int:
+    sql = "INSERT INTO audit (at, tool, target, verdict, reason, outcome) VALUES (?, ?, ?, ?, ?, ?)"
+    db.execute(sql, astuple(entry))
+    return db.last_insert_rowid()
+
+
+def finish(db: Connection, number: int, outcome: str) -> None:
+    db.execute("UPDATE audit SET outcome = ? WHERE id = ?", (outcome, number))
+
+
+def latest(db: Connection, count: int) -> list[Entry]:
+    """Oldest first."""
+    sql = "SELECT at, tool, target, verdict, reason, outcome FROM audit ORDER BY id DESC LIMIT ?"
+    return [Entry(*row) for row in db.execute(sql, (count,))][::-1]
