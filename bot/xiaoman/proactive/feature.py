@@ -6,18 +6,20 @@ from xiaoman.feature import Command, Feature, Parts, Turn
 from xiaoman.proactive.checkins.commands import accept, dismiss, why
 from xiaoman.proactive.checkins.quiet import Quiet, quiet
 from xiaoman.proactive.checkins.rounds import Rounds
-from xiaoman.proactive.checkins.signals import SOURCES
+from xiaoman.proactive.checkins.signals import SOURCES, Source
 from xiaoman.proactive.reminders import overhearing
 from xiaoman.proactive.reminders.commands import manage, remind, schedule
 from xiaoman.proactive.reminders.desk import Desk
 from xiaoman.proactive.reminders.timer import Timer
 from xiaoman.proactive.reminders.tools import tools_for
+from xiaoman.study.reviews import due_question
 from xiaoman_harness.tools import Tool
 
 
 def build(parts: Parts) -> Feature:
     timer = Timer(parts)
     desk, hush = Desk(parts, timer.wake), Quiet(parts)
+    reviews: Source = partial(due_question, parts.settings.permissions)
 
     def tools(turn: Turn) -> list[Tool]:
         return [*tools_for(desk, turn), quiet.bind((hush, turn.language))]
@@ -37,5 +39,5 @@ def build(parts: Parts) -> Feature:
             Command("dismiss", "checkins.dismiss_help", partial(dismiss, parts)),
         ],
         why=partial(why, parts),
-        jobs=[timer.run, Rounds(parts, SOURCES).run],
+        jobs=[timer.run, Rounds(parts, (*SOURCES, reviews)).run],
     )

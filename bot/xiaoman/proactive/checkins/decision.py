@@ -11,6 +11,7 @@ from xiaoman.proactive.settings import ProactiveSettings
 BASE = {
     Kind.ANNIVERSARY: 90,
     Kind.FOLLOW_UP: 80,
+    Kind.REVIEW: 70,
     Kind.UNFINISHED: 65,
     Kind.SILENCE: 65,
     Kind.MORNING: 55,

@@ -67,6 +67,8 @@ class Rounds:
         language = await spoken_in(database, self.parts.settings, OWNER)
         if decision.goes_ahead and signal.action:
             await self._do_or_propose(signal, record, language)
+        elif decision.goes_ahead and signal.words:
+            await self._send(signal.words[language], record, before)
         elif decision.goes_ahead:
             await self._speak(signal, record, language)
         elif not before or before.reason != record.reason:

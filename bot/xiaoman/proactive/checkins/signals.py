@@ -1,12 +1,13 @@
 """The reasons to check in. Each source reads what is stored already, and calls no model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from enum import StrEnum
 from zlib import crc32
 
 from xiaoman.modes import modes
+from xiaoman.phrases import Language
 from xiaoman.proactive.calendar.days import Days
 from xiaoman.proactive.reminders.book import tools_for_tasks
 from xiaoman_harness.state import render_todos
@@ -25,6 +26,7 @@ class Kind(StrEnum):
     SILENCE = "silence"
     MORNING = "morning"
     EVENING = "evening"
+    REVIEW = "review"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Signal:
     expires: datetime
     important: bool = False
     action: Action | None = None
+    words: Mapping[Language, str] | None = None
+    """The message itself, if it needs no model to word it."""
 
 
 Source = Callable[[Connection, datetime, datetime], Iterator[Signal]]

@@ -1,0 +1,69 @@
+"""Exercises, when each is due, and how the owner's answers were marked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xiaoman_memory.database import Connection
+
+
+@dataclass(frozen=True)
+class Exercise:
+    id: str
+    topic: str
+    question: str
+    answer: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    exercise: Exercise
+    due: float
+    answers: int
+    last_at: float | None
+    last_mark: str | None
+
+
+def keep_only(db: Connection, found: Sequence[Exercise], first_due: float) -> None:
+    db.execute("UPDATE exercises SET present = false")
+    db.executemany(
+        """INSERT INTO exercises VALUES (:id, :topic, :question, :answer, :source, :due, true)
+           ON CONFLICT DO UPDATE SET topic = :topic, question = :question, answer = :answer,
+                                     source = :source, present = true""",
+        [vars(exercise) | {"due": first_due} for exercise in found],
+    )
+
+
+def standings(db: Connection) -> list[Standing]:
+    """The soonest due first."""
+    return _select(db, "true")
+
+
+def due(db: Connection, now: float) -> list[Standing]:
+    return _select(db, "due <= ?", now)
+
+
+def get(db: Connection, id: str) -> Standing | None:
+    return next(iter(_select(db, "id = ?", id)), None)
+
+
+def add_mark(db: Connection, id: str, at: float, mark: str) -> list[tuple[float, str]]:
+    """Returns all of its marks, oldest first."""
+    db.execute("REPLACE INTO exercise_marks VALUES (?, ?, ?)", (id, at, mark))
+    sql = "SELECT at, mark FROM exercise_marks WHERE exercise = ? ORDER BY at"
+    return list(db.execute(sql, (id,)))
+
+
+def set_due(db: Connection, id: str, at: float) -> None:
+    db.execute("UPDATE exercises SET due = ? WHERE id = ?", (at, id))
+
+
+def _select(db: Connection, condition: str, *values: str | float) -> list[Standing]:
+    # Beside max(), SQLite takes `mark` from the row that has the maximum.
+    rows = db.execute(
+        f"""SELECT id, topic, question, answer, source, due, count(at), max(at), mark
+            FROM exercises LEFT JOIN exercise_marks ON exercise = id
+            WHERE present AND {condition} GROUP BY id ORDER BY due, exercises.rowid""",
+        values,
+    )
+    return [Standing(Exercise(*row[:5]), *row[5:]) for row in rows]
