@@ -149,7 +149,8 @@ class Listener:
     """What a channel tells the service while it listens."""
 
     accept: Callable[[Incoming], Awaitable[None]]
-    """Returns once the message is stored: acknowledge it only then. Repeats are harmless."""
+    """Returns once the message is stored: acknowledge it only then. Repeats are harmless.
+    Let it finish also if the connection is lost meanwhile."""
     connected: Callable[[], None]
     """Messages can be sent from now until `listen` ends."""
 

@@ -34,6 +34,10 @@ PEERS = {
     "wechat": FakeWeChat,
 }
 
+where_there_are_groups = pytest.mark.parametrize(
+    "peer", [name for name, make in PEERS.items() if make().group], indirect=True
+)
+
 
 @pytest.fixture(params=PEERS)
 async def peer(request):
@@ -56,7 +60,7 @@ async def chat(peer, bot):
 
 @pytest.fixture
 def group(peer):
-    return peer.group or pytest.skip("this platform has no groups")
+    return peer.group
 
 
 def picture():
@@ -148,6 +152,22 @@ async def test_nothing_said_around_a_dropped_connection_is_lost(peer, bot, chat)
     assert peer.texts() == ["back"]
 
 
+async def test_a_dropped_connection_does_not_cut_the_storing_of_a_message_short(peer, bot, chat):
+    """It would be stored all the same, and then pass for a repeat that needs no answer."""
+    bot.may_store.clear()
+    writing = asyncio.create_task(peer.say("just then"))
+    await eventually(lambda: "just then" in texts(bot.offered))
+    await peer.drop()
+    for _ in range(100):  # turns of the loop, in which the channel meets the loss
+        await asyncio.sleep(0)
+    bot.may_store.set()
+    await bot.reconnect()
+    await writing
+    await peer.say("after")
+    await bot.heard(3)
+    assert texts(bot.offered) == texts(bot.deliveries)
+
+
 async def test_a_rate_limited_send_is_not_shown_and_can_be_tried_again(peer, bot, chat):
     peer.rate_limit(1)
     message = Outgoing("key", chat, "patience")
@@ -189,6 +209,7 @@ async def test_her_text_stays_text(peer, bot, chat, text):
     assert text in peer.sent[0].text.replace("`", "")
 
 
+@where_there_are_groups
 async def test_in_a_group_she_knows_who_spoke_and_whether_to_her(peer, bot, group):
     await peer.say("lunch?", user=peer.stranger, group=group, mention=False)
     await peer.say("what do you think?", group=group)
@@ -201,6 +222,7 @@ async def test_in_a_group_she_knows_who_spoke_and_whether_to_her(peer, bot, grou
     assert peer.texts(group) == ["Noodles."]
 
 
+@where_there_are_groups
 async def test_a_reply_to_her_in_a_group_is_addressed_to_her(peer, bot, group):
     await peer.say("hi", group=group)
     await reply(bot, (await bot.heard())[0].chat, "Hi all.")
@@ -216,6 +238,7 @@ async def test_a_quote_names_the_message_and_has_no_other_text(peer, bot):
     assert message.quote.text in ("", said.text)
 
 
+@where_there_are_groups
 async def test_a_bare_mention_under_a_quote_brings_the_quoted_words(peer, bot, group):
     said = await peer.say("the meeting is at nine", peer.stranger, group, mention=False)
     await peer.say("", group=group, quote=said)

@@ -77,15 +77,15 @@ async def test_a_message_in_many_frames_is_acknowledged_once_and_only_when_store
     assert len(feishu.link.acks) == 1
 
 
-async def test_a_message_that_was_not_stored_comes_again_under_the_same_key(feishu, bot):
+async def test_a_message_that_was_not_acknowledged_comes_again_under_the_same_key(feishu, bot):
     bot.may_store.clear()
     said = await feishu.say("are you there?")
     await eventually(lambda: bot.offered)
     await feishu.drop()
-    await eventually(lambda: len(bot.offered) == 2)
     bot.may_store.set()
-    await feishu.redeliver(said)
     await eventually(lambda: len(bot.deliveries) == 2)
+    await feishu.redeliver(said)
+    await eventually(lambda: len(bot.deliveries) == 3)
 
     assert {message.key for message in bot.offered} == {said.message_id}
 

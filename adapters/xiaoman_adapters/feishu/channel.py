@@ -9,6 +9,7 @@ from xiaoman_adapters.channel import (
     Attachment,
     Capabilities,
     Channel,
+    ChannelError,
     Incoming,
     Listener,
     NeedsOwner,
@@ -71,8 +72,12 @@ class Feishu(Channel):
                     tasks.create_task(link.keep_pinging())
                     tasks.create_task(_hand_over(waiting, listener, link))
                     while True:
+                        try:
+                            delivery = await link.receive()
+                        except ChannelError:
+                            await waiting.join()  # or `accept` would be cancelled halfway
+                            raise
                         # Events are read side by side, so that their look-ups do not add up.
-                        delivery = await link.receive()
                         reading = tasks.create_task(self._events.read(delivery.payload, me))
                         await waiting.put((delivery, reading))
             except ExceptionGroup as failures:
@@ -146,3 +151,4 @@ async def _hand_over(waiting: Waiting, listener: Listener, link: Link) -> None:
         if incoming := await reading:
             await listener.accept(incoming)
         await link.acknowledge(delivery)
+        waiting.task_done()
