@@ -91,7 +91,7 @@ class Draft:
         return Usage(taken, min(self.counted.cached_tokens, taken), given)
 
     def raise_if_failed(self) -> None:
-        if fault := _FAILED.get(self.finish):
+        if fault := _FAILED.get(self.finish.partition(":")[0]):  # Gemini adds ": ITS_REASON"
             raise ModelError(fault, f"the reply was stopped: {self.finish}")
 
     def reply(self) -> Reply:

@@ -23,7 +23,8 @@ _BY_WORDS = {
     r"insufficient.(user.)?(quota|balance|credits)|billing_error|credit balance is too low"
     r"|exceeded_current_quota|arrearage|overdue|quotaexceeded|freetieronly|余额不足": Fault.QUOTA,
     r"content.filter|content.policy|content exists risk|data.?inspection.?failed"
-    r"|inappropriate content|new_sensitive|sensitivecontent|不安全或敏感": Fault.FILTERED,
+    r"|inappropriate content|new_sensitive|sensitivecontent|不安全或敏感"
+    r"|(input|prompt) was flagged": Fault.FILTERED,
     r"(invalid|incorrect).(x.)?api.key|api.key.(is )?(not valid|invalid|expired)|valid api key"
     r"|authentication_error|permission_error": Fault.AUTH,
     r"model_not_found|not_found_error|model not exist|模型不存在": Fault.UNAVAILABLE,
@@ -62,7 +63,11 @@ def http_error(
         words = re.sub(r"<[^<>]*>", " ", body)
     if "location" in headers:
         words = f"moved to {headers['location']}"
-    return _classify(status, " ".join(words.split()), headers, patterns)
+    error = _classify(status, " ".join(words.split()), headers, patterns)
+    if status == 403 and body.lstrip().startswith("<"):
+        # A firewall's page, most often for some text in the request. No new key would mend it.
+        error.fault = Fault.REJECTED
+    return error
 
 
 def _words(body: Any) -> str:

@@ -63,6 +63,8 @@ def _load(path: Path) -> Image:
             picture.load()  # a file that was cut short fails here, not at the vendor
             return _encoded(f"image/{picture.format.lower()}", path.read_bytes())
         picture.draft("RGB", (MAX_SIDE, MAX_SIDE))
+        # Roughly at first: each of the next steps makes a copy, at four bytes a pixel.
+        picture.thumbnail((2 * MAX_SIDE, 2 * MAX_SIDE), PIL.Image.Resampling.NEAREST)
         small = ImageOps.exif_transpose(picture).convert("RGBA")
     small.thumbnail((MAX_SIDE, MAX_SIDE))
     on_white = PIL.Image.new("RGB", small.size, "white")

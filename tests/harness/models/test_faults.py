@@ -83,6 +83,9 @@ async def test_an_error_is_known_by_its_words_and_costs_one_request(vendor, row)
     ("reply", "fault"),
     [
         (Fails(502, "<html><h1>Bad gateway</h1></html>"), Fault.TRANSIENT),
+        (Fails(403, "<!DOCTYPE html><h1>Sorry, you have been blocked</h1>"), Fault.REJECTED),
+        (Fails(403, {"error": {"message": "Your input was flagged"}}), Fault.FILTERED),
+        (Fails(403, "Forbidden"), Fault.AUTH),
         (Fails(301, "", {"Location": "/elsewhere"}), Fault.UNAVAILABLE),
         (Fails(400, "x" * 500_000), Fault.REJECTED),
         (Fails(400, "[" * 60_000), Fault.REJECTED),
@@ -92,6 +95,7 @@ async def test_an_error_is_known_by_its_words_and_costs_one_request(vendor, row)
         (stream({"error": {"message": "Overloaded"}}), Fault.TRANSIENT),
         (stream(delta("stop", refusal="No.")), Fault.FILTERED),
         (Says("So", finish="content_filter"), Fault.FILTERED),
+        (Says(finish="content_filter: PROHIBITED_CONTENT"), Fault.FILTERED),
         (Says("So", finish="sensitive"), Fault.FILTERED),
         (Says("So", finish="insufficient_system_resource"), Fault.TRANSIENT),
         (Says(finish="model_context_window_exceeded"), Fault.OVERFLOW),

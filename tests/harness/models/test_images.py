@@ -39,10 +39,11 @@ async def test_a_format_that_some_vendor_lacks_is_converted(vendor, showing, kin
     assert (media_type, size_of(data)) == ("image/jpeg", (40, 20))
 
 
-async def test_a_phone_photo_is_turned_upright_and_made_smaller(vendor, showing):
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+async def test_a_phone_photo_is_turned_upright_and_made_smaller(vendor, showing, kind):
     sideways = Image.Exif()
     sideways[0x0112] = 6
-    await vendor.model().respond(showing("a.jpg", kind="JPEG", size=(4000, 2000), exif=sideways))
+    await vendor.model().respond(showing("a.jpg", kind=kind, size=(4000, 2000), exif=sideways))
     assert size_of(vendor.requests[0].images[0][1]) == (784, 1568)
 
 
