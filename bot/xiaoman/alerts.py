@@ -77,14 +77,19 @@ class Alerts:
 
     async def _watch(self, link: Link) -> None:
         since = link.since
-        if link.health is Health.DOWN:
+        if link.health is not Health.NEEDS_OWNER:
             await self._clock.sleep(SECONDS_UNTIL_DEAD)
         if (
             link.since == since
             and not link.up.is_set()
             and await self._announcer.owner_is_reachable()
         ):
-            self.tell(f"down {link.name}", "channels.died", channel=link.title, reason=link.reason)
+            self.tell(
+                f"down {link.name}",
+                "channels.died",
+                channel=link.title,
+                reason=link.reason and f"({link.reason})",
+            )
 
     async def _announce(self, phrase: str, values: dict[str, object]) -> None:
         language = await spoken_in(self._database, self._settings, OWNER)

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from xiaoman.config_file import without_secrets
 from xiaoman.errors import UserError
 from xiaoman.home import Home
 from xiaoman_memory import database
@@ -28,7 +29,9 @@ def back_up(home: Home, file: Path) -> None:
             archive.write(copy, copy.name)
             tops = [home.media, home.tool_output, *_own_files(home)]
             for path in (path for top in tops for path in (top, *top.rglob("*"))):
-                if path.is_file():
+                if path == home.config and path.exists():
+                    archive.writestr(path.name, without_secrets(home))
+                elif path.is_file():
                     archive.write(path, path.relative_to(home.path))
         partial.chmod(0o600)
         partial.replace(file)

@@ -1,6 +1,7 @@
 """The settings saved in the home: `config.toml`, with its secrets kept apart."""
 
 import json
+import re
 import tomllib
 from collections.abc import Mapping, MutableMapping
 from typing import Any
@@ -10,14 +11,12 @@ from pydantic import SecretStr
 from xiaoman.errors import UserError
 from xiaoman.home import Home, write_private
 
+SECRET_NAME = re.compile(r"\w+_key|token|app_secret|proxy|options|calendar_url", re.IGNORECASE)
 IN_KEYRING = None  # what secrets.json holds in place of such a secret
 
 
 def read_saved(home: Home) -> dict[str, Any]:
-    try:
-        saved = tomllib.loads(_config_text(home))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UserError(f"{home.config} is not valid UTF-8 TOML: {error}.") from None
+    saved = _config(home)
     for name, secret in _secrets(home).items():
         table, key = _locate(saved, name)
         if key not in table:
@@ -30,6 +29,7 @@ def save_settings(home: Home, values: Mapping[str, str | int | SecretStr | None]
     import tomlkit
 
     home.create()
+    _config(home)  # a file with a mistake is named, and not written over
     document, secrets = tomlkit.parse(_config_text(home)), _secrets(home)
     for name, value in values.items():
         table, key = _locate(document, name)
@@ -43,6 +43,25 @@ def save_settings(home: Home, values: Mapping[str, str | int | SecretStr | None]
             secrets[name] = IN_KEYRING if _to_keyring(home, name, secret) else secret
     write_private(home.secrets, json.dumps(secrets, indent=2))
     write_private(home.config, tomlkit.dumps(document))
+
+
+def without_secrets(home: Home) -> str:
+    """The values of `config.toml`, less any key or token that the owner has typed into it."""
+    import tomlkit
+
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {k: cleaned(v) for k, v in value.items() if not SECRET_NAME.fullmatch(k)}
+        return [cleaned(item) for item in value] if isinstance(value, list) else value
+
+    return tomlkit.dumps(cleaned(_config(home)))
+
+
+def _config(home: Home) -> dict[str, Any]:
+    try:
+        return tomllib.loads(_config_text(home))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{home.config} is not valid UTF-8 TOML: {error}.") from None
 
 
 def _config_text(home: Home) -> str:

@@ -20,6 +20,8 @@ class Home:
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with contextlib.suppress(OSError):  # it may have existed, open to all
+            self.path.chmod(0o700)
 
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:

@@ -18,6 +18,8 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_validator,
 )
 from pydantic_settings import (
@@ -54,6 +56,12 @@ def _url(value: str) -> str:
     return value
 
 
+def _number(value: str) -> str:
+    if not (value.isascii() and value.isdecimal()):
+        raise ValueError("needs one account's number; `xiaoman pair` links an account without it")
+    return value
+
+
 def _header_safe(secret: SecretStr) -> SecretStr:
     value = secret.get_secret_value().strip()
     if not (value.isascii() and value.isprintable()):
@@ -62,6 +70,7 @@ def _header_safe(secret: SecretStr) -> SecretStr:
 
 
 Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(_ids)]
+Number = Annotated[str, AfterValidator(_number)]
 Url = Annotated[str, AfterValidator(_url)]
 Secret = Annotated[SecretStr, AfterValidator(_header_safe)]
 
@@ -103,11 +112,13 @@ class ChannelSettings(Section):
 
 
 class QQSettings(ChannelSettings):
+    owner: Number | None = None
     token: Secret | None = None
     url: Url | None = None
 
 
 class TelegramSettings(ChannelSettings):
+    owner: Number | None = None
     token: Secret | None = None
     api_url: Url | None = None
     proxy: Secret | None = None  # it may hold a password
@@ -147,6 +158,22 @@ class MemorySettings(Section):
     embedder: str | None = None
 
 
+def _machine_zone() -> ZoneInfo:
+    try:
+        return tzlocal.get_localzone()
+    except (LookupError, ValueError):  # TZ=CST-8, for one
+        raise UserError(
+            "This machine's time zone has no name. Set XIAOMAN_TIMEZONE, such as Asia/Shanghai."
+        ) from None
+
+
+def _zone(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(value)
+    except (OSError, ValidationError):
+        raise ValueError("needs the name of a zone, such as Asia/Shanghai") from None
+
+
 def _machine_language() -> Language:
     name = os.environ.get("LC_ALL") or os.environ.get("LANG") or locale.getlocale()[0] or ""
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
@@ -181,7 +208,7 @@ class Settings(_Place):
     port: int = Field(6280, ge=0, le=65535)
     hosts: Ids = frozenset()
     token: Secret | None = None
-    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    timezone: Annotated[ZoneInfo, WrapValidator(_zone)] = Field(default_factory=_machine_zone)
     language: Language = Field(default_factory=_machine_language)
     burst_seconds: float | None = Field(None, ge=0, le=60)
     workspace: Path = Field(default_factory=lambda: platformdirs.user_documents_path() / "Xiaoman")

@@ -15,11 +15,13 @@ from xiaoman_harness.run import Run
 
 
 def begin(run: Run, messages: Sequence[UserMessage], answer: Consent | None = None) -> None:
-    """Start on new messages. If a question is open they answer it, and its run goes on."""
+    """Start on new messages. If a question is open they answer it, and its task goes on."""
     state = run.state
     if state.question is None:
-        state.opening, state.rounds, state.seconds_spent, state.granted = (), 0, 0, ()
+        state.granted = ()
         state.exposed = any(isinstance(m, ToolResult) and m.foreign for m in run.messages)
+    if not (state.question and answer):  # a long quiz is no runaway: a person speaks at each step
+        state.opening, state.rounds, state.seconds_spent = (), 0, 0
     state.question = None
     _hear(run, messages)
     if answer:

@@ -12,7 +12,7 @@ from xiaoman_harness.run import Run
 from xiaoman_harness.state import Digest
 
 REFUSALS = (Fault.FILTERED, Fault.REJECTED)
-OWN_FAULTS = (*REFUSALS, Fault.OVERFLOW)
+OWN_FAULTS = (*REFUSALS, Fault.OVERFLOW, Fault.EMPTY)
 """When `next_reply` raises one of these, the cause lies in the turn itself."""
 
 PROBE = UserMessage("Say OK.")
@@ -24,12 +24,15 @@ async def next_reply(run: Run) -> Reply:
         try:
             return await _ask(run, run.request())
         except ModelError as error:
-            if run.shown or error.fault not in OWN_FAULTS:
+            if run.shown:
                 raise
-            if error.fault is Fault.OVERFLOW:
-                if not await make_room(run):
-                    raise
-            elif not await patiently(run, lambda: _withhold_refused_history(run)):
+            if error.fault is Fault.TRANSIENT and error.retry_after is None:
+                return await _last_try(run)
+            if error.fault is Fault.OVERFLOW and await make_room(run):
+                continue
+            if error.fault not in REFUSALS:
+                raise
+            if not await patiently(run, lambda: _withhold_refused_history(run)):
                 return await _ask(run, _without_additions(run))
 
 
@@ -39,6 +42,17 @@ async def _ask(run: Run, request: Request) -> Reply:
     reply = await patiently(run, lambda: model.respond(request, run.show if run.watched else None))
     run.shown = ""
     return reply
+
+
+async def _last_try(run: Run) -> Reply:
+    """Patience has run out. If the vendor answers other requests, it is this one that breaks it."""
+    await _accepts(run, [], Digest())
+    try:
+        return await run.setup.model.respond(run.request())
+    except ModelError as error:
+        if error.fault is Fault.TRANSIENT:
+            error.fault = Fault.REJECTED
+        raise
 
 
 def _without_additions(run: Run) -> Request:

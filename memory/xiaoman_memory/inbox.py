@@ -11,6 +11,7 @@ from xiaoman_memory.database import Connection
 State = Literal["command", "overheard", "waiting", "taken", "done"]
 
 OVERHEARD_KEPT = 20
+KEY_KEPT_SECONDS = 30 * 86400
 _SELECT = """SELECT session, channel, key, chat, sender, text, at, message_id, sender_name, state,
              id, extras FROM inbox"""
 
@@ -44,7 +45,7 @@ def add(db: Connection, message: Received) -> Received | None:
     if number is None:
         return None
     if message.state == "overheard":
-        _drop_old_talk(db, message.session)
+        _drop_old_talk(db, message.session, message.at)
     return replace(message, id=number)
 
 
@@ -97,13 +98,17 @@ def take_back(db: Connection, channel: str, chat: str, message_id: str) -> None:
     )
 
 
-def _drop_old_talk(db: Connection, session: str) -> None:
-    """Other people's talk is kept only while it is recent. Its key stays, against redelivery."""
+def _drop_old_talk(db: Connection, session: str, now: float) -> None:
+    """Other people's talk is kept only while recent. Its key stays a month longer."""
     db.execute(
         """UPDATE inbox SET state = 'done', text = '', extras = '{}' WHERE id IN (
                SELECT id FROM inbox WHERE session = ? AND state != 'done' AND state = 'overheard'
                ORDER BY id DESC LIMIT -1 OFFSET ?)""",
         (session, OVERHEARD_KEPT),
+    )
+    db.execute(
+        "DELETE FROM inbox WHERE state = 'done' AND text = '' AND extras = '{}' AND at < ?",
+        (now - KEY_KEPT_SECONDS,),
     )
 
 

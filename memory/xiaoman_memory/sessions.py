@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from xiaoman_harness.journal import Checkpoint
 from xiaoman_harness.messages import Message
 from xiaoman_harness.state import Conversation, Digest, State
-from xiaoman_memory import transcript
+from xiaoman_memory import inbox, transcript
 from xiaoman_memory.database import Connection
 from xiaoman_memory.transcript import Source
 
@@ -73,10 +73,16 @@ def set_workspace(db: Connection, session: str, folder: str | None) -> None:
 def start_over_after(db: Connection, session: str, inbox_id: int) -> None:
     """Messages that came before this one are still answered with their history."""
     _set(db, session, "fresh_after", inbox_id)
+    start_over_if_due(db, session)
 
 
-def start_over(db: Connection, session: str) -> None:
+def start_over_if_due(db: Connection, session: str) -> None:
     """Empty the prompt. Uncertain effects outlive this, since only the owner can settle them."""
+    after = preferences(db, session).fresh_after
+    if after is None or any(
+        row.id < after and row.state in ("waiting", "taken") for row in inbox.open_in(db, session)
+    ):
+        return
     before = conversation(db, session)
     transcript.retire_all(db, session)
     save_digest(db, session, Digest(epoch=before.digest.epoch + 1))

@@ -66,7 +66,7 @@ async def test_work_is_charged_to_the_timeout_and_waiting_for_a_person_is_not(be
     bench.clock.advance(7 * 24 * 3600)
 
     assert (await bench.turn("the answer")).status == "success"
-    assert (await bench.stored()).state.seconds_spent == 200
+    assert (await bench.stored()).state.seconds_spent == 100
 
 
 @pytest.mark.parametrize(("saves", "requests", "sent"), [(0, 0, 0), (1, 1, 0), (2, 1, 1)])

@@ -9,11 +9,13 @@ from xiaoman.channels.access import Access
 from xiaoman.channels.delivery import Delivery
 from xiaoman.channels.link import Health, Link
 from xiaoman.channels.outbound import Address, Speech, batch_of, rows_for
+from xiaoman.channels.terminal import TERMINAL
 from xiaoman_adapters.channel import Button
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import new_id
 from xiaoman_memory import outbox, transcript, values
 from xiaoman_memory.database import Connection, Database
+from xiaoman_memory.inbox import Received
 from xiaoman_memory.outbox import Queued
 from xiaoman_memory.sessions import OWNER
 
@@ -47,8 +49,10 @@ def waiting_row(words: Announcement, now: float) -> Queued:
     return Queued(new_id(), ANYWHERE.channel, ANYWHERE.chat, words.markdown, now, wishes)
 
 
-def note_owner_chat(db: Connection, channel: str, chat: str, at: float) -> None:
-    values.put(db, LAST_CHATS, channel, json.dumps([at, chat]))
+def note_owner_chat(db: Connection, message: Received) -> None:
+    values.put(
+        db, LAST_CHATS, message.channel, json.dumps([message.at, message.chat, message.sender])
+    )
 
 
 class Announcer:
@@ -163,7 +167,9 @@ class Announcer:
         stored = await self._database.read(values.of_scope, LAST_CHATS)
         found = []
         for name, link in self._links.items():
-            at, chat = json.loads(stored[name]) if name in stored else (0, None)
+            at, chat, sender = json.loads(stored[name]) if name in stored else (0, None, "")
+            if name != TERMINAL and not self._access.is_owner(name, sender):
+                at, chat = 0, None  # that account has been unlinked since
             if chat is None and link.up.is_set() and (owner := self._access.owner_on(name)):
                 chat = (await link.channel()).private_chat(owner)
             if chat is not None:

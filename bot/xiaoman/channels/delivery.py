@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 
 from xiaoman.background import Background, Workers
 from xiaoman.channels.link import Link
+from xiaoman.channels.outbound import Address, Speech, rows_for
 from xiaoman.home import Home
 from xiaoman_adapters.channel import (
     Button,
@@ -27,7 +28,8 @@ Chat = tuple[str, str]
 
 TRIES_IN_DOUBT = 4
 TRIES_BEFORE_REROUTING = 4
-TRIES_AT_MOST = 120  # about two hours of refusals on a working connection
+TRIES_UNEXPLAINED = 12  # about five minutes; more would hold up the chat for one bad message
+TRIES_AT_MOST = 120
 
 
 class Delivery:
@@ -71,6 +73,9 @@ class Delivery:
             if not link.up.is_set() or chat in self.shut:
                 await self._reroute(rows, refused=False)
                 return
+            if "unrendered" in rows[0].extras:
+                await self._render(link, rows)
+                continue
             await self._keep_pace(chat, rows[0])
             error = (
                 await self._try(link, rows[0]) if link.up.is_set() else TryLater("it is down", 0)
@@ -78,6 +83,13 @@ class Delivery:
             tries = tries + 1 if error else 0
             if error and await self._handle(chat, error, tries):
                 tries = 0
+
+    async def _render(self, link: Link, rows: list[Queued]) -> None:
+        """The first row was stored while its channel was off. The others stay behind it."""
+        first = rows[0]
+        to, speech = Address(first.channel, first.chat), Speech(first.text)
+        parts = await rows_for({link.name: link}, to, speech, first.at)
+        await self._database.write(outbox.replace, rows, [*parts, *rows[1:]])
 
     async def _keep_pace(self, chat: Chat, row: Queued) -> None:
         gap = row.extras.get("gap", 0)
@@ -120,14 +132,15 @@ class Delivery:
         in_doubt, final = isinstance(error, OutcomeUnknown), isinstance(error, Undeliverable)
         if (final or tries >= TRIES_BEFORE_REROUTING) and await self._reroute(rows, refused=True):
             return True
-        if final or tries >= (TRIES_IN_DOUBT if in_doubt else TRIES_AT_MOST):
+        asked = error.retry_after if isinstance(error, TryLater) else None
+        most = TRIES_IN_DOUBT if in_doubt else TRIES_UNEXPLAINED if asked is None else TRIES_AT_MOST
+        if final or tries >= most:
             outcome: outbox.Outcome = "failed" if rows[0].tried_at is None else "unknown"
             log.warning("A message on %s is given up as %s: %s", chat[0], outcome, error)
             await self._database.write(outbox.settle, rows[0].key, outcome, error=str(error))
             if outcome == "failed" and self.on_failure:
                 await self.on_failure(rows[0], error)
             return True
-        asked = error.retry_after if isinstance(error, TryLater) else None
         await self._clock.sleep(asked or backoff(tries - 1, longest=60))
         return False
 

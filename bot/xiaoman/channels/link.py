@@ -67,6 +67,7 @@ class Link:
             return self._channel
 
     async def keep_up(self, accept: Callable[[Incoming], Awaitable[None]]) -> None:
+        self._announce()
         listener, failures = Listener(accept, lambda: self._become(Health.UP)), 0
         while True:
             error = await self._listen(listener)
@@ -102,5 +103,8 @@ class Link:
         log.info("%s is %s. %s", self.title, health, reason)
         self.health, self.since = health, self._clock.now()
         self.up.set() if health is Health.UP else self.up.clear()
+        self._announce()
+
+    def _announce(self) -> None:
         for tell in self.on_change:
             tell(self)

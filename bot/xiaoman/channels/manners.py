@@ -35,13 +35,14 @@ LOOPS = (  # how many exchanges in a row of which kind make a loop
     (6, lambda e: e.same_text and e.seconds_after_reply < 2),  # the owner's own auto-reply
     (8, lambda e: e.same_sender and not e.from_owner and e.seconds_after_reply < 2),
     (20, lambda e: e.same_sender and e.in_group and e.seconds_after_reply < 30),
+    (40, lambda e: not e.from_owner and e.seconds_after_reply < 15),
 )
 
 
 @dataclass
 class Rhythm:
     admitted: deque[float] = field(default_factory=deque)
-    exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=20))
+    exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=40))
     last: Received | None = None
     replied_at: float | None = None
     """When she replied, unless she has taken up a message since."""

@@ -34,7 +34,9 @@ async def rows_for(
 ) -> list[Queued]:
     channel = await _channel(links.get(to.channel))
     if channel is None:  # it is off for now; the reply waits, as it is
-        return [Queued(f"{new_id()}-0", to.channel, to.chat, speech.markdown, now)]
+        return [
+            Queued(f"{new_id()}-0", to.channel, to.chat, speech.markdown, now, {"unrendered": True})
+        ]
     can = channel.capabilities
     pieces = [speech.markdown]
     if speech.chatty and not speech.draft:

@@ -9,7 +9,7 @@ from rich.console import Console
 
 from xiaoman.cli.bars import Bars
 from xiaoman.cli.client import Line, connected
-from xiaoman.cli.keyboard import Keyboard
+from xiaoman.cli.keyboard import Keyboard, without_echo
 from xiaoman.cli.markdown import Stream, printable, rendered
 from xiaoman.cli.signals import on_signal
 from xiaoman.phrases import say
@@ -78,7 +78,11 @@ class Chat:
         self._name()
         stream.start()
         try:
-            with on_signal(signal.SIGINT, self._stop), contextlib.closing(self._bars):
+            with (
+                on_signal(signal.SIGINT, self._stop),
+                without_echo(),
+                contextlib.closing(self._bars),
+            ):
                 answer = await self._follow(number, stream)
         finally:
             stream.flush()

@@ -1,9 +1,11 @@
 """`xiaoman doctor`: each check says what it found and, if that is wrong, how to mend it."""
 
 import asyncio
+import difflib
+import os
 import shutil
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import asdict, dataclass
 
 import aiohttp
@@ -72,6 +74,8 @@ async def _examine() -> AsyncIterator[Finding]:
     try:
         settings = load_settings()
         yield Finding("settings", f"valid; the time zone is {settings.timezone}")
+        for finding in _misspelt_variables():
+            yield finding
         yield await asyncio.to_thread(_storage, settings.home)
         choices = [c for m in choices_by_role(settings).values() for c in (m, *m.fallbacks)]
         for choice in {(each.base_url, each.name): each for each in choices}.values():
@@ -86,6 +90,19 @@ async def _examine() -> AsyncIterator[Finding]:
         yield Finding("database", "cannot be used", str(error))
     except OSError as error:
         yield Finding("home", str(error), "Set XIAOMAN_HOME to a folder that you can write to.")
+
+
+def _misspelt_variables() -> Iterator[Finding]:
+    """The environment is shared with other programs, so a start cannot refuse these."""
+    known = [f"XIAOMAN_{name}".upper() for name in ("home", *Settings.model_fields)]
+    for name, field in Settings.model_fields.items():
+        known += [
+            f"XIAOMAN_{name}__{x}".upper() for x in getattr(field.annotation, "model_fields", ())
+        ]
+    for variable in os.environ:
+        if variable.startswith("XIAOMAN_") and variable.partition("__")[0].upper() not in known:
+            for near in difflib.get_close_matches(variable, known, 1, cutoff=0.9):
+                yield Finding(variable, "is no setting, and is ignored", f"Rename it to {near}.")
 
 
 def _storage(home: Home) -> Finding:

@@ -1,7 +1,9 @@
 """What the owner types, with history and completion; or lines from a pipe."""
 
 import asyncio
+import contextlib
 import sys
+from collections.abc import Iterator
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
@@ -10,6 +12,24 @@ from prompt_toolkit.history import InMemoryHistory
 from xiaoman_harness.messages import Json
 
 LEAVE = ("/quit", "/exit")
+
+
+@contextlib.contextmanager
+def without_echo() -> Iterator[None]:
+    """Keys pressed while she writes would land in the middle of her reply."""
+    if sys.platform == "win32" or not sys.stdin.isatty():
+        yield
+        return
+    import termios
+
+    before = termios.tcgetattr(sys.stdin)
+    termios.tcsetattr(
+        sys.stdin, termios.TCSANOW, [*before[:3], before[3] & ~termios.ECHO, *before[4:]]
+    )
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
 
 
 class Keyboard:

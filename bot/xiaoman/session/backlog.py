@@ -37,8 +37,8 @@ def next_turn(db: Connection, session: str) -> Backlog | None:
         return None
 
     messages = taken or list(next(itertools.groupby(waiting, lambda m: _kind(m, preferences)))[1])
-    if not taken and _is_fresh(messages[0], preferences):
-        sessions.start_over(db, session)
+    if _is_fresh(messages[0], preferences):
+        sessions.start_over_if_due(db, session)
     conversation = sessions.conversation(db, session)
     if not taken and conversation.state.question and not _stands_alone(messages[0]):
         messages[0] = _as_answer(db, messages, conversation.state)

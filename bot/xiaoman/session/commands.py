@@ -34,6 +34,10 @@ class Commands:
         for command in commands:
             self.by_name.setdefault(command.name, command)
 
+    def find(self, text: str) -> Command | None:
+        match = COMMAND.fullmatch(text)
+        return self.by_name.get(match[1].lower()) if match else None
+
     def is_command(self, text: str) -> bool:
         """A known one, or a lone `/word`: most likely a slip, and not worth a model call."""
         match = COMMAND.fullmatch(text)

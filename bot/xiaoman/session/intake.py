@@ -78,7 +78,7 @@ class Intake:
             return
 
         message = _received(link.name, session, incoming, self.parts.clock.now().timestamp())
-        if incoming.addressed or await self._names_her(message.text):
+        if incoming.addressed or await self._is_for_her(message):
             await self._take_up(link, message, incoming.from_bot)
         elif self.access.allows(link.name, incoming.group or ""):
             await self.parts.database.write(_store, replace(message, state="overheard"))
@@ -91,6 +91,8 @@ class Intake:
             message = replace(message, state="overheard")
 
         if (stored := await self.parts.database.write(_store, message)) is None:
+            if not self.parts.queue.is_busy(message.session):
+                self.parts.queue.wake(message.session)  # its first delivery may have been cut short
             return
         self.delivery.user_wrote(link.name, message.chat)
         if hold and self.manners.is_news(message.session, hold):
@@ -113,9 +115,12 @@ class Intake:
         else:
             self.parts.queue.wake(message.session, burst_seconds)
 
-    async def _names_her(self, text: str) -> bool:
+    async def _is_for_her(self, message: Received) -> bool:
+        command = self.commands.find(message.text)
+        if command and command.in_groups and self.access.is_owner(message.channel, message.sender):
+            return True
         her = await character.current(self.parts.database, self.parts.settings.language)
-        return calls_her(text, her.names)
+        return calls_her(message.text, her.names)
 
     async def _pair(self, link: Link, incoming: Incoming) -> bool:
         database, now = self.parts.database, self.parts.clock.now().timestamp()
@@ -151,5 +156,5 @@ def _received(channel: str, session: str, incoming: Incoming, now: float) -> Rec
 def _store(db: Connection, message: Received) -> Received | None:
     stored = inbox.add(db, message)
     if stored and message.session == OWNER and message.channel != API:
-        note_owner_chat(db, message.channel, message.chat, message.at)
+        note_owner_chat(db, message)
     return stored

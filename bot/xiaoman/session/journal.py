@@ -47,6 +47,7 @@ class TurnJournal:
 
         def store(db: Connection) -> None:
             self._store(db, checkpoint, "done")
+            sessions.start_over_if_due(db, turn.session)
             transcript.take_in_asides(db, turn.session)
             sessions.set_language(db, turn.session, turn.language)
             outbox.add(db, rows)

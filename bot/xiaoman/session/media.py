@@ -23,11 +23,9 @@ class Fetched:
     image: str | None = None
 
 
-async def fetch(
-    channel: Channel, attachment: Attachment, folder: Path, from_owner: bool, clock: Clock
-) -> Fetched:
+async def fetch(channel: Channel, attachment: Attachment, folder: Path, clock: Clock) -> Fetched:
     kind, name = attachment.kind, safe_name(attachment.name)
-    if kind is MediaKind.FILE and from_owner:
+    if kind is MediaKind.FILE:
         folder /= OWNERS_FILES
     try:
         data = await _download(channel, attachment, clock)
@@ -38,12 +36,8 @@ async def fetch(
     if kind is MediaKind.IMAGE:
         return Fetched("", image=stored)
     if kind is MediaKind.FILE:
-        how = (
-            f"In Work mode, its path is attachment:{stored}"
-            if from_owner
-            else "You cannot open it."
-        )
-        return Fetched(f"[They sent the file {name}, {len(data):,} bytes. {how}]")
+        where = f"In Work mode, its path is attachment:{stored}"
+        return Fetched(f"[They sent the file {name}, {len(data):,} bytes. {where}]")
     playable = await asyncio.to_thread(_decode_voice, folder / stored, data)
     if attachment.transcript:
         return Fetched("[This was a voice note.]")

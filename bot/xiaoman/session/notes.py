@@ -1,5 +1,6 @@
 """A user message for the model: the person's words, under a note that is written once."""
 
+import asyncio
 import contextlib
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -21,22 +22,19 @@ LONGEST_QUOTE, LONGEST_TALK = 1500, 300
 
 
 async def user_message(
-    parts: Parts, links: Mapping[str, Link], message: Received, notes: Sequence[str]
+    parts: Parts,
+    links: Mapping[str, Link],
+    message: Received,
+    notes: Sequence[str],
+    stop: asyncio.Event,
 ) -> UserMessage:
     link, extras = links.get(message.channel), message.extras
     lines, images = list(notes), list(extras.get("images", ()))
     if link and "quote" in extras:
         lines.append(await _quoted(parts, link, message))
-    for fields in extras.get("attachments", ())[:MOST_ATTACHMENTS] if link else ():
+    for fields in extras.get("attachments", ())[:MOST_ATTACHMENTS]:
         attachment = Attachment(**fields | {"kind": MediaKind(fields["kind"])})
-        folder = parts.settings.home.media
-        fetched = await media.fetch(
-            await links[message.channel].channel(),
-            attachment,
-            folder,
-            message.session == OWNER,
-            parts.clock,
-        )
+        fetched = await _fetch(parts, link, message, attachment, stop)
         lines.append(fetched.note)
         images += [fetched.image] if fetched.image else []
     if "task" in extras:
@@ -48,6 +46,23 @@ async def user_message(
 def recent_talk(overheard: Sequence[Received]) -> str:
     lines = [f"{_speaker(m)}: {_one_line(m.text, LONGEST_TALK)}" for m in overheard if m.text]
     return "\n".join(["[Said meanwhile, and not answered:", *lines]) + "]" if lines else ""
+
+
+async def _fetch(
+    parts: Parts, link: Link | None, message: Received, attachment: Attachment, stop: asyncio.Event
+) -> media.Fetched:
+    # No tool of a guest's session could open a file, so it would only fill the disk.
+    if link and (message.session == OWNER or attachment.kind is not MediaKind.FILE):
+        work = media.fetch(await link.channel(), attachment, parts.settings.home.media, parts.clock)
+        fetching, stopped = asyncio.create_task(work), asyncio.create_task(stop.wait())
+        try:
+            await asyncio.wait([fetching, stopped], return_when=asyncio.FIRST_COMPLETED)
+            if fetching.done():
+                return fetching.result()
+        finally:
+            fetching.cancel()
+            stopped.cancel()
+    return media.Fetched(f"[They sent a {attachment.kind} that you cannot open.]")
 
 
 def _heading(parts: Parts, link: Link | None, message: Received) -> str:

@@ -1,5 +1,6 @@
 """How messages enter a run: at its beginning, or to steer it on the way."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ class Opening:
     features: Sequence[Feature]
     links: Mapping[str, Link]
     journal: TurnJournal
+    stop: asyncio.Event
 
     async def begin(self, run: Run) -> None:
         turn, state = self.journal.turn, run.state
@@ -48,6 +50,8 @@ class Opening:
     async def _compose(self, rows: Sequence[Received], lines: list[str]) -> list[UserMessage]:
         messages = []
         for received in rows:
-            messages.append(await notes.user_message(self.parts, self.links, received, lines))
+            messages.append(
+                await notes.user_message(self.parts, self.links, received, lines, self.stop)
+            )
             self.journal.origins[messages[-1].id], lines = received, []
         return messages

@@ -27,6 +27,7 @@ from xiaoman_harness.events import Ending, Status
 from xiaoman_harness.journal import Checkpoint
 from xiaoman_harness.loop import execute
 from xiaoman_harness.models.model import Model
+from xiaoman_harness.recovery import OWN_FAULTS
 from xiaoman_harness.run import Run
 from xiaoman_harness.state import State
 from xiaoman_memory import inbox, sessions
@@ -51,7 +52,7 @@ class Turns:
             return False
         turn, model = self._describe(backlog)
         presence = Presence(self.parts.clock)
-        word = partial(answer_to, turn, model.name, self.parts.settings.home)
+        word = partial(self._word, turn, model.name)
         journal = TurnJournal(self.parts, turn, presence, word, backlog.overheard)
         try:
             ending = await self._run(backlog, journal, model, stop)
@@ -75,6 +76,14 @@ class Turns:
         setup = await setup_for(self.parts, self.features, turn, model)
         request = setup.request(conversation.messages, conversation.digest)
         await self.parts.roles.warm(turn.mode.role, request)
+
+    def _word(self, turn: Turn, model: str, ending: Ending) -> Answer:
+        trouble = f"failing for {turn.session}"
+        if not ending.error or ending.error.fault in OWN_FAULTS:
+            self.alerts.over(trouble)
+        elif turn.session != OWNER and not self.alerts.is_news(trouble):
+            return Answer(ending.status, ending.text)  # apologising each time would feed a bot
+        return answer_to(turn, model, self.parts.settings.home, ending)
 
     def _describe(self, backlog: Backlog) -> tuple[Turn, Model]:
         settings, preferences, first = self.parts.settings, backlog.preferences, backlog.messages[0]
@@ -108,7 +117,7 @@ class Turns:
             await presence.begin(self.links.get(last.channel), last, backlog.resumed)
         watched = presence.streams or any(w.streams for w in parts.replies.waiters(turn.messages))
         reporter = Reporter(parts, turn, presence, self.alerts)
-        opening = Opening(parts, self.features, self.links, journal)
+        opening = Opening(parts, self.features, self.links, journal, stop)
         setup = await setup_for(parts, self.features, turn, model)
         run = Run(
             setup,

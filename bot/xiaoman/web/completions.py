@@ -13,7 +13,7 @@ from xiaoman.app import Service
 from xiaoman.channels.terminal import API
 from xiaoman.session import media
 from xiaoman.session.replies import Answer, Notice
-from xiaoman.web.conversing import converse
+from xiaoman.web.conversing import LONGEST_MESSAGE, TOO_LONG, converse
 from xiaoman.web.guard import refusal
 from xiaoman_harness.events import Event, Status, Text, ToolStarted
 from xiaoman_harness.messages import Json, new_id
@@ -25,7 +25,7 @@ Updates = AsyncIterator[Event | Notice | Answer]
 class Part(BaseModel):
     type: str
     text: str = ""
-    image_url: dict[str, str] = {}
+    image_url: dict[str, str | None] = {}
 
 
 class ChatMessage(BaseModel):
@@ -64,10 +64,12 @@ async def complete(service: Service, request: web.Request) -> web.StreamResponse
 def _newest(body: Completion) -> tuple[str, list[bytes]]:
     content = next((m.content for m in reversed(body.messages) if m.role == "user"), None) or ""
     parts = [Part(type="text", text=content)] if isinstance(content, str) else content
-    urls = [part.image_url.get("url", "") for part in parts if part.type == "image_url"]
+    urls = [part.image_url.get("url") or "" for part in parts if part.type == "image_url"]
     if not all(url.startswith("data:") for url in urls):
         raise ValueError("An image must be a data: URL. She fetches no address on a client's word.")
     text = "\n".join(part.text for part in parts if part.text).strip()
+    if len(text) > LONGEST_MESSAGE:
+        raise ValueError(TOO_LONG)
     if not text and not urls:
         raise ValueError("messages must hold a user message that is not empty.")
     return text, [base64.b64decode(url.partition(",")[2]) for url in urls]

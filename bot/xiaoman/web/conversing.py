@@ -10,6 +10,7 @@ from xiaoman_harness.messages import Json, new_id
 from xiaoman_memory.errors import StorageError
 
 LONGEST_MESSAGE = 1_000_000
+TOO_LONG = f"A message may have {LONGEST_MESSAGE:,} characters."
 
 
 async def converse(
@@ -17,7 +18,7 @@ async def converse(
 ) -> AsyncGenerator[Event | Notice | Answer]:
     """The last item is the answer. A client that leaves early does not stop the turn."""
     if len(text) > LONGEST_MESSAGE:
-        yield Answer(Status.ERROR, addendum=f"A message may have {LONGEST_MESSAGE:,} characters.")
+        yield Answer(Status.ERROR, addendum=TOO_LONG)
         return
     key = new_id()
     with service.parts.replies.waiting(key, streams) as waiter:

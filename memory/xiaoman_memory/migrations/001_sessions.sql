@@ -14,7 +14,7 @@ CREATE TABLE sessions (
 -- Each accepted message, stored before it is acknowledged. 'taken' rows are the turn under way,
 -- which a restart resumes. 'overheard' ones start no turn, but are context for the next.
 CREATE TABLE inbox (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     session TEXT NOT NULL,
     channel TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -29,6 +29,7 @@ CREATE TABLE inbox (
     UNIQUE (channel, key)
 ) STRICT;
 CREATE INDEX inbox_open ON inbox (session, id) WHERE state != 'done';
+CREATE INDEX inbox_blank ON inbox (at) WHERE state = 'done' AND text = '' AND extras = '{}';
 CREATE INDEX inbox_quoted ON inbox (channel, chat, message_id);
 
 -- The transcript. 'live' messages are in the prompt, 'past' ones have left it, and 'withheld' ones

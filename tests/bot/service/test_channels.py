@@ -230,6 +230,29 @@ async def test_unasked_words_go_to_the_last_used_channel_or_else_the_next(her, q
     assert (len(qq.sent), len(telegram.sent)) == (2, 2)
 
 
+async def test_a_reply_stored_while_its_channel_was_off_is_rendered_later(her, vendor, telegram):
+    await her.start(telegram)
+    vendor.answers(Hangs(), "One<two. " * 700)
+    await telegram.say("write a lot")
+    await vendor.was_called()
+    her.peers.clear()
+    await her.restart(telegram__token=None)
+    await vendor.was_called(2)
+    await her.settled()
+    await her.stop()
+
+    await her.start(telegram)
+
+    assert "".join(await telegram.replies(2)).count("One<two.") == 700
+
+
+async def test_a_channel_that_never_connects_is_reported(her, qq, telegram, clock):
+    her.clock = clock
+    await her.start(telegram, qq__token=qq.token)
+    await eventually(lambda: clock.advance(5) or telegram.sent)
+    assert "QQ is not connected" in telegram.texts()[0]
+
+
 def test_a_channel_that_is_off_costs_no_import(vendor):
     script = """
 import asyncio, sys

@@ -122,7 +122,7 @@ async def test_the_key_goes_to_a_keyring_if_there_is_one(
 async def test_doctor_says_what_is_wrong_and_how_to_mend_it(her):
     assert (await xiaoman("doctor"))[0] == 0
 
-    her.set(model__api_key="sk-expired-key", qq__token="t")
+    her.set(model__api_key="sk-expired-key", qq__token="t", qq_owner=1)
     code, out, _ = await xiaoman("doctor", "--json")
 
     remedies = {check["subject"]: check["remedy"] for check in json.loads(out)["checks"]}
@@ -130,6 +130,7 @@ async def test_doctor_says_what_is_wrong_and_how_to_mend_it(her):
     assert "xiaoman setup" in remedies["model fake"]
     assert "sk-expired-key" not in out
     assert "xiaoman pair" in out
+    assert "XIAOMAN_QQ__OWNER" in remedies["XIAOMAN_QQ_OWNER"]
 
 
 async def test_a_backup_made_while_she_runs_brings_everything_back(her, vendor, tmp_path):
@@ -138,7 +139,13 @@ async def test_a_backup_made_while_she_runs_brings_everything_back(her, vendor, 
     her.home.media.mkdir()
     (her.home.media / "photo").write_bytes(b"pixels")
     (workspace := her.home.path / "my-project").mkdir()
+    her.home.config.write_text(
+        '[[model.fallbacks]]\nbase_url = "http://a"\nname = "a"\napi_key = "sk-typed"\n'
+    )
     assert (await xiaoman("backup", "all.zip"))[0] == 0
+    her.home.config.unlink()
+    settings = zipfile.ZipFile("all.zip").read("config.toml")
+    assert (b"http://a" in settings, b"sk-typed" in settings) == (True, False)
     assert "token" not in zipfile.ZipFile("all.zip").namelist()
     for refused in (await xiaoman("restore", "all.zip"), await xiaoman("reset", stdin="reset\n")):
         assert "already running" in refused[2]

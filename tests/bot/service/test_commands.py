@@ -3,6 +3,7 @@ import pytest
 from support.service import next_frame
 from support.vendor import Hangs, Says
 from support.waiting import eventually
+from xiaoman.channels.announcer import Announcement
 
 
 async def test_stop_passes_the_queue_and_the_next_message_is_answered(her, vendor, qq):
@@ -86,3 +87,15 @@ async def test_commands_call_no_model_and_follow_the_language_spoken(her, vendor
 async def test_a_path_is_no_command(her, vendor):
     await her.start()
     assert await her.ask("/etc/hosts has a typo") == "ok"
+
+
+async def test_what_she_says_unasked_after_new_is_part_of_the_new_conversation(her, vendor):
+    await her.start()
+    await her.ask("hello")
+    await her.ask("/new")
+    await her.parts.announcer.announce(Announcement("Time for your pills"))
+
+    await her.ask("took them")
+
+    [request] = [each for each in vendor.requests if "took them" in each.text]
+    assert {"role": "assistant", "content": "Time for your pills"} in request.messages

@@ -1,5 +1,9 @@
+import time
+
 from support.vendor import Fails, Says
 from support.waiting import eventually
+from xiaoman.channels import pairing
+from xiaoman.channels.announcer import Announcement
 
 SECRET = "kumquat7391"
 
@@ -98,11 +102,11 @@ async def test_only_the_owner_hears_of_a_wrong_key_and_only_once(her, vendor, qq
     vendor.script = lambda _: Fails(401, {"error": {"message": "Incorrect API key"}})
     for count, text in enumerate(["hello there", "anyone home"], 1):
         await qq.say(text, qq.stranger, qq.group)
-        await qq.replies(count, qq.group)
+        await vendor.was_called(count)
     await qq.replies(1, qq.owner)
     await her.settled()
 
-    assert qq.texts(qq.group) == ["Sorry, I can't answer that right now."] * 2
+    assert qq.texts(qq.group) == ["Sorry, I can't answer that right now."]
     [alert] = qq.texts(qq.owner)
     assert "API key" in alert
 
@@ -137,3 +141,23 @@ async def test_the_owner_allows_and_blocks_by_command(her, vendor, qq):
     await qq.say("/mode")
     await qq.replies(2, qq.owner)
     assert len(vendor.requests) == 1
+
+
+async def test_the_owner_allows_a_group_from_inside_it(her, qq):
+    await her.start(qq)
+    await qq.say("/allow", qq.owner, qq.group, mention=False)
+    await qq.replies()
+    await qq.say("hello", qq.stranger, qq.group)
+    assert (await qq.replies(2))[1] == "ok"
+
+
+async def test_an_unlinked_account_hears_nothing_more(her, qq):
+    await her.start(qq)
+    await qq.say(await her.parts.database.write(pairing.new_code, time.time()), qq.stranger)
+    await qq.replies()
+    await her.ask(f"/block qq {qq.stranger}")
+
+    await her.parts.announcer.announce(Announcement("Time for your pills"))
+
+    assert await qq.replies(chat=qq.owner) == ["Time for your pills"]
+    assert len(qq.texts(qq.stranger)) == 1

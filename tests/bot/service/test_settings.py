@@ -52,6 +52,8 @@ def test_the_example_is_valid_with_every_line_switched_on():
         ("XIAOMAN_PORT=http", "XIAOMAN_PORT"),
         ("XIAOMAN_TIMEZONE=Mars/Olympus", "XIAOMAN_TIMEZONE"),
         ("XIAOMAN_MODEL__APIKEY=sk-secret", "nearest is api_key"),
+        ("XIAOMAN_TIMEZONE=Asia", "Asia/Shanghai"),
+        ("XIAOMAN_TELEGRAM__OWNER=@ada", "number"),
         ("XIAOMAN_TIMEZNE=UTC", "nearest is timezone"),
         ("XIAOMAN_MODEL__API_KEY=sk-secret", "base_url"),
         ("XIAOMAN_QQ__TOKEN=sk-secret密", "copy it again"),

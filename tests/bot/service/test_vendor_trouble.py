@@ -161,3 +161,15 @@ async def test_the_budget_is_a_hard_cap_that_survives_a_restart_until_midnight(h
 
     clock.advance(12 * 3600)
     assert await her.ask("good morning") == "ok"
+
+
+@pytest.mark.parametrize("always", [Says(""), Fails(500)])
+async def test_a_message_that_always_breaks_the_vendor_spoils_nothing(hurried, vendor, always):
+    await hurried.start()
+    vendor.script = lambda request: always if "poison" in request.text else "ok"
+    await hurried.ask("my name is Ada")
+
+    assert (await hurried.answer("poison"))["status"] == "error"
+
+    assert await hurried.ask("what is my name?") == "ok"
+    assert "my name is Ada" in vendor.requests[-1].text
