@@ -1,0 +1,44 @@
+"""`xiaoman mcp`: serve other agents, and list the servers that she uses."""
+
+import asyncio
+
+import typer
+
+from xiaoman.cli.shared import AsJson, database_of, load, print_json
+from xiaoman.errors import UserError
+
+mcp = typer.Typer(help="Serve other agents over MCP, and list the MCP servers that she uses.")
+
+
+@mcp.command()
+def serve() -> None:
+    """Offer recall, reminders and "tell the owner" on stdio, whether or not the service runs."""
+    from xiaoman.mcp.serving import server_for
+    from xiaoman.mcp.visitors import Reception
+    from xiaoman_harness.clock import Clock
+
+    async def run() -> None:
+        settings = load()
+        async with database_of(settings.home) as database:
+            await server_for(Reception(settings, database, Clock())).run_stdio_async()
+
+    asyncio.run(run())
+
+
+@mcp.command("list")
+def list_servers(as_json: AsJson = False) -> None:
+    """Start each server of mcp.json, and list its tools as permission rules name them."""
+    from xiaoman.cli.markdown import printable
+    from xiaoman.mcp.config import FILE
+    from xiaoman.mcp.survey import survey
+
+    home = load().home
+    servers, mistakes = asyncio.run(survey(home))
+    names = [f"{server}/{offer.name}" for server, offers in servers.items() for offer in offers]
+    problems = [f"{mistake.subject}: {mistake.cause}" for mistake in mistakes]
+    if as_json:
+        print_json({"tools": names, "problems": problems})
+    elif names or not problems:
+        typer.echo(printable("\n".join(names)) or f"No server in {home.path / FILE} offers a tool.")
+    if problems:
+        raise UserError(printable("\n".join([*problems, f"Mend {home.path / FILE}."])))

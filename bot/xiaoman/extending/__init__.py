@@ -1,0 +1,1 @@
+"""What MCP servers, skills, subagents and plugins have in common."""

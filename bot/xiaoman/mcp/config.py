@@ -1,0 +1,147 @@
+"""`mcp.json` in the home: the `mcpServers` JSON that other clients use too."""
+
+import hashlib
+import json
+import os
+import re
+from collections import Counter
+from itertools import pairwise
+from typing import Annotated, Any, Self
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from xiaoman.extending.mistakes import Mistake, cause_of
+from xiaoman.home import Home
+
+FILE = "mcp.json"
+LARGEST_BYTES = 2**20
+VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+SOUNDS_SECRET = re.compile("key|token|secret|passw|auth(?!or_)|credential|cookie", re.IGNORECASE)
+
+
+def _expanded(text: str) -> str:
+    def value(match: re.Match[str]) -> str:
+        if (found := os.environ.get(match[1], match[2])) is None:
+            raise ValueError(f"the environment variable {match[1]} is not set")
+        return found
+
+    return VARIABLE.sub(value, text)
+
+
+def _spelt(value: object) -> object:
+    return json.dumps(value) if isinstance(value, bool | int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_spelt), AfterValidator(_expanded)]
+
+
+class Entry(BaseModel):
+    """Other clients' own keys, such as `autoApprove`, are ignored."""
+
+    model_config = ConfigDict(frozen=True)
+
+    command: Text = ""
+    args: list[Text] = Field([], repr=False)
+    env: dict[str, Text] = Field({}, repr=False)
+    cwd: Text = "~"
+    url: Text = Field("", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"), repr=False)
+    headers: dict[str, Text] = Field({}, repr=False)
+    type: str = ""
+    timeout: float = Field(60, gt=0)
+    trust: bool = False
+    """Believe the server when it says that a tool only reads."""
+
+    @model_validator(mode="after")
+    def _can_be_reached(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError('it needs either a "command" or a "url"')
+        address = urlsplit(self.url)
+        if self.url and not (address.scheme in ("http", "https") and address.hostname):
+            raise ValueError("url: needs a whole address, such as https://example.com/mcp")
+        if self.type.lower() == "sse":
+            raise ValueError("type: SSE is not supported; use the server's streamable HTTP address")
+        if self.timeout > 3600:
+            raise ValueError("timeout: it counts seconds, and may be 3600 at most")
+        for name, value in self.headers.items():
+            if not ((name + value).isascii() and (name + value).isprintable()):
+                raise ValueError(f"headers.{name}: holds a character that no header has")
+        return self
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(ascii(self.model_dump()).encode()).hexdigest()
+
+    def without_secrets(self, text: str, shortest: int = 6) -> str:
+        """Servers repeat a key in their errors."""
+        address = urlsplit(self.url)
+        words = [word for argument in self.args for word in argument.split("=", 1)]
+        flags = [(flag, value) for flag, value in pairwise(words) if flag.startswith("-")]
+        named = [*self.env.items(), *self.headers.items(), *parse_qsl(address.query), *flags]
+        given = " ".join([self.url, *self.args, *self.env.values(), *self.headers.values()])
+        named += [(name, value) for name, value in os.environ.items() if value in given]
+        secrets = [value.rpartition(" ")[2] for name, value in named if SOUNDS_SECRET.search(name)]
+        secrets += re.findall(r"://[^/\s:@]*:([^/\s@]+)@", given)
+        for secret in sorted(secrets, key=len, reverse=True):
+            text = text.replace(secret, "[secret]") if len(secret) >= shortest else text
+        return text
+
+
+def read_config(home: Home) -> tuple[dict[str, Entry], list[Mistake]]:
+    try:
+        listed = _listed(home)
+    except FileNotFoundError:
+        return {}, []
+    except RecursionError:
+        return {}, [Mistake(FILE, "it is nested too deeply")]
+    except (OSError, ValueError) as error:
+        return {}, [Mistake(FILE, cause_of(error))]
+    entries, mistakes = {}, []
+    for name, fields in listed.items():
+        try:
+            if not isinstance(fields, dict):
+                raise ValueError('it must be an object, such as {"command": "…"}')
+            given = {key: value for key, value in fields.items() if value is not None}
+            if Switch.model_validate(given).is_on:
+                entries[name] = Entry.model_validate(given)
+        except ValueError as error:
+            mistakes.append(Mistake(f"MCP server {name}", cause_of(error)))
+    return entries, mistakes
+
+
+class Switch(BaseModel):
+    disabled: bool = False
+    enabled: bool = Field(True, validation_alias=AliasChoices("enabled", "isActive"))
+
+    @property
+    def is_on(self) -> bool:
+        return self.enabled and not self.disabled
+
+
+def _listed(home: Home) -> dict[str, Any]:
+    with (home.path / FILE).open("rb") as file:
+        data = file.read(LARGEST_BYTES + 1)
+    if len(data) > LARGEST_BYTES:
+        raise ValueError(f"it is larger than {LARGEST_BYTES // 2**20} MB")
+    top = json.loads(data if data.strip() else b"{}", object_pairs_hook=_without_doubles)
+    if top == {}:
+        return {}
+    listed = top.get("mcpServers", top.get("servers")) if isinstance(top, dict) else None
+    if not isinstance(listed, dict):
+        raise ValueError('it must have the form {"mcpServers": {"name": {…}}}')
+    return listed
+
+
+def _without_doubles(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f'"{key}" stands twice in one object')
+    return dict(pairs)

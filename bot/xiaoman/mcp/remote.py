@@ -1,0 +1,103 @@
+"""A server's tool as one of hers: its name, what a call would do, and the call."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import BaseModel, ConfigDict
+
+from xiaoman.mcp.offer import Offer
+from xiaoman.mcp.server import SECONDS_AROUND_A_CALL, Server
+from xiaoman_harness.models.model import ToolSpec
+from xiaoman_harness.policy import Intent, Risk
+from xiaoman_harness.tools import Effect, Tool, ToolFailure, ToolUncertain
+
+LONGEST_NAME = 64
+LONGEST_DESCRIPTION = 2000
+COMBINERS = {"anyOf", "oneOf", "allOf", "not", "enum"}
+
+
+class AnyArguments(BaseModel):
+    """The server checks them against its own schema."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+@dataclass(frozen=True)
+class Remote:
+    server: Server
+    offer: Offer
+
+    @property
+    def target(self) -> str:
+        return f"{self.server.name}/{self.offer.name}"
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        schema = {key: value for key, value in self.offer.schema.items() if key != "$schema"}
+        parameters = {"type": "object", "properties": {}} | schema
+        return ToolSpec(self._name(), self.offer.description[:LONGEST_DESCRIPTION], parameters)
+
+    @property
+    def suits_every_vendor(self) -> bool:
+        """One schema that a vendor dislikes would fail the whole request."""
+        return not COMBINERS & self.offer.schema.keys() and _is_plain(self.spec.parameters)
+
+    @property
+    def only_reads(self) -> bool:
+        return self.server.entry.trust and self.offer.claims_read_only
+
+    async def intent(self, /, **arguments: object) -> Intent:
+        required = self.offer.schema.get("required") or ()
+        if missing := [name for name in required if name not in arguments]:
+            raise ToolFailure(f"bad arguments: {len(missing)} that its schema requires are missing")
+        reading = Risk.READ if self.offer.claims_closed_world else Risk.FETCH
+        shown = f"{self.target}\n{json.dumps(arguments, ensure_ascii=False, indent=2)}"
+        risk = reading if self.only_reads else Risk.OUTWARD
+        return Intent(risk, self.target, shown, scope=self.target)
+
+    async def call(self, /, **arguments: object) -> str:
+        try:
+            return await self.server.call(self.offer.name, arguments)
+        except ToolUncertain as error:
+            if self.only_reads:
+                raise ToolFailure(str(error)) from None
+            raise
+
+    def as_tool(self) -> Tool:
+        return Tool(
+            self.spec,
+            self.call,
+            AnyArguments,
+            Effect.READ if self.only_reads else Effect.ONCE,
+            parallel=self.only_reads,
+            alone=False,
+            timeout=self.server.entry.timeout + SECONDS_AROUND_A_CALL,
+            family="mcp",
+            foreign=True,
+            retells=False,
+            intent=self.intent,
+            bound=True,
+        )
+
+    def _name(self) -> str:
+        """It depends on nothing else, so an approval or a rule cannot pass to another tool."""
+        server, tool = self.server.name, self.offer.name
+        wanted = f"mcp__{server}__{tool}"
+        valid = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)
+        if valid == wanted and len(valid) <= LONGEST_NAME and "__" not in f"{server}_":
+            return valid
+        mark = hashlib.sha256(ascii((server, tool)).encode()).hexdigest()[:8]
+        return f"{valid[: LONGEST_NAME - 9]}_{mark}"
+
+
+def _is_plain(node: object) -> bool:
+    if isinstance(node, list):
+        return all(map(_is_plain, node))
+    if not isinstance(node, dict):
+        return True
+    if "$ref" in node or (node.get("type") == "array" and "items" not in node):
+        return False
+    return all(map(_is_plain, node.values()))

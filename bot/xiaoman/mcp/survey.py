@@ -1,0 +1,20 @@
+"""Try each server once, for `xiaoman doctor` and `xiaoman mcp list`."""
+
+import asyncio
+
+from xiaoman.extending.mistakes import Mistake
+from xiaoman.home import Home
+from xiaoman.mcp.config import read_config
+from xiaoman.mcp.offer import Offer
+from xiaoman.mcp.server import Server
+
+
+async def survey(home: Home) -> tuple[dict[str, list[Offer]], list[Mistake]]:
+    entries, mistakes = await asyncio.to_thread(read_config, home)
+    servers = [Server(name, entry) for name, entry in entries.items()]
+    try:
+        await asyncio.gather(*(server.reach() for server in servers))
+    finally:
+        await asyncio.gather(*(server.close() for server in servers))
+    mistakes += [Mistake(f"MCP server {s.name}", s.trouble) for s in servers if s.trouble]
+    return {s.name: s.offers for s in servers if s.offers is not None}, mistakes

@@ -1,0 +1,1 @@
+"""Features from other packages, off until the owner names them."""
