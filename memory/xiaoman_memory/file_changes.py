@@ -1,5 +1,6 @@
 """The journal of changes to files, with the old bytes that `/undo` needs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xiaoman_memory.database import Connection
@@ -42,32 +43,29 @@ def remove(db: Connection, number: int) -> None:
     db.execute("DELETE FROM file_changes WHERE id = ?", (number,))
 
 
-def claim_last_task(db: Connection, undo: int) -> list[Change]:
-    """Its changes, oldest first. The same `undo` gets the same ones again after a crash."""
-    db.execute(
-        """UPDATE file_changes SET undone_by = :undo
-           WHERE undone_by IS NULL
-             AND task = (SELECT task FROM file_changes WHERE undone_by IS NULL ORDER BY id DESC)
-             AND NOT EXISTS (SELECT 1 FROM file_changes WHERE undone_by = :undo)""",
-        {"undo": undo},
+def to_undo(db: Connection, undo: int) -> list[Change]:
+    """The last task's, oldest first. After a crash, the same `undo` gets the same ones again."""
+    last = "SELECT task FROM file_changes WHERE undone_by IS NULL ORDER BY id DESC"
+    return _select(db, "undone_by = ?", undo) or _select(
+        db, f"undone_by IS NULL AND task = ({last})"
     )
-    rows = db.execute(
-        """SELECT task, path, name, before, after, new_folders, at, id FROM file_changes
-           WHERE undone_by = ? ORDER BY id""",
-        (undo,),
-    )
-    return [Change(*row) for row in rows]
 
 
-def release(db: Connection, undo: int, path: str) -> None:
-    """That file could not be written, so the next `/undo` tries it again."""
-    sql = "UPDATE file_changes SET undone_by = NULL WHERE undone_by = ? AND path = ?"
-    db.execute(sql, (undo, path))
+def mark(db: Connection, changes: Iterable[Change], undo: int | None) -> None:
+    """None leaves them for the next undo."""
+    sql = "UPDATE file_changes SET undone_by = ? WHERE id = ?"
+    db.executemany(sql, [(undo, change.id) for change in changes])
 
 
 def old_bytes(db: Connection, number: int) -> bytes | None:
     data: bytes | None = db.execute("SELECT data FROM old_files WHERE change = ?", (number,)).get
     return data
+
+
+def _select(db: Connection, condition: str, *values: int) -> list[Change]:
+    columns = "task, path, name, before, after, new_folders, at, id"
+    sql = f"SELECT {columns} FROM file_changes WHERE {condition} ORDER BY id"
+    return [Change(*row) for row in db.execute(sql, values)]
 
 
 def _prune(db: Connection, newest: Change) -> None:

@@ -24,6 +24,10 @@ def digest(data: bytes | None) -> str | None:
     return None if data is None else hashlib.sha256(data).hexdigest()
 
 
+def has_link(path: Path) -> bool:
+    return any(map(os.path.islink, (path, *path.parents)))
+
+
 def read(path: Path, megabytes: int = MEGABYTES) -> bytes | None:
     try:
         with open(path, "rb", opener=lambda name, mode: os.open(name, mode | _CAREFULLY)) as file:
@@ -45,7 +49,7 @@ def replace(path: Path, data: bytes | None, expected: str | None) -> None:
     try:
         if data is not None:
             _write_draft(draft, data, path)
-        if Path(os.path.realpath(path)) != path or digest(read(path)) != expected:
+        if has_link(path) or digest(read(path)) != expected:
             raise Changed(path)
         if data is None:
             path.unlink()

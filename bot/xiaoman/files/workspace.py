@@ -9,6 +9,7 @@ from pathlib import Path
 
 from xiaoman.files import closed, disk
 from xiaoman.home import Home
+from xiaoman.session.media import OWNERS_FILES
 from xiaoman_harness.tools import ToolFailure
 
 ATTACHMENT = "attachment:"
@@ -57,8 +58,7 @@ class Workspace:
         path = Path(os.path.realpath(named)) if is_near else named
         if not path.is_relative_to(self.real_root):
             raise ToolFailure(f"{given} is outside the workspace, {self.root}")
-        # At a loop of links, realpath gives up and leaves the links after it unresolved.
-        if Path(os.path.realpath(path)) != path:
+        if disk.has_link(path):  # at a loop, realpath gives up and leaves the rest unresolved
             raise ToolFailure(f"{given} leads through a loop of links")
         if self.is_in_home(path):
             raise ToolFailure(f"{given} is closed: it is part of Xiaoman's own data")
@@ -99,7 +99,7 @@ class Workspace:
 
     @property
     def _attachments(self) -> Path:
-        return self.real_home / self.home.media.name / "owner"
+        return self.real_home / self.home.media.name / OWNERS_FILES
 
     def _attachment(self, given: str) -> Path:
         name = given.removeprefix(ATTACHMENT)

@@ -1,0 +1,21 @@
+"""The variables that a command gets. Any other may hold a secret."""
+
+import os
+
+PASSED = {
+    *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ"),
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "JAVA_HOME", "GOROOT", "RUSTUP_HOME"),
+    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP"),
+    *("USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMFILES", "PROGRAMDATA"),
+}
+PROXIES = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
+UNATTENDED = {"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
+
+
+def environment(network: bool) -> dict[str, str]:
+    return UNATTENDED | {
+        name: value
+        for name, value in os.environ.items()
+        # A proxy's address with an @ holds a password.
+        if name in PASSED or (network and name.upper() in PROXIES and "@" not in value)
+    }

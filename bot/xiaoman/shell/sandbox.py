@@ -1,0 +1,93 @@
+"""Which sandbox is in force, and running a command line in it."""
+
+import asyncio
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from xiaoman.shell import bubblewrap, programs, running, seatbelt
+from xiaoman.shell.environment import environment
+from xiaoman.shell.running import Finished
+from xiaoman.shell.view import View
+
+SECONDS_TO_PROBE = 20
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    name: str
+    program: str
+    arguments: Callable[[View, Path], list[str]]
+    remedy: str
+
+    async def run(self, command: str, view: View, seconds: float) -> Finished:
+        with tempfile.TemporaryDirectory(prefix="xiaoman-", ignore_cleanup_errors=True) as made:
+            scratch = await asyncio.to_thread(Path(made).resolve)
+            arguments = await asyncio.to_thread(self.arguments, view, scratch)
+            variables = environment(view.network) | {"TMPDIR": str(scratch)}
+            program = [self.program, *arguments, *in_shell(command)]
+            return await running.run(program, view.workspace, variables, seconds)
+
+
+@dataclass(frozen=True)
+class NoSandbox:
+    why: str
+    remedy: str = ""
+
+
+SANDBOXES = {
+    "linux": Sandbox(
+        "bubblewrap",
+        "bwrap",
+        bubblewrap.arguments,
+        "Install the package bubblewrap, and let it make user namespaces.",
+    ),
+    "darwin": Sandbox(
+        "Seatbelt",
+        "/usr/bin/sandbox-exec",
+        seatbelt.arguments,
+        "Start Xiaoman outside any other sandbox.",
+    ),
+}
+
+
+def in_shell(command: str) -> list[str]:
+    if sys.platform == "win32":
+        return ["powershell", "-NoProfile", "-NonInteractive", "-Command", command]
+    return [shutil.which("bash", path="/usr/bin:/bin") or "/bin/sh", "-c", "--", command]
+
+
+async def probe() -> Sandbox | NoSandbox:
+    """Being installed is not enough: it must run a command, and keep a file from it."""
+    sandbox = SANDBOXES.get(sys.platform)
+    if sandbox is None:
+        return NoSandbox("this system has none")
+    program = shutil.which(sandbox.program)
+    if program is None:
+        return NoSandbox(f"{sandbox.name} is not installed", sandbox.remedy)
+    sandbox = replace(sandbox, program=program)
+    with tempfile.TemporaryDirectory(prefix="xiaoman-") as made:
+        view = await asyncio.to_thread(_trial, Path(made))
+        test = "echo > made && ! cat ../outside && echo confined"
+        tried = await sandbox.run(test, view, SECONDS_TO_PROBE)
+    if tried.output.endswith("confined\n"):
+        return sandbox
+    said = " ".join(tried.output.split())[:200]
+    return NoSandbox(f"{sandbox.name} does not work here ({said})", sandbox.remedy)
+
+
+async def diagnose() -> tuple[str, str]:
+    """For `xiaoman doctor`: what is in force and, if there could be more, how to get it."""
+    found = await probe()
+    if isinstance(found, Sandbox):
+        return f"commands run in {found.name}", ""
+    return f"none, so every command asks first: {found.why}", found.remedy
+
+
+def _trial(folder: Path) -> View:
+    (folder / "outside").touch()
+    (folder / "inside").mkdir()
+    return View(folder.resolve() / "inside", False, programs.installed())

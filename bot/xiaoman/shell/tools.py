@@ -1,0 +1,71 @@
+"""The tool that runs a command."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
+
+from xiaoman.files.workspace import Workspace
+from xiaoman.phrases import Language, say
+from xiaoman.shell import running
+from xiaoman.shell.environment import environment
+from xiaoman.shell.sandbox import NoSandbox, Sandbox, in_shell, probe
+from xiaoman.shell.settings import ShellSettings
+from xiaoman.shell.view import view_of
+from xiaoman_harness.policy import Intent, Risk
+from xiaoman_harness.tools import Effect, ToolFailure, tool
+
+MOST_SECONDS = 1800
+LONGEST_COMMAND = 30_000
+
+
+@dataclass(frozen=True)
+class Shell:
+    workspace: Workspace
+    settings: ShellSettings
+    language: Language
+    probed: list[Sandbox | NoSandbox] = field(default_factory=list)
+    """The probe's result, once there is one. Turns share it."""
+
+    async def sandbox(self) -> Sandbox | NoSandbox:
+        if not self.probed:
+            self.probed.append(await probe())
+        return self.probed[0]
+
+
+async def _runs(shell: Shell, command: str, seconds: int, network: bool) -> Intent:
+    if not command.strip() or "\0" in command or len(command) > LONGEST_COMMAND:
+        raise ToolFailure(f"a command has 1 to {LONGEST_COMMAND:,} characters, and no NUL")
+    folder = await asyncio.to_thread(shell.workspace.resolve, ".")
+    warning = say(shell.language, "files.command_network") if network else ""
+    if isinstance(await shell.sandbox(), NoSandbox):
+        warning = say(shell.language, "files.command_unconfined")
+    return Intent(Risk.COMMAND, command, f"{folder}$ {command}", warning)
+
+
+@tool(effect=Effect.ONCE, family="shell", intent=_runs, foreign=True, timeout=MOST_SECONDS + 60)
+async def run_command(
+    shell: Shell,
+    command: str,
+    seconds: Annotated[int, Field(ge=1, le=MOST_SECONDS)] = 120,
+    network: bool = False,
+) -> str:
+    """Run a shell command in the workspace, for 120 seconds unless told. Other folders are out of
+    reach, .git is read-only, secret files look empty, and nothing stays running. Set `network`
+    only if it needs that."""
+    folder, sandbox = shell.workspace.real_root, await shell.sandbox()
+    try:
+        await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
+        if isinstance(sandbox, Sandbox):
+            also = shell.settings.readable
+            view = await asyncio.to_thread(view_of, shell.workspace, also, network)
+            finished = await sandbox.run(command, view, seconds)
+        else:
+            finished = await running.run(in_shell(command), folder, environment(network), seconds)
+    except OSError as error:
+        raise ToolFailure(f"the command could not start: {error}") from None
+    ending = (
+        f"Stopped after {finished.stopped}" if finished.stopped else f"Exit code {finished.code}"
+    )
+    return f"[{ending}]\n{finished.output}".rstrip()

@@ -1,0 +1,146 @@
+import hashlib
+
+import pytest
+
+from xiaoman.feature import CommandCall
+from xiaoman.files import disk
+from xiaoman.files.editor import Editor
+from xiaoman.files.undo import undo
+from xiaoman.files.workspace import Workspace
+from xiaoman_harness.tools import ToolFailure
+from xiaoman_memory import file_changes
+from xiaoman_memory.inbox import Received
+
+
+def write(path, content):
+    return "write_file", {"path": path, "content": content}
+
+
+@pytest.fixture
+def save(her, workspace):
+    async def save(task, name, data, workspace=workspace):
+        editor = Editor(workspace, her.parts.database, her.clock, task)
+        await editor.save(await editor.open(name), data)
+
+    return save
+
+
+async def test_undo_takes_back_one_task_at_a_time_also_after_a_restart(her, task, folder):
+    plan = folder / "plan.txt"
+    plan.write_bytes(original := "计划\r\n".encode("gbk"))
+    await her.start()
+    await task(write("plan.txt", "计划一\n"))
+    await task(
+        *(write("plan.txt", "二\n"), write("plan.txt", "三\n")),
+        *(write("new/deep/a.txt", "a"), write("new/b.txt", "b")),
+    )
+    await her.restart()
+
+    assert await her.ask("/undo") == (
+        "Back as before: `plan.txt`\n\nRemoved what I had made: `new/deep/a.txt`, `new/b.txt`"
+    )
+    assert plan.read_bytes() == "计划一\r\n".encode("gbk")
+    assert list(folder.iterdir()) == [plan]
+    await her.ask("/undo")
+    assert plan.read_bytes() == original
+    assert "no file changes" in await her.ask("/undo")
+
+
+async def test_undo_never_overwrites_what_the_owner_changed(her, save, folder):
+    await her.start()
+    for name in ("after.txt", "between.txt", "deleted.txt"):
+        (folder / name).write_text("original")
+        await save("1", name, b"hers")
+    (folder / "after.txt").write_text("mine")
+    (folder / "between.txt").write_text("mine")
+    (folder / "deleted.txt").unlink()
+    await save("1", "between.txt", b"hers again")
+
+    reply = await her.ask("/undo")
+
+    assert {f.name: f.read_text() for f in folder.iterdir()} == {
+        "after.txt": "mine",
+        "between.txt": "mine",
+    }
+    assert "left it alone: `after.txt`, `deleted.txt`" in reply
+    assert "only to that version: `between.txt`" in reply
+
+
+async def test_undo_does_not_follow_a_link_that_took_a_folders_place(her, save, folder, tmp_path):
+    await her.start()
+    await save("1", "sub/a.txt", b"same")
+    (folder / "sub").rename(tmp_path / "elsewhere")
+    (folder / "sub").symlink_to(tmp_path / "elsewhere")
+
+    assert "left it alone" in await her.ask("/undo")
+    assert (tmp_path / "elsewhere" / "a.txt").exists()
+
+
+async def test_a_file_that_cannot_be_written_is_tried_again(her, save, folder):
+    (file := folder / "a.txt").write_text("original")
+    await her.start()
+    await save("1", "a.txt", b"hers")
+    file.chmod(0o444)
+
+    assert "could not write `a.txt`" in await her.ask("/undo")
+    file.chmod(0o644)
+    await her.ask("/undo")
+    assert file.read_text() == "original"
+
+
+async def test_old_work_or_a_stray_argument_is_asked_about_first(her, save, folder, clock):
+    her.clock = clock
+    await her.start()
+    await save("1", "report.txt", b"a week's work")
+
+    assert "`/undo yes`" in await her.ask("/undo other.txt")
+    clock.advance(2 * 3600)
+    assert "2026-03-02 12:00: `report.txt`" in await her.ask("/undo")
+    assert (folder / "report.txt").exists()
+    assert "Removed" in await her.ask("/undo yes")
+
+
+async def test_crashes_in_a_write_and_in_the_undo_lose_nothing(her, save, workspace, tmp_path):
+    vault = Workspace(tmp_path / "vault", workspace.home)
+    await her.start()
+    await save("1", "note.md", b"first", vault)
+    await save("2", "note.md", b"second", vault)
+    [done] = await her.parts.database.read(file_changes.to_undo, 0)
+    assert (done.before, done.after) == tuple(
+        hashlib.sha256(data).hexdigest() for data in (b"first", b"second")
+    )
+    never_written = file_changes.Change("2", done.path, done.name, done.after, "ab", 0, done.at)
+    await her.parts.database.write(file_changes.add, never_written, b"second")
+
+    call = CommandCall(Received("owner", "", "", "", "", "/undo", done.at, id=7), "", "en")
+    for _ in range(2):  # a start runs an unfinished command again
+        assert await undo(her.parts, call) == "Back as before: `note.md`"
+    assert (vault.root / "note.md").read_text() == "first"
+
+
+async def test_a_file_that_changed_after_it_was_read_is_not_saved(
+    workspace, folder, database, clock
+):
+    editor = Editor(workspace, database, clock, "1")
+    opened = await editor.open("a.txt")
+    (folder / "a.txt").write_text("mine")
+
+    with pytest.raises(disk.Changed):
+        await editor.save(opened, b"hers")
+    with pytest.raises(ToolFailure, match="30 MB"):
+        await editor.save(await editor.open("a.txt"), bytes(31 * 2**20))
+    assert {f.name: f.read_text() for f in folder.iterdir()} == {"a.txt": "mine"}
+    assert await database.read(file_changes.to_undo, 0) == []
+
+
+async def test_old_versions_are_pruned_by_age_and_by_size(database):
+    async def add(task, megabytes, day):
+        change = file_changes.Change(task, "/a", "a", "before", "after", 0, day * 86400)
+        return await database.write(file_changes.add, change, bytes(megabytes * 2**20))
+
+    async def kept(*numbers):
+        return [await database.read(file_changes.old_bytes, n) is not None for n in numbers]
+
+    old, recent = await add("1", 0, day=0), await add("2", 2, day=31)
+    assert await kept(old, recent) == [False, True]
+    assert await kept(recent, await add("3", 63, day=31)) == [False, True]
