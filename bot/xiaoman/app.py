@@ -1,6 +1,6 @@
 """The service: the one place where the parts are wired together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from xiaoman.alerts import Alerts
@@ -14,11 +14,7 @@ from xiaoman.channels.guest_list import GuestList
 from xiaoman.channels.link import Link
 from xiaoman.channels.manners import Manners
 from xiaoman.channels.terminal import TERMINAL, Terminal
-from xiaoman.character import feature as character
-from xiaoman.feature import Feature, Parts
-from xiaoman.permissions import feature as permissions
-from xiaoman.proactive import feature as proactive
-from xiaoman.remembering import feature as remembering
+from xiaoman.feature import Builder, Parts
 from xiaoman.roles import Roles
 from xiaoman.session.commands import Commands
 from xiaoman.session.controls import Controls
@@ -32,15 +28,6 @@ from xiaoman_harness.clock import Clock
 from xiaoman_memory import inbox
 from xiaoman_memory.database import Database
 from xiaoman_memory.sessions import OWNER
-
-Builder = Callable[[Parts], Feature]
-
-FEATURES: Sequence[Builder] = (
-    character.build,
-    remembering.build,
-    proactive.build,
-    permissions.build,
-)
 
 
 class Service:

@@ -92,3 +92,6 @@ class Feature:
     jobs: Sequence[Callable[[], Awaitable[None]]] = ()
     """They run as long as the service, and are started again if they raise."""
     close: Callable[[], Awaitable[None]] | None = None
+
+
+Builder = Callable[[Parts], Feature]

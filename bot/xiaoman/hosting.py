@@ -7,8 +7,10 @@ from collections.abc import AsyncIterator, Sequence
 
 from aiohttp import web
 
-from xiaoman.app import FEATURES, Builder, Service
+from xiaoman.app import Service
 from xiaoman.errors import UserError
+from xiaoman.feature import Builder
+from xiaoman.features import FEATURES
 from xiaoman.home import Door, write_private
 from xiaoman.settings import Settings
 from xiaoman.web.routes import application

@@ -10,8 +10,8 @@ from pathlib import Path
 import aiohttp
 
 from support.waiting import eventually
-from xiaoman.app import FEATURES
 from xiaoman.cli.client import Line
+from xiaoman.features import FEATURES
 from xiaoman.home import Door, Home
 from xiaoman.hosting import hosted
 from xiaoman.settings import load_settings

@@ -14,6 +14,7 @@ from xiaoman.channels.access import Access
 from xiaoman.channels.catalogue import switched_on
 from xiaoman.cli.shared import database_of, print_json
 from xiaoman.errors import UserError
+from xiaoman.extending import checkup
 from xiaoman.home import Door, Home, HomeInUse
 from xiaoman.phrases import say
 from xiaoman.roles import choices_by_role, open_model
@@ -84,6 +85,8 @@ async def _examine() -> AsyncIterator[Finding]:
         yield _port(settings) if live is None else Finding("service", "running")
         async for finding in _channels(settings, live):
             yield finding
+        async for fields in checkup.examine(settings):
+            yield Finding(*fields)
     except UserError as error:
         yield Finding("settings", "cannot be used", str(error))
     except StorageError as error:

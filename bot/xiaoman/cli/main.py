@@ -10,6 +10,7 @@ import typer
 
 from xiaoman.cli.character import character
 from xiaoman.cli.login import login
+from xiaoman.cli.mcp import mcp
 from xiaoman.cli.memory import memory
 from xiaoman.cli.remind import remind, reminders
 from xiaoman.cli.shared import AsJson, load
@@ -22,6 +23,7 @@ app.add_typer(character, name="character")
 app.add_typer(memory, name="memory")
 app.command()(remind)
 app.add_typer(reminders, name="reminders")
+app.add_typer(mcp, name="mcp")
 app.add_typer(login, name="login")
 
 

@@ -243,7 +243,8 @@ async def test_a_reply_stored_while_its_channel_was_off_is_rendered_later(her, v
 
     await her.start(telegram)
 
-    assert "".join(await telegram.replies(2)).count("One<two.") == 700
+    await her.settled()
+    assert "".join(telegram.texts()).count("One<two.") == 700
 
 
 async def test_a_channel_that_never_connects_is_reported(her, qq, telegram, clock):
