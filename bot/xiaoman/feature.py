@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from aiohttp.web import RouteDef
+
 from xiaoman.channels.announcer import Announcer
 from xiaoman.modes import Mode
 from xiaoman.phrases import Language
@@ -91,6 +93,8 @@ class Feature:
     """This feature's part of the answer to `/why`, or nothing."""
     jobs: Sequence[Callable[[], Awaitable[None]]] = ()
     """They run as long as the service, and are started again if they raise."""
+    routes: Sequence[RouteDef] = ()
+    """HTTP routes, behind the token."""
     close: Callable[[], Awaitable[None]] | None = None
 
 

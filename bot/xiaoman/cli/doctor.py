@@ -19,6 +19,7 @@ from xiaoman.home import Door, Home, HomeInUse
 from xiaoman.phrases import say
 from xiaoman.roles import choices_by_role, open_model
 from xiaoman.settings import ChannelSettings, ModelChoice, Settings, load_settings
+from xiaoman.shell import sandbox
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import Json, UserMessage
 from xiaoman_harness.models.downloads import DownloadError, Job, cached
@@ -85,6 +86,7 @@ async def _examine() -> AsyncIterator[Finding]:
         yield _port(settings) if live is None else Finding("service", "running")
         async for finding in _channels(settings, live):
             yield finding
+        yield Finding("sandbox", " ".join(await sandbox.diagnose()).strip())  # she works without
         async for fields in checkup.examine(settings):
             yield Finding(*fields)
     except UserError as error:

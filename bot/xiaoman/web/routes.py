@@ -27,6 +27,7 @@ def application(service: Service, token: str) -> web.Application:
     app.router.add_post("/api/outbox", partial(_look_at_outbox, service))
     app.router.add_get("/v1/models", list_models)
     app.router.add_post("/v1/chat/completions", partial(complete, service))
+    app.add_routes(route for feature in service.features for route in feature.routes)
     return app
 
 

@@ -1,0 +1,1 @@
+"""Her body on the desktop: a client of the local API, in a process of its own."""
