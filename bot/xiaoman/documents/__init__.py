@@ -1,0 +1,1 @@
+"""Reading and making PDF, Word, Excel, PowerPoint and CSV files."""

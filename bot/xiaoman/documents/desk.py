@@ -1,0 +1,72 @@
+"""The workspace and the owner's rules, as the document tools meet them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from xiaoman.documents.making.blocks import Block, Picture
+from xiaoman.documents.making.made import Made
+from xiaoman.files import disk
+from xiaoman.files.editor import Editor, Snapshot
+from xiaoman.permissions.decision import decide
+from xiaoman.permissions.settings import PermissionSettings
+from xiaoman.phrases import Language, say
+from xiaoman_harness.messages import ToolCall
+from xiaoman_harness.policy import Action, Intent, Risk, Verdict
+from xiaoman_harness.tools import ToolFailure
+
+MOST_IMAGES, IMAGES_MEGABYTES = 100, 100
+
+
+@dataclass(frozen=True)
+class Desk:
+    editor: Editor
+    permissions: PermissionSettings
+    language: Language
+
+    def name(self, given: str) -> str:
+        """Of a file that can be read. It looks at the disk."""
+        return self.editor.workspace.name(self.editor.workspace.readable(given))
+
+    def warning(self, names: Iterable[str]) -> str:
+        """A rule that guards a file from `read_file` guards it here too."""
+        rules, guarded = PermissionSettings(rules=self.permissions.rules), []
+        for name in names:
+            reading = Action(ToolCall("", "read_file"), "files", Intent(Risk.READ, name))
+            verdict = decide(reading, rules).verdict
+            if verdict is Verdict.DENY:
+                raise ToolFailure(f"the owner's rules close {name}; do not work around it")
+            if verdict is Verdict.ASK:
+                guarded.append(name)
+        return say(self.language, "documents.guarded", names=", ".join(guarded)) if guarded else ""
+
+    def images(self, blocks: list[Block]) -> dict[str, bytes]:
+        """By their names in the text. It reads the disk."""
+        sources = dict.fromkeys(block.source for block in blocks if isinstance(block, Picture))
+        if len(sources) > MOST_IMAGES:
+            raise ToolFailure(f"a document takes at most {MOST_IMAGES} images")
+        images: dict[str, bytes] = {}
+        for source in sources:
+            if "://" in source or source.startswith(("//", "data:")):
+                raise ToolFailure(f"{source[:80]} is not a file: images come from the workspace")
+            images[source] = self.editor.workspace.read(source)
+            if sum(map(len, images.values())) > IMAGES_MEGABYTES * 2**20:
+                raise ToolFailure(f"the images are over the limit of {IMAGES_MEGABYTES} MB")
+        return images
+
+    async def open(self, path: str, suffixes: Iterable[str]) -> Snapshot:
+        file = await self.editor.open(path)
+        if file.path.suffix.lower() not in suffixes:
+            raise ToolFailure(f"the path must end in {' or '.join(suffixes)}")
+        return file
+
+    def writing(self, file: Snapshot, source: str, warning: str = "") -> Intent:
+        if file.data is not None:  # with its hash, so that a later edit of it ends the approval
+            old = (disk.digest(file.data) or "")[:8]
+            source = (
+                f"{say(self.language, 'documents.replaces', name=file.name, old=old)}\n\n{source}"
+            )
+        return Intent(Risk.WRITE, file.name, source, warning)
+
+    async def save(self, file: Snapshot, made: Made) -> str:
+        await self.editor.save(file, made.data)
+        return f"Made {file.name} ({len(made.data) // 1024 + 1} KB). {made.remark}".strip()

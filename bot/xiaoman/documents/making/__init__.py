@@ -1,0 +1,1 @@
+"""Files from Markdown or from rows. The writers run in a child process."""

@@ -1,0 +1,98 @@
+"""A document, before it has a format. Nothing in it is markup."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+BULLET = "•"
+ChartKind = Literal["bar", "line", "pie"]
+Alignment = Literal["left", "center", "right"]
+
+CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    bold: bool = False
+    italic: bool = False
+    struck: bool = False
+    code: bool = False
+    link: str = ""
+
+
+Spans = tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    """0 is the document's title."""
+    spans: Spans
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    spans: Spans
+    depth: int = 0
+    """How many lists it is in."""
+    marker: str = ""
+    """`BULLET`, or the item's number."""
+    quoted: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: tuple[tuple[Spans, ...], ...]
+    alignments: tuple[Alignment, ...]
+    shares: tuple[float, ...]
+    """Of the width, for each column."""
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    source: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class Chart:
+    kind: ChartKind
+    title: str
+    labels: tuple[str, ...]
+    series: tuple[Series, ...]
+    percent: bool = False
+    """If so, 12.5 stands for 12.5%."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    pass
+
+
+Block = Heading | Paragraph | Table | Code | Picture | Chart | Rule
+
+
+def plain(spans: Spans) -> str:
+    return "".join(span.text for span in spans)
+
+
+def ems(text: str) -> float:
+    """About how wide it is, in units of the font's size."""
+    return sum(1 if unicodedata.east_asian_width(each) in "WFA" else 0.56 for each in text)
+
+
+def title_of(blocks: list[Block]) -> str:
+    return next((plain(block.spans) for block in blocks if isinstance(block, Heading)), "")

@@ -1,0 +1,1 @@
+"""A document as Markdown-like text. All of this runs in a child process."""

@@ -1,0 +1,63 @@
+"""Three tools: one reads any document, one makes one from Markdown, and one makes a workbook."""
+
+import asyncio
+
+from xiaoman.documents import child
+from xiaoman.documents.desk import Desk
+from xiaoman.documents.making import sheets as workbooks
+from xiaoman.documents.making.document import WRITERS
+from xiaoman.documents.making.markdown import parse
+from xiaoman.documents.making.sheets import Sheet
+from xiaoman_harness.policy import Intent, Risk
+from xiaoman_harness.tools import Effect, tool
+
+# The child is stopped first, and says so in better words.
+TIMEOUT = child.SECONDS + 30
+
+
+async def _reading(desk: Desk, path: str, sheet: str = "", part: str = "") -> Intent:
+    name = await asyncio.to_thread(desk.name, path)
+    return Intent(Risk.READ, name, warning=desk.warning([name]))
+
+
+@tool(effect=Effect.READ, family="documents", intent=_reading, foreign=True, timeout=TIMEOUT)
+async def read_document(desk: Desk, path: str, sheet: str = "", part: str = "") -> str:
+    """Read a PDF, Word, Excel, PowerPoint or CSV file. part: pages, slides, paragraphs or rows,
+    as 3-10, or cells, as A1:F200."""
+    file = await asyncio.to_thread(desk.editor.workspace.readable, path)
+    return str(await child.call("reading.document:read", file, sheet, part))
+
+
+async def _making_document(desk: Desk, path: str, markdown: str) -> Intent:
+    file = await desk.open(path, WRITERS)
+    names = await asyncio.to_thread(lambda: [*map(desk.name, desk.images(parse(markdown)))])
+    return desk.writing(file, markdown, desk.warning(names))
+
+
+@tool(effect=Effect.IDEMPOTENT, family="documents", intent=_making_document, timeout=TIMEOUT)
+async def make_document(desk: Desk, path: str, markdown: str) -> str:
+    """Make a .docx, .pdf or .pptx from Markdown (# title; each ## is a slide). Images:
+    ![caption](workspace path). A chart is a block fenced as ```chart bar|line|pie Title, of CSV:
+    a header, then a label and numbers on each row."""
+    file = await desk.open(path, WRITERS)
+    blocks = await asyncio.to_thread(parse, markdown)
+    images = await asyncio.to_thread(desk.images, blocks)
+    made = await child.call("making.document:make", file.path.suffix.lower(), blocks, images)
+    return await desk.save(file, made)
+
+
+async def _making_workbook(desk: Desk, path: str, sheets: list[Sheet]) -> Intent:
+    file = await desk.open(path, [".xlsx"])
+    await asyncio.to_thread(workbooks.check, sheets)
+    return desk.writing(file, await asyncio.to_thread(workbooks.source, sheets))
+
+
+@tool(effect=Effect.IDEMPOTENT, family="documents", intent=_making_workbook, timeout=TIMEOUT)
+async def make_workbook(desk: Desk, path: str, sheets: list[Sheet]) -> str:
+    """Make an .xlsx. A sheet's first row is its header. Give ids as strings, dates as 2026-03-01.
+    Only {"formula":"=SUM(B2:B9)"} is a formula."""
+    file = await desk.open(path, [".xlsx"])
+    return await desk.save(file, await child.call("making.workbook:write", sheets))
+
+
+TOOLS = (read_document, make_document, make_workbook)
