@@ -1,0 +1,122 @@
+"""Which addresses may be connected to. Nothing here touches the network."""
+
+import contextlib
+import re
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from typing import Self
+from urllib.parse import urlsplit
+
+Address = IPv4Address | IPv6Address
+
+HTTPS_PORT = 443
+UNICAST_V6 = ip_network("2000::/3")
+NAT64 = ip_network("64:ff9b::/96")
+# Older Pythons take most of the first for global. The second is Azure's host agent.
+NOT_PUBLIC = (ip_network("192.0.0.0/24"), ip_network("168.63.129.16/32"))
+# What the DNS of Clash, Surge and sing-box answers for every name.
+FAKE_IPS = (ip_network("198.18.0.0/15"), ip_network("fc00::/18"), ip_network("fdfe:dcba:9876::/64"))
+LOCAL_NAME = re.compile(r"[^.]*|.*\.(localhost|local|lan|home|internal|arpa)")
+
+
+class Refused(Exception):
+    """The guard does not let this connection be made."""
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """An exception to the guard."""
+
+    place: str | IPv4Network | IPv6Network
+    port: int | None = None
+
+    @classmethod
+    def parse(cls, entry: str) -> Self:
+        with contextlib.suppress(ValueError):
+            return cls(ip_network(entry, strict=False))
+        with contextlib.suppress(ValueError):
+            parts = urlsplit(f"//{entry}")
+            if parts.hostname and re.fullmatch(r"[\w.:\[\]-]+", entry):
+                return cls.at(parts.hostname.encode("idna").decode(), parts.port)
+        raise ValueError(f"{entry} in allow is not a host, a host:port or a network")
+
+    @classmethod
+    def at(cls, host: str, port: int | None) -> Self:
+        address = literal(host)
+        return cls(ip_network(address) if address else plain(host), port)
+
+    def covers(self, place: str | Address, port: int) -> bool:
+        if self.port not in (None, port):
+            return False
+        if isinstance(self.place, str) or isinstance(place, str):
+            return self.place == place
+        return place in self.place
+
+
+@dataclass(frozen=True)
+class Route:
+    hosts: tuple[str, ...]
+    """To be tried in turn. Each is a checked address, or a name that the proxy will look up."""
+    proxied: bool = False
+
+
+def choose_route(
+    host: str, port: int, found: Sequence[Address], allowed: Sequence[Allowed], has_proxy: bool
+) -> Route:
+    """How to reach a host whose lookup gave `found`. Raises `Refused`."""
+    is_name = literal(host) is None
+    named = any(rule.covers(plain(host), port) for rule in allowed)
+    listed = [a for a in found if named or any(rule.covers(a, port) for rule in allowed)]
+    if private := [a for a in listed if not is_public(a) and not _is_fake(a)]:
+        return Route(tuple(map(str, private)))
+
+    # A proxy or a fake-IP DNS looks the name up out of our sight. That is safe for HTTPS alone,
+    # where a private server could not show a certificate for a stranger's name.
+    may_go_by_name = is_name and (named or (port == HTTPS_PORT and not _is_local(host)))
+    usable = [a for a in found if a in listed or is_public(a) or (may_go_by_name and _is_fake(a))]
+    if has_proxy and may_go_by_name and (usable or not found):
+        return Route((host,), proxied=True)
+    if usable or not found:
+        return Route(tuple(map(str, usable)), has_proxy)
+    if is_name and all(map(_is_fake, found)):
+        raise Refused(
+            f"a fake-IP DNS hides where {host} really is; use https://, or the owner can list "
+            "the host in XIAOMAN_WEB__ALLOW"
+        )
+    raise Refused(
+        f"{host}:{port} is not a public address; only the owner can open it, in XIAOMAN_WEB__ALLOW"
+    )
+
+
+def is_public(address: Address) -> bool:
+    if isinstance(address, IPv6Address):
+        if address in NAT64:
+            return is_public(IPv4Address(address.packed[-4:]))
+        tunnelled = address.sixtofour or address.teredo
+        return address in UNICAST_V6 and address.is_global and not tunnelled
+    reserved = address.is_multicast or any(address in network for network in NOT_PUBLIC)
+    return address.is_global and not reserved
+
+
+def literal(host: str) -> Address | None:
+    """The address that a host spells out, also as `0x7f.1`, `2130706433` or `::ffff:7f00:1`."""
+    with contextlib.suppress(ValueError):
+        address = ip_address(plain(host))
+        return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
+    with contextlib.suppress(OSError, ValueError):
+        return IPv4Address(socket.inet_aton(plain(host)))
+    return None
+
+
+def plain(host: str) -> str:
+    return host.lower().strip("[]").rstrip(".")
+
+
+def _is_fake(address: Address) -> bool:
+    return any(address in network for network in FAKE_IPS)
+
+
+def _is_local(host: str) -> bool:
+    return LOCAL_NAME.fullmatch(plain(host)) is not None

@@ -1,0 +1,18 @@
+"""The web tools' place in the service."""
+
+from xiaoman.feature import Feature, Parts, Turn
+from xiaoman_harness.tools import Tool
+
+
+def build(parts: Parts) -> Feature:
+    def tools(turn: Turn) -> list[Tool]:
+        if "web" not in turn.mode.tools:
+            return []
+        from xiaoman.internet.guard import Guard
+        from xiaoman.internet.tools import Web, read_page, web_search
+
+        settings = parts.settings
+        web = Web(Guard.of(settings.web), settings.web, settings.language)
+        return [web_search.bind(web), read_page.bind(web)]
+
+    return Feature(tools=tools)
