@@ -1,0 +1,1 @@
+"""A browser of her own, on Playwright."""

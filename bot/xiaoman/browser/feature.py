@@ -1,0 +1,34 @@
+"""The browser's place in the service."""
+
+from typing import TYPE_CHECKING
+
+from xiaoman.feature import Feature, Parts, Turn
+from xiaoman_harness.tools import Tool
+
+if TYPE_CHECKING:
+    from xiaoman.browser.browser import Browser
+
+
+def build(parts: Parts) -> Feature:
+    settings = parts.settings
+    browser: Browser | None = None
+
+    def tools(turn: Turn) -> list[Tool]:
+        nonlocal browser
+        if "browser" not in turn.mode.tools:
+            return []
+        from xiaoman.browser.browser import Browser
+        from xiaoman.browser.tools import TOOLS, Browsing
+        from xiaoman.files.editor import Editor
+        from xiaoman.internet.guard import Guard
+
+        profile = settings.home.path / "browser"
+        browser = browser or Browser(settings.browser, profile, Guard.of(settings.web), parts.clock)
+        browsing = Browsing(browser, Editor.of(parts, turn), settings.language)
+        return [tool.bind(browsing) for tool in TOOLS]
+
+    async def close() -> None:
+        if browser:
+            await browser.close()
+
+    return Feature(tools=tools, close=close)

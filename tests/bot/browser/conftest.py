@@ -1,0 +1,1 @@
+from support.site import names, private, site  # noqa: F401
