@@ -1,0 +1,1 @@
+"""Daily life: weather, exchange rates, sums and units, the calendar, and music."""
