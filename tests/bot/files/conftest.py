@@ -1,7 +1,6 @@
 import pytest
 
 from support.vendor import Says
-from xiaoman.files import feature
 from xiaoman.files.workspace import Workspace
 from xiaoman.home import Home
 
@@ -15,13 +14,6 @@ def folder(tmp_path):
 @pytest.fixture
 def workspace(folder, tmp_path):
     return Workspace(folder, Home(tmp_path / "home"))
-
-
-@pytest.fixture
-def her(her, folder):
-    if feature.build not in her.features:
-        her.features.append(feature.build)
-    return her
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import pytest
 
 from xiaoman.files.workspace import Workspace
 from xiaoman.home import Home
-from xiaoman.shell import feature
 from xiaoman.shell.sandbox import NoSandbox, probe
 from xiaoman.shell.settings import ShellSettings
 from xiaoman.shell.tools import Shell, run_command
@@ -41,13 +40,6 @@ def run(sandbox, folder, tmp_path):
         return await run_command.bind(shell).function(command, **arguments)
 
     return run
-
-
-@pytest.fixture
-def her(her):
-    if feature.build not in her.features:
-        her.features.append(feature.build)
-    return her
 
 
 class Sleepers:
