@@ -57,8 +57,9 @@ def restore(home: Home, file: Path) -> Path | None:
 
 
 def erase(home: Home) -> None:
+    caches = (home.path / name for name in ("browser", "repo-maps"))
     logs = home.path.glob(f"{home.log.name}*")
-    for path in (*_data(home), home.backups, home.path / "browser", *logs):
+    for path in (*_data(home), home.backups, *caches, *logs):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
@@ -72,7 +73,7 @@ def _data(home: Home) -> list[Path]:
 
 def _own_files(home: Home) -> list[Path]:
     """What the owner wrote, which a restore does not replace and a reset does not erase."""
-    return [home.config, home.path / "skills", home.path / "agents"]
+    return [home.config, *(home.path / name for name in ("skills", "agents", "pet"))]
 
 
 def _is_backup(file: Path, home: Home) -> bool:

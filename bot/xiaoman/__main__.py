@@ -1,0 +1,3 @@
+from xiaoman.cli.main import main
+
+main()
