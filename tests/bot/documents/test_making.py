@@ -96,6 +96,17 @@ def test_a_pdf_cell_taller_than_a_page_goes_on_to_the_next(read_back):
     assert read_back(".pdf", f"| a | b |\n|-|-|\n| {'word ' * 1500} | 1 |").count("word") == 1500
 
 
+def test_no_line_of_a_pdf_begins_with_a_chinese_comma(read_back):
+    text = read_back(".pdf", "\n\n".join(f"{'字' * length}，完" for length in range(38, 50)))
+    assert "\n完" in text
+    assert "\n，" not in text
+
+
+def test_english_needs_no_font_on_the_machine():
+    made = pdf.write(parse("# Hello"), {}, folders=[])
+    assert (made.remark, b"FontFile2" in made.data) == ("", True)
+
+
 def test_with_no_font_on_the_machine_the_pdf_names_the_viewers_and_says_so():
     made = pdf.write(parse("# 你好\n\n**世界** `code` 🦄"), {}, folders=[])
     assert "no Chinese font" in made.remark

@@ -91,6 +91,7 @@ def test_columns_are_read_down_and_a_form_is_read_across(tmp_path):
     pdf.showPage()
     for x, y, text in ((50, 700, "Name:"), (50, 680, "Sum:"), (200, 680, "12"), (200, 700, "Lena")):
         pdf.drawString(x, y, text)
+    pdf.drawString(50.3, 700, "Name:")  # again, to look bold
     pdf.save()
     text = read(tmp_path / "a.pdf")
     assert "left column of the paper, line 19\nright column of the paper, line 0" in text

@@ -133,7 +133,7 @@ def test_sheets_and_cells_can_be_chosen(tmp_path):
         for row in range(5):
             detail.write_row(row, 0, [f"{letter}{row + 1}" for letter in "abc"])
     assert "first" in read(path)
-    assert "Detail (5 rows, hidden)" in read(path)
+    assert "Detail (hidden): 5 rows" in read(path)
     assert cells(read(path, "detail", "b2:c3")) == [["b2", "c2"], ["b3", "c3"]]
     with pytest.raises(ToolFailure, match="there are: 总表, Detail"):
         read(path, "Other")

@@ -33,7 +33,7 @@ def parse(source: str) -> list[b.Block]:
     parser.inline.ruler.at("emphasis", _emphasis)
     tokens = parser.parse(source)
     if any(each.level > DEEPEST for token in tokens for each in (token, *(token.children or ()))):
-        raise ToolFailure(f"lists, quotes or emphasis are nested over {DEEPEST // 2} deep")
+        raise ToolFailure(f"lists, quotes or emphasis are nested over {DEEPEST // 2 - 1} deep")
     found = list(_blocks(SyntaxTreeNode(tokens), b.Paragraph(()), source.split("\n")))
     if not found:
         raise ToolFailure("the text is empty")

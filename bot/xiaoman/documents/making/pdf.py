@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reportlab import platypus
+from reportlab.lib import textsplit
 from reportlab.lib.enums import TA_CENTER, TA_LEFT, TA_RIGHT
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
@@ -34,7 +35,8 @@ def write(
     blocks: list[b.Block], pictures: dict[str, Bitmap], folders: list[Path] | None = None
 ) -> Made:
     # ReportLab knows which Japanese marks may not begin a line, but not the Chinese ones.
-    vars(paragraphs)["ALL_CANNOT_START"] += "，；：？！”’》…"
+    for module in (paragraphs, textsplit):
+        vars(module)["ALL_CANNOT_START"] += "，；：？！”’》…"
     blocks = list(map(_emboldened, blocks))
     spans = [span for block in blocks for span in _spans(block)]
     fonts = Fonts(spans, font_folders() if folders is None else folders)
@@ -46,7 +48,7 @@ def write(
     flow = [flowable for block in blocks for flowable in writer.flowables(block)]
     document.build(flow, onFirstPage=writer.number_page, onLaterPages=writer.number_page)
     remarks = []
-    if not fonts.embedded and any(b.CJK.search(span.text) for span in spans):
+    if not fonts.embedded:
         remarks.append(NOT_EMBEDDED)
     if fonts.missing:
         remarks.append(

@@ -6,6 +6,7 @@ and for italic. The usual Chinese font on Linux has other outlines, and few have
 
 import io
 import unicodedata
+import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,14 +56,13 @@ class Fonts:
     """Registers the faces that these spans need."""
 
     def __init__(self, spans: list[Span], folders: list[Path]) -> None:
+        self._mark = uuid.uuid4().hex[:6].upper()  # ReportLab keeps the first font of each name
         files = system.font_files(folders)
         wanted = _characters(spans)
-        text = _outlines(
-            wanted, system.opened(files, system.CHINESE + system.OTHER + system.SYMBOLS)
-        )
+        text = _outlines(wanted, system.opened(files, system.TEXT))
         self.missing = sorted(wanted - text.keys())
         chinese = set(filter(CJK.match, wanted))
-        self.embedded = "a" in text and (not chinese or not chinese.isdisjoint(text))
+        self.embedded = not chinese or not chinese.isdisjoint(text)
         if not self.embedded:
             pdfmetrics.registerFont(UnicodeCIDFont(VIEWERS_FONT))
             self.missing = sorted(each for each in wanted if not each.encode("gbk", "ignore"))
@@ -81,7 +81,8 @@ class Fonts:
     def face(self, span: Span) -> str:
         if not self.embedded:
             return VIEWERS_FONT
-        return ("Code" if span.code else "Text") + "Bold" * span.bold + "Italic" * span.italic
+        family = "Code" if span.code else "Text"
+        return f"{family}{'Bold' * span.bold}{'Italic' * span.italic}-{self._mark}"
 
 
 def _characters(spans: list[Span]) -> set[str]:

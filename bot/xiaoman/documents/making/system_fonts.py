@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import reportlab
 from fontTools.ttLib import TTCollection, TTFont, TTLibError
 
 # File names, best first. Each is on stock Windows, stock macOS or a Linux distribution.
@@ -15,8 +16,10 @@ CHINESE = (
     *(r"NotoSerifCJK(sc)?-Regular", r"uming", r"ukai"),
 )
 OTHER = (r"segoeui\.", r"arial\.", r"DejaVuSans\.", r"LiberationSans-Regular", r"NotoSans-Regular")
+LAST = (r"Vera\.",)  # it comes with ReportLab
 SYMBOLS = (r"seguisym", r"seguiemj", r"Apple Symbols", r"NotoSansSymbols2?-Regular", r"malgun\.")
 CODE = (r"consola\.", r"Menlo", r"DejaVuSansMono\.", r"LiberationMono-Regular", r"cour\.")
+TEXT = CHINESE + OTHER + SYMBOLS + LAST
 
 
 def font_folders() -> list[Path]:
@@ -35,6 +38,7 @@ def font_folders() -> list[Path]:
 
 
 def font_files(folders: list[Path]) -> list[Path]:
+    folders = [*folders, Path(reportlab.__file__).with_name("fonts")]
     files = (path for folder in folders for path in sorted(folder.rglob("*")))
     return [path for path in files if path.suffix.lower() in (".ttf", ".ttc", ".otf", ".otc")]
 

@@ -26,8 +26,9 @@ def read(path: Path, part: Part) -> str:
         texts = [f"[Sheets: {', '.join(names)}]"]
         for name in wanted:
             sheet = results[name]
-            hidden = "" if sheet.sheet_state == "visible" else ", hidden"
-            title = f"## {name} ({sheet.max_row or 'some'} rows{hidden})"
+            hidden = "" if sheet.sheet_state == "visible" else " (hidden)"
+            count = sheet.max_row or 0  # exporters that do not count declare one row, or none
+            title = f"## {name}{hidden}" + f": {count} rows" * (count > 1)
             rows = _rows(sheet, formulas[name], part, results.epoch, uncomputed)
             texts.append(f"{title}\n{grid(rows, part, MOST_CHARACTERS // len(wanted))}")
     return "\n\n".join(texts)

@@ -37,13 +37,25 @@ def read(path: Path, part: Part) -> str:
 
     def text_of(number: int) -> str:
         page = pdf.pages[number - 1]
-        text = _text(page).translate(RADICALS)
+        text = _text(_without_overprints(page)).translate(RADICALS)
         page.close()
         return f"## Page {number}\n{text}"
 
     with pdf:
         part = replace(part, last=min(part.last, part.first + MOST_PAGES - 1))
         return excerpt("pages", len(pdf.pages), part, text_of)
+
+
+def _without_overprints(page: Page) -> Page:
+    """WPS and others make bold by drawing a character several times, a hair apart."""
+    places: set[tuple[str, int, int]] = set()
+    repeats = set()
+    for each in page.chars:
+        text, x, y = each["text"], round(each["x0"] * 2), round(each["top"] * 2)
+        if any((text, x + dx, y + dy) in places for dx in (-1, 0, 1) for dy in (-1, 0, 1)):
+            repeats.add(id(each))
+        places.add((text, x, y))
+    return page.filter(lambda each: id(each) not in repeats)
 
 
 def _text(page: Page) -> str:
