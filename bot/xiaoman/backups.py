@@ -59,7 +59,7 @@ def restore(home: Home, file: Path) -> Path | None:
 def erase(home: Home) -> None:
     caches = (home.path / name for name in ("browser", "repo-maps"))
     logs = home.path.glob(f"{home.log.name}*")
-    for path in (*_data(home), home.backups, *caches, *logs):
+    for path in (*_data(home), home.backups, home.snapshots, home.patches, *caches, *logs):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:

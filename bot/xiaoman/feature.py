@@ -12,10 +12,12 @@ from xiaoman.phrases import Language
 from xiaoman.roles import Roles
 from xiaoman.session.events import Events
 from xiaoman.session.queue import Queue
-from xiaoman.session.replies import Replies
+from xiaoman.session.replies import Answer, Replies
 from xiaoman.settings import Settings
 from xiaoman_harness.clock import Clock
+from xiaoman_harness.events import Ending
 from xiaoman_harness.messages import Message
+from xiaoman_harness.run import Setup
 from xiaoman_harness.tools import Tool
 from xiaoman_memory.database import Database
 from xiaoman_memory.inbox import Received
@@ -88,6 +90,10 @@ class Feature:
     """Text that is written once, above a turn's first message."""
     tools: Callable[[Turn], Sequence[Tool] | Awaitable[Sequence[Tool]]] | None = None
     """Bound tools for a turn of the owner's session. The mode offers them by name or family."""
+    adjust: Callable[[Turn, Setup], Awaitable[Setup]] | None = None
+    """The last word on a run of the owner's session: it may wrap the tools, or make moves itself."""
+    conclude: Callable[[Turn, Ending, Answer], Awaitable[Answer]] | None = None
+    """Hears how such a run ended, also a stopped or failed one, before its answer is stored."""
     commands: Sequence[Command] = ()
     why: Handler | None = None
     """This feature's part of the answer to `/why`, or nothing."""

@@ -73,6 +73,14 @@ class Home:
         return self.path / "backups"
 
     @property
+    def snapshots(self) -> Path:
+        return self.path / "snapshots"
+
+    @property
+    def patches(self) -> Path:
+        return self.path / "patches"
+
+    @property
     def media(self) -> Path:
         return self.path / "media"
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from xiaoman.budget import Budget, Metered
 from xiaoman.errors import UserError
-from xiaoman.settings import ModelChoice, ModelSettings, Role, Settings
+from xiaoman.settings import ModelChoice, ModelSettings, OtherRole, Role, Settings
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.models.downloads import Progress
 from xiaoman_harness.models.embedded import EmbeddedModel
@@ -12,6 +12,8 @@ from xiaoman_harness.models.fallback import Chain
 from xiaoman_harness.models.model import Model, ModelError, Request
 from xiaoman_harness.models.remote import Endpoint, connect
 from xiaoman_memory.sessions import OWNER
+
+CODES_HELPERS: tuple[OtherRole, ...] = ("planner", "verifier", "challenger")
 
 
 class Roles:
@@ -67,11 +69,17 @@ class Roles:
 
 
 def choices_by_role(settings: Settings) -> dict[Role, ModelSettings]:
-    """Code falls back on Work's model, and the other roles on Chat's."""
+    """Code's helpers fall back on its model, Code on Work's, and Work on Chat's."""
     chat = settings.model
     work = settings.roles.get("work", chat)
     code, background = settings.roles.get("code", work), settings.roles.get("background", chat)
-    return {"chat": chat, "work": work, "code": code, "background": background}
+    local = settings.roles.get("local", code if code.is_embedded else ModelSettings())
+    coders: dict[Role, ModelSettings] = {"code": code}
+    for role in CODES_HELPERS:
+        coders[role] = settings.roles.get(role, code)
+    if settings.code.means == "local":
+        coders = dict.fromkeys(coders, local)
+    return {"chat": chat, "work": work, "background": background, "local": local} | coders
 
 
 def open_model(choice: ModelChoice, clock: Clock, on_progress: Callable[[Progress], None]) -> Model:

@@ -31,6 +31,7 @@ from pydantic_settings import (
 )
 
 from xiaoman.browser.settings import BrowserSettings
+from xiaoman.coding.settings import CodeSettings
 from xiaoman.config_file import read_saved
 from xiaoman.daily.settings import DailySettings
 from xiaoman.errors import UserError
@@ -42,7 +43,8 @@ from xiaoman.proactive.settings import ProactiveSettings
 from xiaoman.shell.settings import ShellSettings
 from xiaoman.study.settings import LearnSettings
 
-Role = Literal["chat", "work", "code", "background"]
+OtherRole = Literal["work", "code", "background", "local", "planner", "verifier", "challenger"]
+Role = Literal["chat", OtherRole]
 
 
 def _ids(value: object) -> list[str]:
@@ -214,7 +216,7 @@ class Settings(_Place):
     workspace: Path = Field(default_factory=lambda: platformdirs.user_documents_path() / "Xiaoman")
     outage_minutes: float = Field(10, ge=0)
     model: ModelSettings = ModelSettings()
-    roles: dict[Literal["work", "code", "background"], ModelSettings] = {}
+    roles: dict[OtherRole, ModelSettings] = {}
     budget: BudgetSettings = BudgetSettings()
     guests: GuestSettings = GuestSettings()
     memory: MemorySettings = MemorySettings()
@@ -223,6 +225,7 @@ class Settings(_Place):
     web: WebSettings = WebSettings()
     browser: BrowserSettings = BrowserSettings()
     daily: DailySettings = DailySettings()
+    code: CodeSettings = CodeSettings()
     learn: LearnSettings = LearnSettings()
     plugins: Ids = frozenset()
     proactive: ProactiveSettings = ProactiveSettings()

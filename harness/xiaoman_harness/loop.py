@@ -8,7 +8,7 @@ from xiaoman_harness.compaction import compact_if_due
 from xiaoman_harness.dispatch import close_open_calls, dispatch
 from xiaoman_harness.events import ContextUsage, Ending, Status
 from xiaoman_harness.messages import AssistantMessage, ToolResult, UserMessage
-from xiaoman_harness.models.model import Fault, ModelError
+from xiaoman_harness.models.model import Fault, ModelError, Reply
 from xiaoman_harness.recovery import OWN_FAULTS, next_reply
 from xiaoman_harness.repeats import Repeats
 from xiaoman_harness.run import Run
@@ -39,9 +39,8 @@ async def advance(run: Run) -> Ending:
         if run.state.rounds and run.steering:
             _hear(run, await run.steering())
         await run.save()  # no model call without a checkpoint
-        await compact_if_due(run)
 
-        reply = await next_reply(run)
+        reply = await (run.setup.respond or ask_model)(run)
         run.state.rounds += 1
         run.add(reply.message)
         said, calls = reply.message.text, reply.message.calls
@@ -52,6 +51,11 @@ async def advance(run: Run) -> Ending:
         if repeats.is_stuck(run, calls):
             return Ending(Status.ERROR, repeating=True)
     return Ending(Status.SUCCESS, said, question=run.state.question)
+
+
+async def ask_model(run: Run) -> Reply:
+    await compact_if_due(run)
+    return await next_reply(run)
 
 
 def _hear(run: Run, messages: Sequence[UserMessage]) -> None:

@@ -10,7 +10,7 @@ from xiaoman_harness.clock import Clock
 from xiaoman_harness.events import Ending, Event, Text
 from xiaoman_harness.journal import Checkpoint, Journal
 from xiaoman_harness.messages import Message, UserMessage
-from xiaoman_harness.models.model import Model, Request
+from xiaoman_harness.models.model import Model, Reply, Request
 from xiaoman_harness.policy import Policy
 from xiaoman_harness.state import Conversation, Digest, State
 from xiaoman_harness.tools import Tool
@@ -38,6 +38,8 @@ class Setup:
     tools: Sequence[Tool] = ()
     policy: Policy | None = None
     """With none, every call is allowed."""
+    respond: "Callable[[Run], Awaitable[Reply]] | None" = None
+    """Makes the next move in place of `ask_model`, which it may call, add to or do without."""
     limits: Limits = Limits()
     media: Path = Path()
     cache_key: str = ""

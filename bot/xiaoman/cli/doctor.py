@@ -17,7 +17,7 @@ from xiaoman.errors import UserError
 from xiaoman.extending import checkup
 from xiaoman.home import Door, Home, HomeInUse
 from xiaoman.phrases import say
-from xiaoman.roles import choices_by_role, open_model
+from xiaoman.roles import open_model
 from xiaoman.settings import ChannelSettings, ModelChoice, Settings, load_settings
 from xiaoman.shell import sandbox
 from xiaoman_harness.clock import Clock
@@ -79,7 +79,7 @@ async def _examine() -> AsyncIterator[Finding]:
         for finding in _misspelt_variables():
             yield finding
         yield await asyncio.to_thread(_storage, settings.home)
-        choices = [c for m in choices_by_role(settings).values() for c in (m, *m.fallbacks)]
+        choices = [c for m in (settings.model, *settings.roles.values()) for c in (m, *m.fallbacks)]
         for choice in {(each.base_url, each.name): each for each in choices}.values():
             yield await _model(choice)
         live = await _live_channels(settings.home)

@@ -12,7 +12,7 @@ from xiaoman_memory.forgetting import erase
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.sessions import Preferences
 
-TERMS = ("mode", "workspace", "yes")
+TERMS = ("mode", "workspace", "yes", "diff")
 """Messages that differ in one of these are not merged."""
 
 

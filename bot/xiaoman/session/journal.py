@@ -1,6 +1,6 @@
 """A turn's checkpoints, in the database."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from xiaoman.channels.announcer import ANYWHERE
@@ -27,7 +27,7 @@ class TurnJournal:
     parts: Parts
     turn: Turn
     presence: Presence
-    word: Callable[[Ending], Answer]
+    word: Callable[[Ending], Awaitable[Answer]]
     overheard: Sequence[Received] = ()
     origins: dict[str, Received] = field(default_factory=dict)
     """For each user message's id, what it was made from."""
@@ -37,7 +37,7 @@ class TurnJournal:
 
     async def finish(self, checkpoint: Checkpoint, ending: Ending) -> None:
         """The reply, its outbox rows and the end of its messages' wait are one transaction."""
-        turn, answer = self.turn, self.word(ending)
+        turn, answer = self.turn, await self.word(ending)
         draft = await self.presence.end()
         chatty = turn.mode.bubbles and not answer.addendum
         text = answer.whole or ("…" if draft else "")  # a draft must be ended by a message

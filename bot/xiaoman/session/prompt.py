@@ -26,7 +26,7 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
     )
     # The vendor sees the cache key, so it names neither the session nor its people.
     key = hashlib.sha256(f"{settings.home_path} {turn.session}".encode()).hexdigest()[:16]
-    return Setup(
+    setup = Setup(
         model,
         system,
         folder=settings.home.tool_output / key,
@@ -39,6 +39,9 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
         media=settings.home.media,
         cache_key=key,
     )
+    for adjust in (f.adjust for f in features if f.adjust and turn.session == OWNER):
+        setup = await adjust(turn, setup)
+    return setup
 
 
 async def _tools(features: Sequence[Feature], turn: Turn) -> list[Tool]:

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from xiaoman.background import Background
 from xiaoman.channels.access import group_of
@@ -38,6 +39,7 @@ class Answer:
     addendum: str = ""
     """The service's words: a question, why the text was cut, what went wrong."""
     cut: bool = False
+    asks: Literal["", "question", "approval"] = ""
 
     @property
     def whole(self) -> str:

@@ -77,13 +77,16 @@ class Turns:
         request = setup.request(conversation.messages, conversation.digest)
         await self.parts.roles.warm(turn.mode.role, request)
 
-    def _word(self, turn: Turn, model: str, ending: Ending) -> Answer:
+    async def _word(self, turn: Turn, model: str, ending: Ending) -> Answer:
         trouble = f"failing for {turn.session}"
         if not ending.error or ending.error.fault in OWN_FAULTS:
             self.alerts.over(trouble)
         elif turn.session != OWNER and not self.alerts.is_news(trouble):
             return Answer(ending.status, ending.text)  # apologising each time would feed a bot
-        return answer_to(turn, model, self.parts.settings.home, ending)
+        answer = answer_to(turn, model, self.parts.settings.home, ending)
+        for conclude in (f.conclude for f in self.features if f.conclude and turn.session == OWNER):
+            answer = await conclude(turn, ending, answer)
+        return answer
 
     def _describe(self, backlog: Backlog) -> tuple[Turn, Model]:
         settings, preferences, first = self.parts.settings, backlog.preferences, backlog.messages[0]
@@ -144,7 +147,11 @@ class Turns:
         start = next((n for n, id in enumerate(ids) if id in stored.state.opening), len(ids))
         checkpoint = Checkpoint(State(uncertain=stored.state.uncertain))
         checkpoint.withheld = ids[start:] if was_taken else []
-        journal.word = lambda _: Answer(Status.ERROR, addendum=say(turn.language, "turn.bug"))
+
+        async def apologise(_: Ending) -> Answer:
+            return Answer(Status.ERROR, addendum=say(turn.language, "turn.bug"))
+
+        journal.word = apologise
         await journal.finish(checkpoint, ending := Ending(Status.ERROR))
         return ending
 

@@ -1,6 +1,7 @@
 """How the end of a run is put into words. Only the owner is told what went wrong."""
 
 import re
+from typing import Literal
 
 from xiaoman.feature import Turn
 from xiaoman.home import Home
@@ -27,8 +28,15 @@ NO = re.compile(
 def answer_to(turn: Turn, model: str, home: Home, ending: Ending) -> Answer:
     language, addendum = turn.language, ""
     if ending.question:
-        addendum = _asked(ending.question, language, home)
-    elif ending.repeating:
+        closing = "\n```" * (
+            ending.text.count("```") % 2
+        )  # an open fence would swallow the question
+        asks: Literal["approval", "question"] = (
+            "approval" if ending.question.approval else "question"
+        )
+        question = _asked(ending.question, language, home)
+        return Answer(ending.status, ending.text + closing, question, asks=asks)
+    if ending.repeating:
         addendum = say(language, "turn.repeating")
     elif ending.cut:
         addendum = say(language, "turn.cut")
@@ -38,10 +46,7 @@ def answer_to(turn: Turn, model: str, home: Home, ending: Ending) -> Answer:
         addendum = say(language, "turn.broke_off")
     elif ending.error:
         addendum = _fault(turn, model, ending.error)
-    text = ending.text
-    if ending.question and text.count("```") % 2:  # an open fence would swallow the question
-        text += "\n```"
-    return Answer(ending.status, text, addendum, ending.cut)
+    return Answer(ending.status, ending.text, addendum, ending.cut)
 
 
 def buttons_for(ending: Ending, language: Language) -> list[Button]:
