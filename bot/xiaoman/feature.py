@@ -91,7 +91,7 @@ class Feature:
     tools: Callable[[Turn], Sequence[Tool] | Awaitable[Sequence[Tool]]] | None = None
     """Bound tools for a turn of the owner's session. The mode offers them by name or family."""
     adjust: Callable[[Turn, Setup], Awaitable[Setup]] | None = None
-    """The last word on a run of the owner's session: it may wrap the tools, or make moves itself."""
+    """The last word on a run of the owner's session: it may wrap tools, or make moves itself."""
     conclude: Callable[[Turn, Ending, Answer], Awaitable[Answer]] | None = None
     """Hears how such a run ended, also a stopped or failed one, before its answer is stored."""
     commands: Sequence[Command] = ()

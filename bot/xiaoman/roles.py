@@ -79,7 +79,7 @@ def choices_by_role(settings: Settings) -> dict[Role, ModelSettings]:
         coders[role] = settings.roles.get(role, code)
     if settings.code.means == "local":
         coders = dict.fromkeys(coders, local)
-    return {"chat": chat, "work": work, "background": background, "local": local} | coders
+    return {"chat": chat, "work": work, "background": background, "local": local, **coders}
 
 
 def open_model(choice: ModelChoice, clock: Clock, on_progress: Callable[[Progress], None]) -> Model:
