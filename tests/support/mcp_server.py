@@ -1,6 +1,6 @@
 """An MCP server on stdio that misbehaves on request. It needs no SDK, so it starts at once.
 
-python mcp_server.py [mute | stubborn | many | odd | dies]
+python mcp_server.py [mute | stubborn | many | odd | dies | modern]
 """
 
 import json
@@ -48,6 +48,15 @@ def call(name, arguments):
     return {"content": [{"type": "text", "text": text}], "isError": name == "fail"}
 
 
+def modern_answer(method, params):
+    """The protocol of 2026 has no handshake."""
+    if method == "initialize":
+        return {"error": {"code": -32601, "message": "Method not found"}}
+    about = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
+    result = about if method == "server/discover" else answer(method, params)["result"]
+    return {"result": result | {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}}
+
+
 def answer(method, params):
     if method == "initialize":
         about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "board", "version": "1"}}
@@ -58,7 +67,7 @@ def answer(method, params):
         return {"result": {"tools": tools()[start : start + 50], **more}}
     if method == "tools/call":
         return {"result": call(params["name"], params.get("arguments", {}))}
-    return {"error": {"code": -32601, "message": "Method not found"}}
+    sys.exit(f"unknown method {method}")  # as servers on early versions of the SDK do
 
 
 def main():
@@ -69,7 +78,8 @@ def main():
     print("Starting up, on the wrong stream", flush=True)
     for request in map(json.loads, sys.stdin.buffer):
         if "id" in request and KIND != "mute":
-            reply = answer(request["method"], request.get("params") or {})
+            respond = modern_answer if KIND == "modern" else answer
+            reply = respond(request["method"], request.get("params") or {})
             print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
     if KIND == "stubborn":
         time.sleep(600)

@@ -28,7 +28,9 @@ def read_with_header(path: Path) -> tuple[dict[str, Any], str]:
             f"it must begin with a header between two --- lines, within {LONGEST_HEADER} characters"
         )
     try:
-        header = yaml.load(match[1], yaml.BaseLoader)
+        header = yaml.load(match[1].replace("\xa0", " "), yaml.BaseLoader)  # as pasted from a page
+    except yaml.reader.ReaderError as error:
+        raise ValueError(f"its header holds the hidden character U+{error.character:04X}") from None
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         line = text.count("\n", 0, match.start(1)) + 1 + (mark.line if mark else 0)

@@ -42,6 +42,7 @@ def _spelt(value: object) -> object:
 
 
 Text = Annotated[str, BeforeValidator(_spelt), AfterValidator(_expanded)]
+Trimmed = Annotated[Text, AfterValidator(str.strip)]
 
 
 class Entry(BaseModel):
@@ -49,12 +50,14 @@ class Entry(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    command: Text = ""
+    command: Trimmed = ""
     args: list[Text] = Field([], repr=False)
     env: dict[str, Text] = Field({}, repr=False)
     cwd: Text = "~"
-    url: Text = Field("", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"), repr=False)
-    headers: dict[str, Text] = Field({}, repr=False)
+    url: Trimmed = Field(
+        "", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"), repr=False
+    )
+    headers: dict[str, Trimmed] = Field({}, repr=False)
     type: str = ""
     timeout: float = Field(60, gt=0)
     trust: bool = False

@@ -73,16 +73,19 @@ class Connection:
         await asyncio.wait([self._task], timeout=SECONDS_TO_END)
 
     async def _hold(self) -> None:
-        try:
-            with self._life:
-                async with self._transport.client() as self._client:
-                    self._opened.set()
-                    await anyio.sleep_forever()
-        except Exception as error:  # noqa: BLE001 (whatever it is, the next caller is told)
-            self._trouble = _cause(error)
-        finally:
-            self._client = None
-            self._opened.set()
+        # Older stdio servers die of the newer greeting, so it is only for one that refuses theirs.
+        with self._life:
+            for mode in ["auto"] if self._entry.url else ["legacy", "auto"]:
+                try:
+                    async with self._transport.client(mode) as self._client:
+                        self._opened.set()
+                        await anyio.sleep_forever()
+                except Exception as error:  # noqa: BLE001 (whatever it is, the next caller is told)
+                    self._trouble = _cause(error)
+                    if self._client or type(_innermost(error)) is not MCPError:
+                        break
+        self._client = None
+        self._opened.set()
 
     def _explained(self, trouble: str) -> str:
         words = self._transport.last_words
@@ -129,9 +132,12 @@ def _block_text(block: types.ContentBlock) -> str:
     return f"[{block.type}, which cannot be shown]"
 
 
+def _innermost(error: BaseException) -> BaseException:
+    return _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 def _cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = _innermost(error)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return str(error) or type(error).__name__

@@ -28,7 +28,7 @@ class Transport:
         return " ".join(self._last_words.copy())
 
     @contextlib.asynccontextmanager
-    async def client(self) -> AsyncIterator[Client]:
+    async def client(self, mode: str) -> AsyncIterator[Client]:
         entry = self._entry
         async with contextlib.AsyncExitStack() as stack:
             if entry.url:
@@ -43,7 +43,7 @@ class Transport:
                 streams = stdio_client(self._child(), errors)
             me = Implementation(name="xiaoman", version="1")
             async with Client(
-                streams, client_info=me, cache=None, validate_tool_results=False
+                streams, mode=mode, client_info=me, cache=None, validate_tool_results=False
             ) as client:
                 yield client
 
@@ -62,7 +62,7 @@ class Transport:
                     self._last_words.append(f"HTTP {response.status_code} {response.reason_phrase}")
 
         return httpx2.AsyncClient(
-            headers={name: value.strip() for name, value in self._entry.headers.items()},
+            headers=self._entry.headers,
             timeout=None,  # each use has a limit of its own
             event_hooks={"response": [note_refusal]},
             trust_env=httpx2.URL(self._entry.url).host not in ("localhost", "127.0.0.1", "::1"),

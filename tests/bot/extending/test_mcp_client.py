@@ -221,6 +221,11 @@ async def test_a_server_that_died_between_calls_or_in_one_is_started_again():
     assert lines("board.txt") == ["one", "two", "three"]
 
 
+async def test_a_server_that_speaks_only_the_newest_protocol_works_too():
+    async with server_of(board("modern")) as server:
+        assert await server.call("post", {"text": "one"}) == 'post {"text": "one"}'
+
+
 async def test_a_child_gets_none_of_her_keys_and_ends_with_her(her, vendor, monkeypatch):
     monkeypatch.setenv("OTHER_TOKEN", "not for the board")
     configure(her, board=board("stubborn"), brief=board())

@@ -16,8 +16,10 @@ async def test_the_official_client_uses_her_with_and_without_a_running_service(h
     from mcp.types import Implementation
 
     await her.start(qq)
-    await her.ask("My cat is called Biscuit and she hates the vacuum cleaner.")
-    await her.ask("/remind in 3 hours call the bank")
+    await qq.say("My cat is called Biscuit and she hates the vacuum cleaner.")
+    await qq.say("/remind in 3 hours call the bank")
+    await qq.replies(2)
+    await her.settled()
     await her.stop()
 
     command = StdioServerParameters(
