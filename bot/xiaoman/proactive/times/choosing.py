@@ -43,8 +43,10 @@ def _rank(sentence: Sentence, phrase: Phrase) -> tuple[bool, ...]:
 def _adds_to(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
     """Whether `other` is more of the time, or else a part of the errand."""
     binding = any(unread.binding for unread in only(kinds.Unread, other.parts))
-    if binding or has(other.parts, kinds.Early, kinds.Except, kinds.Zone):
+    if binding or has(other.parts, kinds.Except, kinds.Zone):
         return True
+    if has(other.parts, kinds.Early):
+        return _brings_forward(sentence, main, other)
     later_time = has(other.parts, *TIMED) and other.start > main.start
     if later_time and sentence.opens_another_request(other):
         raise Unsure(Doubt.SEVERAL)
@@ -53,6 +55,19 @@ def _adds_to(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
     if sentence.at_edge(other) and not sentence.describes(other):
         return True
     raise Unsure
+
+
+def _brings_forward(sentence: Sentence, main: Phrase, early: Phrase) -> bool:
+    """In 四点提醒我提前十分钟到, it is the owner who is to be early."""
+    if not sentence.beside_request(main) or early.start < main.start or sentence.is_clause(early):
+        return True
+    if sentence.beside_request(early) and (
+        sentence.closes(early) or not sentence.is_chinese(early)
+    ):
+        return True
+    if sentence.closes(early):
+        raise Unsure
+    return False
 
 
 def _bounds_a_repeat(main: Phrase, other: Phrase) -> bool:
@@ -85,7 +100,9 @@ def _is_errand(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
     hour_first = sentence.is_chinese(main) and other.start > main.start
     if hour_first and sentence.closes(other) and has(other.parts, kinds.Within):
         raise Unsure  # unless it is an afterthought
-    return hour_first
+    # "At 3pm that the shop shuts at 5pm" is one reminder.
+    second_hour = has(other.parts, kinds.Clock) and not has(other.parts, kinds.Within, Days)
+    return hour_first or (second_hour and other.start > main.start)
 
 
 def _is_mere_word(sentence: Sentence, main: Phrase, other: Phrase) -> bool:

@@ -81,6 +81,8 @@ class Repeat:
     unit: Unit | Literal["second"] | None = None
     """None for a bare "every", which leaves it to the words that follow."""
     every: int = 1
+    times: int = 0
+    """As in "twice a day", which needs that many hours."""
 
 
 @dataclass(frozen=True)

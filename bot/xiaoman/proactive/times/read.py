@@ -3,9 +3,10 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from xiaoman.proactive.calendar.schedule import Once
 from xiaoman.proactive.times.choosing import time_phrases
 from xiaoman.proactive.times.errand import errand_of
-from xiaoman.proactive.times.parts import Doubt, Unsure
+from xiaoman.proactive.times.parts import Clock, Doubt, Period, Unsure
 from xiaoman.proactive.times.reading import LONGEST, Question, Understood
 from xiaoman.proactive.times.resolve import resolve
 from xiaoman.proactive.times.sentence import Sentence
@@ -18,9 +19,13 @@ def read(text: str, now: datetime, zone: ZoneInfo) -> Understood | Question:
     phrases = sentence.phrases
     try:
         phrases = time_phrases(sentence)
-        schedule = resolve(
-            [part for each in phrases for part in each.parts], sentence.text, now, zone
-        )
+        parts = [part for each in phrases for part in each.parts]
+        schedule = resolve(parts, sentence.text, now, zone)
     except Unsure as unsure:
         return Question(unsure.doubt, sentence.words_of(phrases), errand_of(sentence, phrases))
-    return Understood(schedule, sentence.words_of(phrases), errand_of(sentence, phrases))
+    words, errand = sentence.words_of(phrases), errand_of(sentence, phrases)
+    if isinstance(schedule, Once) and all(isinstance(part, Clock | Period) for part in parts):
+        local = (moment.astimezone(zone) for moment in schedule.moments)
+        hours = sorted(moment.hour * 60 + moment.minute for moment in local)
+        return Understood(schedule, words, errand, tuple(hours))
+    return Understood(schedule, words, errand)

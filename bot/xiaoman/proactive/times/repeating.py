@@ -47,6 +47,8 @@ class Repeating:
         return cls(parts, now, zone, first, last)
 
     def schedule(self, clocks: list[Readings]) -> Interval | Recurring:
+        if any(repeat.times not in (0, len(clocks)) for repeat in only(Repeat, self.parts)):
+            raise Unsure(Doubt.NO_HOUR)
         steps = intervals_in(self.parts)
         if not steps:
             if set(only(Mark, self.parts)) - {Mark.BOTH_HALVES}:

@@ -62,7 +62,8 @@ def _matches(text: str, now: datetime) -> Iterator[Phrase]:
             parts = list(rule.meaning(match, now))
         except Unsure as unsure:
             parts = [Unread(unsure.doubt)]
-        yield Phrase(position, match.end(), parts)
+        if parts:
+            yield Phrase(position, match.end(), parts)
         position = match.end()
 
 

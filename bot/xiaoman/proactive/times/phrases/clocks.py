@@ -91,6 +91,7 @@ RULES = [
     ),
     Rule(rf"(?<![\d.])(?P<hour>\d\d?)\.?(?P<minute>\d\d) ?{HALF}", clock),
     Rule(r"(?<![\d.:])(?P<hour>\d\d?)(?::(?P<minute>\d\d))?(?P<half>[ap])(?= |$)(?! ?m\b)", clock),
+    Rule(r"(?<=[午上晨晚早])(?P<hour>\d\d?)\.(?P<minute>\d\d)(?![\d.号日元块折])", clock),
     Rule(r"\bat (?P<hour>\d\d?)\.(?P<minute>\d\d)\b(?! ?[ap]\.?m\b)", clock),
     Rule(
         r"\bat (?P<hour>[01]\d|2[0-3])(?P<minute>[03]0|[14]5)(?: ?h(?:ou)?rs)?\b(?! ?[ap]m)", clock

@@ -91,8 +91,10 @@ RULES = [
     Rule(rf"\bin {LENGTH}(?:'s?)? (?:time|from now)\b", from_now),
     Rule(rf"(?P<days>{ZH})日[之以]?后", days_from_now),
     Rule(rf"提[前早]{LENGTH}", early),
+    Rule(rf"(?<=[节日号夕秋午旦])的?前(?P<length>一天)(?=的?.{{0,2}}{ZH}[点:])", early),
     Rule(
-        rf"{LENGTH} (?:before(?:hand)?|early|earlier|ahead|in advance)\b(?! (?!at\b|to\b)[a-z])",
+        rf"{LENGTH} (?:before(?:hand)?|early|earlier|ahead|in advance)\b"
+        r"(?! (?!at\b|to\b|(?:my|our|the) [\d:]+ ?[ap]m\b)[a-z])",
         early,
     ),
     Rule(rf"(?:连续|持续|一?共|\bfor (?:the next )?)?{LENGTH}", bare),

@@ -6,6 +6,7 @@ from xiaoman.proactive.calendar.days import LAST, Days, add_months
 from xiaoman.proactive.times.parts import Doubt, Part, Period, Unsure, Within
 from xiaoman.proactive.times.phrases.clocks import AFTERNOON, EVENING, MORNING
 from xiaoman.proactive.times.rule import Match, Meaning, Rule, always
+from xiaoman.proactive.times.spelling import ZH
 
 DAY_BEGINS_AT = 4  # before this hour, "tomorrow" may mean after the night's sleep
 
@@ -55,6 +56,8 @@ def year(match: Match, now: datetime) -> list[Part]:
 
 RULES = [
     Rule(r"今[天日]|今儿个?|\b(?:today|tdy|2day)\b", day(0)),
+    Rule(rf"(?:[等待过一]一?会儿?|稍后)(?=(?:[上中下]午|晚上)?{ZH}[点:])", day(0)),
+    Rule(r"\blater(?: on)?(?: today\b|(?= (?:tonight|this (?:aft|eve)|at \d)))", day(0)),
     Rule(r"今[早晨]上?|\bthis morning\b", day(0, MORNING)),
     Rule(r"\bthis (?:afternoon|arvo)\b", day(0, AFTERNOON)),
     Rule(r"今[晚夜]上?|\b(?:tonight|tonite|2nite|this evening)\b", day(0, EVENING)),

@@ -9,6 +9,7 @@ from xiaoman.proactive.times.phrases.lengths import DAY, LENGTH, length_of
 from xiaoman.proactive.times.phrases.near_days import WEEK
 from xiaoman.proactive.times.phrases.weekdays import EN_NAME, ZH_NAME
 from xiaoman.proactive.times.rule import Match, Rule, always
+from xiaoman.proactive.times.spelling import EN, number
 
 EVERY = r"\b(?:every|each) "
 WEEKLY = rf"{WEEK}(?!{ZH_NAME}|末)"  # in 每周三, the 周 goes with the 三
@@ -57,7 +58,13 @@ def interval(match: Match, now: datetime) -> list[Part]:
     return [repeat_of(length_of(match["length"]))]
 
 
+def times_a_day(match: Match, now: datetime) -> list[Part]:
+    return [Repeat("day", times=number(match["times"] or "2"))]
+
+
 RULES = [
+    Rule(rf"\b(?:twice|(?P<times>{EN}) times) (?:(?:a|per) day|daily)\b", times_a_day),
+    Rule("[每一][天日](?P<times>[两二三四五2-5])次", times_a_day),
     *(Rule(pattern, always(*parts)) for pattern, parts in REPEATS.items()),
     Rule(rf"(?:每[隔过]?|{EVERY}) ?{LENGTH}", interval),
 ]

@@ -31,11 +31,16 @@ LOOSE = [
 BINDING = [
     "除了|除外|除非|跳过|(?:不用|不要|不必|别)再?(?:提醒|叫|喊)|取消.{0,20}(?:提醒|闹钟)|不对|改[成到]|提前(?=提醒|叫)",
     "[之以]?[前后](?=再?(?:提醒|叫|喊))(?<!然后)",
-    r"\b(?:except|unless|excluding|skip(?:ping)?|but not|(?:don'?t|do not|stop) remind\w*)\b",
+    r"\b(?:except|unless|excluding|(?<!to )skip(?:ping)?|but not)\b",
+    r"\b(?:don'?t|do not|stop) remind\w*",
+    r"\b(?:not|instead of|rather than)(?= (?:at )?\d)|(?<=[点半分,])不是",
     r"\b(?:biweekly|bimonthly|quarterly|every (?:other|few|so often|time|now))\b",
 ]
 
+PHONE_NUMBER = r"(?<![\d-])(?:\d{3}-(?:\d{3,4}-)?\d{4}|\d{10,15})(?![\d-])"
+
 RULES = [
+    Rule(PHONE_NUMBER, always()),
     *(Rule(pattern, always(Unread(binding=True))) for pattern in BINDING),
     *(Rule(pattern, always(Unread())) for pattern in LOOSE),
 ]

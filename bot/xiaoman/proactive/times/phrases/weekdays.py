@@ -6,9 +6,17 @@ from datetime import datetime, timedelta
 from xiaoman.proactive.calendar.days import LAST, Days
 from xiaoman.proactive.calendar.workdays import MAINLAND_ZONES
 from xiaoman.proactive.times.parts import Doubt, Except, Part, Repeat, Unsure, Within
-from xiaoman.proactive.times.phrases.near_days import WEEK, WHICH, day, steps, week, week_of
+from xiaoman.proactive.times.phrases.near_days import (
+    TOMORROW,
+    WEEK,
+    WHICH,
+    day,
+    steps,
+    week,
+    week_of,
+)
 from xiaoman.proactive.times.rule import Match, Rule, always
-from xiaoman.proactive.times.spelling import NTH, ZH, any_of, number
+from xiaoman.proactive.times.spelling import EN, NTH, ZH, any_of, number
 
 WEEKDAYS, WEEKEND = (0, 1, 2, 3, 4), (5, 6)
 NAMES = ["一|1|mon", "二|2|tue", "三|3|wed", "四|4|thu", "五|5|fri", "六|6|sat", "日|天|7|sun"]
@@ -74,6 +82,15 @@ def next_weekday(match: Match, now: datetime) -> list[Part]:
     return [week_of(now.date(), steps(match["which"])), Days(weekdays=(weekday,))]
 
 
+def weeks_from(match: Match, now: datetime) -> list[Part]:
+    """On a Friday, "a week from Friday" could count from today or from the next one."""
+    ahead = (listed(match["names"])[0] - now.weekday()) % 7 if match["names"] else 1
+    if ahead == 0:
+        raise Unsure(Doubt.WHICH_DAY)
+    weeks = 1 if match["weeks"] == "a" else number(match["weeks"])
+    return list(day(ahead + 7 * weeks)(match, now))
+
+
 def official(now: datetime) -> bool:
     return str(now.tzinfo) in MAINLAND_ZONES
 
@@ -116,6 +133,7 @@ RULES = [
     Rule(rf"\bthis (?P<names>{EN_NAME})", this_weekday),
     Rule(rf"\b(?:this |the )?coming (?P<names>{EN_NAME})", weekdays),
     Rule(rf"\b(?P<which>next|last) (?P<names>{EN_NAME})(?!{OF_A_MONTH})", next_weekday),
+    Rule(rf"\b(?P<weeks>a|{EN}) weeks? from (?:(?P<names>{EN_NAME})|{TOMORROW})", weeks_from),
     Rule(r"\bweek ?days?\b", always(Repeat(), Days(WEEKDAYS))),
     Rule(WORKDAY, workdays),
     Rule("休息日|非工作日", rest_days),
