@@ -58,18 +58,18 @@ class Book:
         return list(filter(self._can_see, await self.database.read(reminders.pending)))
 
     async def cancel(self, number: int) -> str:
-        reminder = await self._find(number)
+        reminder = await self.find(number)
         await self.database.write(reminders.remove, number)
         self.on_change()
         return say(self.request.language, "reminders.cancelled", line=self.wording.line(reminder))
 
     async def change(self, number: int, when: str = "", text: str = "") -> Reminder:
-        old = await self._find(number)
+        old = await self.find(number)
         if not (when or (text and old.due)):
             raise self._error("ask_missing")
-        new = replace(old, text=text or old.text)
+        new = replace(old, text=self.request.errand(text) or old.text)
         if when:
-            new = await asyncio.to_thread(self.request.retimed, new, when)
+            new = await asyncio.to_thread(self.request.moved, new, when)
         if not await self.database.write(reminders.swap, old, new):
             return await self.change(number, when, text)  # it has fired meanwhile
         self.on_change()
@@ -78,7 +78,7 @@ class Book:
     async def snooze(self, number: int | None = None, when: str = "") -> Reminder:
         """Once more, a little later. A repeat keeps its own times."""
         if number is not None:
-            old = await self._find(number)
+            old = await self.find(number)
         elif not (fired := await self.database.read(reminders.last_fired, self.session)):
             raise self._error("nothing_to_snooze")
         else:
@@ -88,7 +88,7 @@ class Book:
         again = await asyncio.to_thread(self.request.retimed, old, when or USUAL_SNOOZE)
         return await self.add(replace(again, key=self.request.key, fired_at=None))
 
-    async def _find(self, number: int) -> Reminder:
+    async def find(self, number: int) -> Reminder:
         reminder = await self.database.read(reminders.get, number) if 0 < number < 2**63 else None
         if reminder is None or not self._can_see(reminder):
             raise self._error("unknown", number=number)

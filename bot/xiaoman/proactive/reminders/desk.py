@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from zlib import crc32
 
 from xiaoman.feature import Parts
 from xiaoman.phrases import Language
@@ -19,6 +20,9 @@ class Desk:
     def book(self, message: Received, language: Language, wish: str = "") -> Book:
         """The same wish of the same message sets one reminder, however often a crash repeats it."""
         zone = self.parts.settings.timezone
-        request = Request(f"{message.id}:{wish}", instant(message.at), zone, language)
+        key = (
+            f"{message.id}:{crc32(ascii(wish).encode())}"  # it outlives a rename, so holds no text
+        )
+        request = Request(key, instant(message.at), zone, language)
         wording = Wording(zone, language)
         return Book(self.parts.database, request, wording, message.session, self.on_change)

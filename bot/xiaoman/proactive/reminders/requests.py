@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from xiaoman.errors import UserError
 from xiaoman.phrases import Language
-from xiaoman.proactive.calendar.schedule import next_due, to_json
+from xiaoman.proactive.calendar.schedule import Recurring, from_json, next_due, to_json
 from xiaoman.proactive.times.parts import Doubt
 from xiaoman.proactive.times.reading import LONGEST, Question, Understood
 from xiaoman_memory.reminders import Reminder
@@ -51,12 +51,29 @@ class Request:
         return self._reminder(reading, reading.errand, named[1] or named[2] if named else "")
 
     def from_fields(self, when: str, text: str, channel: str = "") -> Reminder:
-        if len(text) > LONGEST:
-            raise NeedsAnswer(Question(Doubt.TOO_LONG), self.language)
-        reading = self._read(when)
+        text, reading = self.errand(text), self._read(when)
         if reading.errand.lower() not in text.lower():  # more of the time, which no rule has read
             raise NeedsAnswer(Question(Doubt.UNCLEAR, when), self.language)
-        return self._reminder(reading, " ".join(text.split()), channel)
+        return self._reminder(reading, text, channel)
+
+    def errand(self, text: str) -> str:
+        if len(text) > LONGEST:
+            raise NeedsAnswer(Question(Doubt.TOO_LONG), self.language)
+        return " ".join(text.split())
+
+    def moved(self, reminder: Reminder, when: str) -> Reminder:
+        """A repeat that is given only an hour keeps its days."""
+        new, old, hours = (
+            self.retimed(reminder, when),
+            from_json(reminder.schedule),
+            self._read(when).hours,
+        )
+        if not (hours and isinstance(old, Recurring)):
+            return new
+        schedule = replace(old, minutes=hours, zone="")
+        words = f"{reminder.words.partition(' → ')[0]} → {new.words}"
+        due = next_due(schedule, self.at, self.zone)
+        return replace(new, words=words, schedule=to_json(schedule), due=due) if due else new
 
     def retimed(self, reminder: Reminder, when: str) -> Reminder:
         new = self.from_fields(when, reminder.text)

@@ -14,7 +14,7 @@ from xiaoman.phrases import Language
 from xiaoman.proactive.calendar.schedule import from_json, next_due
 from xiaoman.proactive.reminders.wording import Wording, instant
 from xiaoman.session.queue import Task
-from xiaoman_memory import outbox, reminders
+from xiaoman_memory import inbox, outbox, reminders
 from xiaoman_memory.database import Connection
 from xiaoman_memory.reminders import Reminder
 
@@ -71,16 +71,17 @@ class Timer:
         to = Address(reminder.channel, reminder.chat, in_group=True) if reminder.chat else ANYWHERE
         prefer = reminder.channel or None
         wording = Wording(self._parts.settings.timezone, cast(Language, reminder.language))
-        if reminder.mode:
+        held_up = to == ANYWHERE and not await self._parts.announcer.owner_is_reachable()
+        if await self._parts.database.read(_last_one_waits, reminder, to, held_up, wording):
+            skipped = replace(fired, fired_at=reminder.fired_at)
+            await self._parts.database.write(reminders.swap, reminder, skipped)
+        elif reminder.mode:
             key, instruction = f"{reminder.id}:{reminder.due}", wording.instruction(reminder, now)
             task = Task(
                 key, reminder.session, instruction, to, prefer, reminder.mode, reminder.tools
             )
             await self._parts.queue.add_task(task, along_with=move_on)
-        elif await self._parts.database.read(_still_waits, reminder, to, wording):
-            await self._parts.database.write(move_on)
         else:
-            held_up = to == ANYWHERE and not await self._parts.announcer.owner_is_reachable()
             words = Announcement(
                 wording.alarm(reminder, now, held_up), reminder.session, to, prefer
             )
@@ -92,7 +93,15 @@ class Timer:
         return next_due(from_json(reminder.schedule), moment, self._parts.settings.timezone)
 
 
-def _still_waits(db: Connection, reminder: Reminder, to: Address, wording: Wording) -> bool:
-    """An hourly reminder must not pile up behind a channel that is down."""
-    waiting = outbox.pending(db, to.channel, to.chat) if reminder.fired_at else []
-    return any(row.text.partition("\n")[0] == wording.headline(reminder) for row in waiting)
+def _last_one_waits(
+    db: Connection, reminder: Reminder, to: Address, held_up: bool, wording: Wording
+) -> bool:
+    """A repeat must not pile up behind a dead channel, nor a task go on costing tokens there."""
+    if reminder.fired_at is None:
+        return False
+    waiting = outbox.pending(db, to.channel, to.chat)
+    if not reminder.mode:
+        return any(row.text.partition("\n")[0] == wording.headline(reminder) for row in waiting)
+    runs = (row.key for row in inbox.open_in(db, reminder.session))
+    is_running = any(key.startswith(f"task:{reminder.id}:") for key in runs)
+    return is_running or (held_up and any(row.at >= reminder.fired_at for row in waiting))
