@@ -129,3 +129,11 @@ def test_any_text_can_be_stored_and_is_found_by_itself(text):
     store(db, text)
 
     assert found(db, text) == ([text] if words.terms(text) else [])
+
+
+def test_one_rare_chinese_word_in_an_ordinary_sentence_calls_up_its_line(db):
+    store(db, "我在准备雅思，目标七分")
+    store(db, "我养了只橘猫叫团子", 5)
+
+    assert found(db, "雅思口语好难啊", fitting=True) == ["我在准备雅思，目标七分"]
+    assert found(db, "今天地铁好挤", fitting=True) == []

@@ -26,10 +26,12 @@ KINDS = {Kind.SAID: 0, Kind.REPLY: -0.3, Kind.EPISODE: 0}
 FACT = 0.3
 PAST = -0.3
 
-# To fit, it needs this cosine, or this share of the weight of the cue's most telling terms.
+# To fit, it needs this cosine, or this share of the weight of the cue's most telling terms, or
+# most of both.
 ENOUGH_FOR_A_LINE = 0.5, 0.34
 ENOUGH_FOR_A_FACT = 0.42, 0.15
 MOST_TELLING = 5
+UNKNOWN_PAIR = 0.5  # pairs of Chinese characters overlap, so every other one is no word at all
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +66,7 @@ def rank(cue: Cue, terms: dict[str, Term], candidates: dict[int, Candidate]) -> 
     best = max(by_words.values()) or 1
     known = [each.closeness for each in candidates.values() if each.closeness is not None]
     usual = sum(known) / len(known) if known else 0  # stands in for a vector that is not made yet
-    asked = sum(nlargest(MOST_TELLING, (terms[term].weight for term in cue.telling & terms.keys())))
+    asked = _asked(cue, terms)
     hits = []
     for row, each in candidates.items():
         if not matches[row] and each.closeness is None and cue.period is None:
@@ -82,6 +84,15 @@ def _weights(
     speakers = {each.memory.speaker for each in candidates.values()}
     names = set(words.terms(" ".join(filter(cue.names, speakers))))
     return {name: term.weight * (0.2 if name in names else 1) for name, term in terms.items()}
+
+
+def _asked(cue: Cue, terms: dict[str, Term]) -> float:
+    weights = (
+        term.weight * (1 if name.isascii() or any(term.rows) else UNKNOWN_PAIR)
+        for name, term in terms.items()
+        if name in cue.telling
+    )
+    return sum(nlargest(MOST_TELLING, weights))
 
 
 def _matches(candidate: Candidate, terms: dict[str, Term], mean_length: float) -> dict[str, float]:
@@ -138,4 +149,5 @@ def _fits(
         return True
     close_enough, enough_words = ENOUGH_FOR_A_LINE if memory.kind in KINDS else ENOUGH_FOR_A_FACT
     held = sum(terms[term].weight * found[term] for term in cue.telling & found.keys())
-    return (candidate.closeness or 0) >= close_enough or held > enough_words * asked
+    by_meaning = max(candidate.closeness or 0, 0) / close_enough
+    return math.hypot(by_meaning, held and held / (enough_words * asked)) >= 1
