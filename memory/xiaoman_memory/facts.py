@@ -41,7 +41,12 @@ def add(db: Connection, fact: Memory, replaces: Memory | None = None) -> Memory:
 
 
 def end(db: Connection, fact: Memory, at: datetime) -> None:
-    memories.update(db, replace(fact, state=State.PAST, until=at))
+    """A shared one becomes private again: that it has ended is news which nobody has shared."""
+    ended = replace(fact, state=State.PAST, until=at)
+    if fact.shared:
+        share(db, ended, False)
+    else:
+        memories.update(db, ended)
 
 
 def approve(db: Connection, fact: Memory) -> None:

@@ -7,6 +7,7 @@ from xiaoman.errors import UserError
 from xiaoman.feature import CommandCall, Parts
 from xiaoman.phrases import Language, say
 from xiaoman.remembering import control, wording
+from xiaoman.remembering.forgetting import TooMuch, forget
 from xiaoman.remembering.index import Index
 from xiaoman_memory import facts, memories, recalls, unread
 from xiaoman_memory.database import Connection
@@ -40,10 +41,11 @@ class MemoryCommands:
     async def forget(self, call: CommandCall) -> str:
         sure = call.argument.lower().startswith("all ")
         what = call.argument[4:].strip() if sure else call.argument
+        database, home = self.parts.database, self.parts.settings.home
         await self.index.take_in(OWNER)
         try:
-            return await self.parts.database.write(control.forget, what, OWNER, call.language, sure)
-        except control.TooMuch as error:
+            return await forget(database, home, what, OWNER, call.language, sure)
+        except TooMuch as error:
             raise UserError(f"{error} {say(call.language, 'memory.forget_anyway')}") from None
 
     async def why(self, call: CommandCall) -> str:

@@ -8,19 +8,8 @@ from xiaoman.phrases import Language, say
 from xiaoman.remembering import wording
 from xiaoman_memory import facts, memories
 from xiaoman_memory.database import Connection
-from xiaoman_memory.forgetting.erase import erase
-from xiaoman_memory.forgetting.plan import plan
 from xiaoman_memory.records import FACTS, Kind, Memory, State
 from xiaoman_memory.sessions import OWNER
-from xiaoman_memory.words import telling
-
-FACTS_UNASKED = 3  # forgetting cannot be undone, so more than this needs a second word
-LINES_UNASKED = 10
-MOST_AKIN = 10
-
-
-class TooMuch(UserError):
-    """Nothing was forgotten. The text says what would be."""
 
 
 def find(db: Connection, id: str, language: Language) -> Memory:
@@ -30,27 +19,6 @@ def find(db: Connection, id: str, language: Language) -> Memory:
     if len(found) > 1:
         raise UserError(say(language, "memory.same_id", id=id, count=len(found)))
     return found[0]
-
-
-def forget(db: Connection, what: str, audience: str, language: Language, sure: bool) -> str:
-    """`what` is an id, or words that the memories hold."""
-    if memories.named(db, what) or memories.named(db, what.lower()):
-        chosen = find(db, what, language)
-        going = plan(db, chosen.audience, [chosen])
-    elif telling(what):
-        going = plan(db, audience, words=what)
-    else:
-        raise UserError(say(language, "memory.forget_what"))
-    counts = {"facts": len(going.facts), "lines": len(going.lines)}
-    if not any(counts.values()):
-        raise UserError(say(language, "memory.nothing_to_forget"))
-    said = sum(line.kind is Kind.SAID for line in going.lines)
-    if not sure and (len(going.facts) > FACTS_UNASKED or said > LINES_UNASKED):
-        raise TooMuch(say(language, "memory.too_much", **counts))
-    erase(db, going)
-    done = say(language, "memory.forgotten", **counts)
-    akin = ", ".join(fact.id for fact in going.akin[:MOST_AKIN])
-    return f"{done} {say(language, 'memory.akin', ids=akin)}" if akin else done
 
 
 def approve(db: Connection, id: str, language: Language) -> str:

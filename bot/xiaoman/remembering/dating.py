@@ -4,9 +4,22 @@ import re
 from datetime import datetime, timedelta
 
 DAYS = {
-    "yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1,
-    "day before yesterday": -2, "day after tomorrow": 2, "大前天": -3, "大后天": 3,
-    "前天": -2, "昨天": -1, "昨晚": -1, "今天": 0, "今晚": 0, "明天": 1, "明晚": 1, "后天": 2,
+    "yesterday": -1,
+    "today": 0,
+    "tonight": 0,
+    "tomorrow": 1,
+    "day before yesterday": -2,
+    "day after tomorrow": 2,
+    "大前天": -3,
+    "大后天": 3,
+    "前天": -2,
+    "昨天": -1,
+    "昨晚": -1,
+    "今天": 0,
+    "今晚": 0,
+    "明天": 1,
+    "明晚": 1,
+    "后天": 2,
 }
 MONTHS = {
     "last month": -1,

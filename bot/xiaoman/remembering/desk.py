@@ -10,6 +10,7 @@ from xiaoman.phrases import say
 from xiaoman.remembering import control, wording
 from xiaoman.remembering.files import json_lines, transfer
 from xiaoman.remembering.files.times import read_time
+from xiaoman.remembering.forgetting import TooMuch, forget
 from xiaoman.remembering.index import Index
 from xiaoman.settings import Settings
 from xiaoman_harness.messages import well_formed
@@ -76,8 +77,8 @@ class Desk:
     async def forget(self, what: str, audience: str, sure: bool) -> Answers:
         arguments = well_formed(what), _known(audience), self._language, sure
         try:
-            text = await self._database.write(control.forget, *arguments)
-        except control.TooMuch as error:
+            text = await forget(self._database, self._settings.home, *arguments)
+        except TooMuch as error:
             raise UserError(f"{error} Add --yes to go ahead.") from None
         return [({"result": text}, text)]
 

@@ -14,6 +14,8 @@ NOT_THEIR_OWN = re.compile(
 )
 OPEN_QUESTION = re.compile(r"\b(what|who|where|when|which|how)\b|什么|哪|谁|几|多少", re.IGNORECASE)
 NAME_OR_NUMBER = re.compile(r"(?<!^)\b[A-Z][a-z]+|\d{3,}")
+NEGATION = re.compile(r"\b(?:not|no|never|cannot|dont|nor)\b|n['’]t\b|[不没未无]", re.I | re.A)
+CLAUSE = re.compile(r"[,;，；]|\b(?:and|but|so|because)\b|但是?|不过|(?<=[^\x00-\x7f]) ")
 SHORT_ANSWER = 3  # terms
 
 
@@ -41,6 +43,8 @@ class Evidence:
         the text comes from her alone. `earlier` is the fact that it replaces."""
         claimed = _units(text) - set(terms(earlier))
         said = claimed & set(terms(f"{self.line.text} {self._question()}"))
+        if denial := self._denial(text):
+            return denial
         if self.borrowed(text) - set(terms(earlier)):
             return self.quote if said else None
         is_borne_out = len(said) * 2 >= len(claimed) and not self._invented(text, earlier)
@@ -54,6 +58,17 @@ class Evidence:
 
     def mentions(self, name: str) -> bool:
         return bool(telling(name)) and bare(name) in bare(self.line.text)
+
+    def _denial(self, text: str) -> str:
+        """Their own words, if the text has lost the "not" that they put before the same thing."""
+        if NEGATION.search(text):
+            return ""
+        claimed = telling(text)
+        clauses = [each for told in SENTENCE.findall(self.line.text) for each in CLAUSE.split(told)]
+        source = max(clauses, key=lambda each: len(claimed.intersection(terms(each))))
+        negation = NEGATION.search(source)
+        is_denied = negation and claimed.intersection(terms(source[negation.end() :]))
+        return one_line(source) if is_denied else ""
 
     def _invented(self, text: str, earlier: str) -> set[str]:
         """Names and long numbers that nobody said. One wrong letter in these makes it false."""

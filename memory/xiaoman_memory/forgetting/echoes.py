@@ -1,14 +1,15 @@
-"""Where a session repeats what it was told: replies, notes, tool calls, its digest and its mail."""
+"""Where a session repeats what it was told: its transcript, its digest, its mail and its logs."""
 
 import json
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import unquote
 
 from xiaoman_memory.database import Connection
 from xiaoman_memory.forgetting.traces import GONE, Traces, without_lines, without_sentences
+from xiaoman_memory.sessions import OWNER
 
-MOST_NEEDLES = 200
-PROSE = {"summary", "constraints", "settled", "text", "options", "arguments"}
+PROSE = {"summary", "constraints", "settled", "text", "options", "arguments", "task"}
 
 
 def from_transcript(
@@ -27,7 +28,7 @@ def from_transcript(
     changed = []
     rows = list(db.execute(sql, (session, json.dumps([*answers, *turns]), *needles)))
     for row, uid, role, text, extras, at in rows:
-        is_trace = traces.hints if at >= traces.since else traces.states
+        is_trace = traces.test_for(at)
         fields = json.loads(extras)
         if role == "user":
             left = text
@@ -50,8 +51,17 @@ def from_transcript(
 
 def from_checkpoint(db: Connection, session: str, traces: Traces) -> None:
     sql = "SELECT digest, state FROM sessions WHERE key = ?"
-    for columns in list(db.execute(sql, (session,))):
-        kept = [_dumped(_prose(json.loads(column), traces.hints)) for column in columns]
+    for row in list(db.execute(sql, (session,))):
+        digest, state = map(json.loads, row)
+        # An edited call would not be the one that the owner was asked about, so it lapses.
+        asked = state.get("question") or {}
+        for name, approval in (
+            ("pending", state.get("pending")),
+            ("question", asked.get("approval")),
+        ):
+            if approval and _prose(approval, traces.hints, within=True) != approval:
+                state[name] = None
+        kept = [_dumped(_prose(each, traces.hints)) for each in (digest, state)]
         db.execute("UPDATE sessions SET digest = ?, state = ? WHERE key = ?", (*kept, session))
 
 
@@ -65,13 +75,35 @@ def from_mail(db: Connection, session: str, traces: Traces) -> None:
         kept = without_sentences(text, traces.states), _prose(json.loads(extras), traces.hints)
         update = "UPDATE inbox SET text = ?, extras = ? WHERE id = ?"
         db.execute(update, (kept[0], _dumped(kept[1]), row))
-    likely, needles = _holds_a_term(traces, "text")
-    chats = "(channel, chat) IN (SELECT channel, chat FROM inbox WHERE session = ?)"
-    for table, own in (("outbox", f"state != 'pending' AND {chats}"), ("asides", "session = ?")):
-        sql = f"SELECT id, text FROM {table} WHERE {likely} AND at >= ? AND {own}"
-        for row, text in list(db.execute(sql, (*needles, traces.since, session))):
-            left = without_sentences(text, traces.hints)
-            db.execute(f"UPDATE {table} SET text = ? WHERE id = ?", (left, row))
+    # A chat from which nothing has come is one of the owner's, where she has spoken first.
+    sql = f"""
+        SELECT id, text FROM outbox WHERE {likely} AND at >= ? AND state != 'pending'
+        AND ? = coalesce(
+            (SELECT session FROM inbox WHERE channel = outbox.channel AND chat = outbox.chat), ?
+        )
+    """
+    for row, text in list(db.execute(sql, (*needles, traces.since, session, OWNER))):
+        left = without_sentences(text, traces.hints)
+        db.execute("UPDATE outbox SET text = ?, extras = '{}' WHERE id = ?", (left, row))
+    for row, text in list(db.execute("SELECT id, text FROM asides WHERE session = ?", (session,))):
+        left = without_sentences(text, traces.hints)
+        db.execute("UPDATE asides SET text = ? WHERE id = ?", (left, row))
+
+
+def from_audit(db: Connection, traces: Traces) -> None:
+    """The record of the call stays, without its target. An address may spell words in escapes."""
+    likely, needles = _holds_a_term(traces, "target")
+    sql = f"SELECT id, target, at FROM audit WHERE {likely} OR instr(target, '%')"
+    for row, target, at in list(db.execute(sql, needles)):
+        if traces.test_for(at)(unquote(target)):
+            db.execute("UPDATE audit SET target = ? WHERE id = ?", (GONE, row))
+
+
+def from_finished_reminders(db: Connection, session: str, traces: Traces) -> None:
+    sql = "SELECT id, text FROM reminders WHERE due IS NULL AND session = ?"
+    for row, text in list(db.execute(sql, (session,))):
+        if traces.hints(text):
+            db.execute("DELETE FROM reminders WHERE id = ?", (row,))
 
 
 def _answer_to(db: Connection, session: str, turn: int) -> list[int]:
@@ -115,9 +147,8 @@ def _prose(node: Any, is_trace: Callable[[str], bool], key: str = "", within: bo
 
 
 def _holds_a_term(traces: Traces, column: str) -> tuple[str, list[str]]:
-    """A quick condition that lets few rows through. A stem's last letter may not be the word's."""
-    starts = {term[:-1] if len(term) > 3 else term for term in traces.terms}
-    needles = [f"%{start}%" for start in sorted(starts, key=len, reverse=True)[:MOST_NEEDLES]]
+    """A quick condition that lets few rows through."""
+    needles = [f"%{needle}%" for needle in traces.needles]
     return f"({' OR '.join([f'{column} LIKE ?'] * len(needles)) or 0})", needles
 
 

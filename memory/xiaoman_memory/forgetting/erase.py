@@ -1,17 +1,21 @@
 """Carrying out a plan: in the memories, and then in all that the sessions keep."""
 
+import contextlib
 import json
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from xiaoman_memory import inbox, lines, memories, values
-from xiaoman_memory.database import Connection
+from xiaoman_memory.database import Connection, connect
+from xiaoman_memory.errors import explained
 from xiaoman_memory.forgetting import echoes
 from xiaoman_memory.forgetting.plan import Plan, mentions
 from xiaoman_memory.forgetting.traces import GONE, Traces, without_sentences
 from xiaoman_memory.records import FACTS, Kind, Memory
+from xiaoman_memory.sessions import OWNER
 
 UNFINISHED = "memory.forgetting"
 
@@ -42,6 +46,12 @@ def finish(db: Connection, session: str) -> None:
         values.remove(db, UNFINISHED, session)
 
 
+def empty_the_log(path: Path) -> None:
+    """Until a checkpoint, the file and its write-ahead log keep the pages as they were."""
+    with explained(path), contextlib.closing(connect(path)) as db:
+        db.pragma("wal_checkpoint", "truncate")
+
+
 def is_answering(db: Connection, session: str) -> bool:
     return any(row.state in ("waiting", "taken") for row in inbox.open_in(db, session))
 
@@ -57,6 +67,19 @@ def rewrite(db: Connection, memory: Memory, text: str) -> None:
 def _erase_echoes(db: Connection, session: str, traces: Traces, turns: set[int]) -> None:
     while lines.index(db, session):
         pass
+    _from_memories(db, session, traces)
+    for uid, left in echoes.from_transcript(db, session, traces, turns):
+        for copy in memories.named(db, uid):
+            if copy.message and copy.text != left:
+                rewrite(db, copy, left)
+    echoes.from_checkpoint(db, session, traces)
+    echoes.from_mail(db, session, traces)
+    echoes.from_finished_reminders(db, session, traces)
+    if session == OWNER:  # no other session has tools
+        echoes.from_audit(db, traces)
+
+
+def _from_memories(db: Connection, session: str, traces: Traces) -> None:
     for memory in mentions(db, session, traces):
         if memory.kind in FACTS:
             if traces.gives_away(memory.quote):
@@ -66,12 +89,6 @@ def _erase_echoes(db: Connection, session: str, traces: Traces, turns: set[int])
             if left != memory.text:
                 traces.add_phrase(memory.text)
                 rewrite(db, memory, left)
-    for uid, left in echoes.from_transcript(db, session, traces, turns):
-        for copy in memories.named(db, uid):
-            if copy.message and copy.text != left:
-                rewrite(db, copy, left)
-    echoes.from_checkpoint(db, session, traces)
-    echoes.from_mail(db, session, traces)
 
 
 def _turns_that_used(db: Connection, used: list[Memory]) -> dict[str, set[int]]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from xiaoman_memory.words import SENTENCE, bare, telling, terms
 
 GONE = "…"
+MOST_NEEDLES = 200
 SHORTEST_PHRASE = 6
 PHRASE_START = 40  # a note may show only the start of a long line
 CODE = re.compile(r"(?=.*\d).{4,}")  # a number or a password gives itself away
@@ -59,6 +60,16 @@ class Traces:
     @property
     def terms(self) -> set[str]:
         return self.asked.union(self.clues, *self.keys)
+
+    @property
+    def needles(self) -> list[str]:
+        """For a quick first look at many texts. A stem's last letter may not be the word's."""
+        starts = {term[:-1] if len(term) > 3 else term for term in self.terms}
+        return sorted(starts, key=len, reverse=True)[:MOST_NEEDLES]
+
+    def test_for(self, at: float) -> Callable[[str], bool]:
+        """For something that she wrote at that time."""
+        return self.hints if at >= self.since else self.states
 
 
 def without_sentences(text: str, is_trace: Callable[[str], bool]) -> str:

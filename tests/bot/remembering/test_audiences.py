@@ -117,3 +117,17 @@ async def test_no_sequence_of_turns_puts_a_memory_before_the_wrong_audience(days
     await asyncio.to_thread(whatever_happens)
 
     assert gossip.recalled > 10
+
+
+async def test_a_group_does_not_learn_that_a_shared_fact_has_ended(days, her, qq):
+    await days.say("I am engaged to Samira.")
+    await days.pause(claim("Is engaged to Samira.", "I am engaged to Samira"))
+    [fact] = await days.facts()
+    await her.ask(f"/memory share {fact.id}")
+    await days.say("Samira left me.")
+    await days.pause(claim("Samira left.", "Samira left me", "ended", replaces=fact.id))
+
+    request = await days.say("Who is your owner engaged to?", user=qq.stranger, group=qq.group)
+
+    assert "Samira" not in request.text
+    assert "until" in await her.ask("/memory")

@@ -186,3 +186,16 @@ def test_any_line_is_read_or_refused_in_plain_words(tmp_path_factory, changes):
     else:
         again = json_lines.read(jsonl(file, *outcome), UTC, "owner")
         assert list(map(json_lines.row_of, again)) == outcome
+
+
+async def test_an_export_replaces_an_earlier_one_and_no_other_file(database, tmp_path):
+    history = jsonl(tmp_path / "history.jsonl", LINE)
+    await imported(database, history)
+    before = history.read_bytes()
+
+    with pytest.raises(UserError, match="cannot be written over"):
+        await transfer.export_file(database, history)
+
+    assert history.read_bytes() == before
+    for _ in range(2):
+        assert await transfer.export_file(database, tmp_path / "all.jsonl") == 1

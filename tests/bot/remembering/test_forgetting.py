@@ -7,6 +7,11 @@ from support.remembering import claim
 from support.service import xiaoman
 from support.vendor import Says
 from support.waiting import eventually
+from xiaoman.feature import Feature
+from xiaoman.permissions import feature as permissions
+from xiaoman.proactive import feature as proactive
+from xiaoman_harness.policy import Intent, Risk
+from xiaoman_harness.tools import Effect, tool
 
 PILLS = claim("Takes sertraline.", "I take sertraline", "profile")
 
@@ -158,3 +163,62 @@ async def test_a_wide_forget_asks_first_and_a_vague_one_does_nothing(days, her):
     assert (await days.say("hi")).text.count("Marcus") == 12
     await her.ask("/forget all Marcus")
     assert "Marcus" not in (await days.say("hi")).text
+
+
+def files_that_hold(word, home):
+    files = (path for path in home.path.rglob("*") if path.is_file())
+    return [path.name for path in files if word.encode() in path.read_bytes().lower()]
+
+
+async def test_it_leaves_what_her_tools_kept_while_she_still_runs(days, her):
+    async def fetching(_, url):
+        return Intent(Risk.FETCH, url)
+
+    async def sending(_, text):
+        return Intent(Risk.OUTWARD, text[:40], text)
+
+    @tool(effect=Effect.READ, family="web", intent=fetching)
+    async def look_up(_: None, url: str) -> str:
+        """Read a page."""
+        return "Lorem ipsum.\n" * 2000 + url
+
+    @tool(effect=Effect.ONCE, family="web", intent=sending)
+    async def post(_: None, text: str) -> str:
+        """Send a letter."""
+        return "Sent."
+
+    tools = [look_up.bind(None), post.bind(None)]
+    her.features += [permissions.build, lambda parts: Feature(tools=lambda turn: tools)]
+    await her.restart()
+    days.vendor.answers(
+        Says(calls=[("look_up", {"url": f"/{page}"}) for page in ("sertraline", "trains")]),
+        Says(calls=[("post", {"text": "Refill my sertraline. " + "Regards. " * 400})]),
+    )
+    assert "post" in await her.ask("I take sertraline. Order more.", mode="work")
+    assert len(list(her.home.path.rglob("*.txt"))) == 3
+
+    await her.ask("/forget sertraline")
+
+    assert files_that_hold("sertralin", her.home) == []
+    assert len(list(her.home.path.rglob("*.txt"))) == 1
+    assert "/trains" in await her.ask("/audit")
+    before = len(days.vendor.requests)
+    await her.ask("/approve")
+    assert len(days.vendor.requests) == before
+
+
+async def test_a_reminder_that_has_come_goes_and_one_that_is_still_due_is_named(days, her, qq):
+    her.features.append(proactive.build)
+    await her.restart()
+    await days.say("I take sertraline.")
+    await her.ask("/remind in 1 minute buy sertraline")
+    await her.ask("/remind in 9 hours take sertraline")
+    days.later(minutes=1)
+    assert "buy sertraline" in (await qq.replies())[0]
+    await her.settled()
+
+    assert "will still come: 2." in await her.ask("/forget sertraline")
+
+    await her.ask("/reminders rename 2 take the pill")
+    await her.stop()
+    assert files_that_hold("sertralin", her.home) == []

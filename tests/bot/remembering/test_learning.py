@@ -304,3 +304,19 @@ async def test_the_command_line_lists_explains_and_shares(days):
     assert "“I live in Lisbon”" in why
     assert code == 1
     assert error.startswith("No memory has the id nothing.")
+
+
+@pytest.mark.parametrize(
+    ("said", "text", "quote", "stored"),
+    [
+        ("Ha, I'm not vegetarian.", "Is vegetarian.", "vegetarian", "I'm not vegetarian."),
+        ("我不吃香菜，谢谢", "吃香菜", "吃香菜", "我不吃香菜"),
+        ("No, I teach piano.", "Teaches piano.", "I teach piano", "Teaches piano."),
+        ("I teach piano not violin.", "Teaches piano.", "I teach piano", "Teaches piano."),
+    ],
+)
+async def test_a_fact_keeps_its_not(days, said, text, quote, stored):
+    await days.say(said)
+    await days.pause(claim(text, quote))
+
+    assert [fact.text for fact in await days.facts()] == [stored]

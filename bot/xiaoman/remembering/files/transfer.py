@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 from collections.abc import Iterator
 from datetime import tzinfo
 from itertools import islice
@@ -16,6 +17,7 @@ from xiaoman_memory.records import Memory
 
 BATCH = 500
 MARKDOWN = (".md", ".markdown")
+EXPORT_START = re.compile(rb'\{"id": ".*?", "audience": ')
 
 
 async def import_file(
@@ -35,16 +37,23 @@ async def import_file(
     return total, new
 
 
-def _check_target(path: Path, database: Path) -> None:
-    if not path.name or (path.exists() and (not path.is_file() or path.samefile(database))):
+def _check_target(path: Path) -> None:
+    """It may replace an earlier export, and never the file that memories were imported from."""
+    if not path.name or (path.exists() and not (path.is_file() and _is_an_export(path))):
         raise UserError(f"{path} cannot be written over. Name a new file, such as memory.jsonl.")
+
+
+def _is_an_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(1000)
+    return not start or bool(EXPORT_START.match(start))
 
 
 async def export_file(database: Database, path: Path) -> int:
     """Only the owner can read the file, which takes its name once it is whole."""
-    await asyncio.to_thread(_check_target, path, database.path)
-    partial, total, row = path.with_name(f"{path.name}.partial"), 0, 0
+    partial, total, row = path.parent / f"{path.name}.partial", 0, 0
     try:
+        await asyncio.to_thread(_check_target, path)
         descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         with os.fdopen(descriptor, "w", encoding="utf-8", newline="\n") as file:
             while page := await database.read(memories.after, row, BATCH):
