@@ -56,7 +56,15 @@ class Service:
         roles = Roles(settings, budget, clock, events.publish, alerts.model_failed)
         queue = Queue(database, clock, background, lambda *turn: self.turns.take(*turn))
         self.parts = parts = Parts(
-            settings, clock, database, roles, events, queue, announcer, replies
+            settings,
+            clock,
+            database,
+            roles,
+            events,
+            queue,
+            announcer,
+            replies,
+            lambda *message: self.intake.accept_local(*message),
         )
         self.features = [
             Controls(parts, links, budget).feature(),
@@ -67,7 +75,7 @@ class Service:
         self.commands = Commands(parts, self.features)
         manners = Manners(settings.guests.messages_per_minute, clock)
         events.listen(manners.see)
-        self.intake = Intake(parts, links, access, manners, self.commands, delivery, alerts)
+        self.intake: Intake = Intake(parts, links, access, manners, self.commands, delivery, alerts)
 
     async def start(self, brief: bool) -> None:
         """Take up what the last run left. A `brief` service serves local clients and no more."""

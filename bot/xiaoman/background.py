@@ -12,6 +12,7 @@ from xiaoman_memory.errors import StorageError
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -71,3 +72,13 @@ class Workers(Generic[Key]):
             if not self._woken[key]:
                 del self._woken[key]
                 return
+
+
+async def unless_stopped(stop: asyncio.Event, work: Awaitable[T]) -> T | None:
+    working, stopped = asyncio.ensure_future(work), asyncio.create_task(stop.wait())
+    try:
+        await asyncio.wait([working, stopped], return_when=asyncio.FIRST_COMPLETED)
+        return working.result() if working.done() else None
+    finally:
+        working.cancel()
+        stopped.cancel()

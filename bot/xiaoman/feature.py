@@ -14,9 +14,10 @@ from xiaoman.session.events import Events
 from xiaoman.session.queue import Queue
 from xiaoman.session.replies import Answer, Replies
 from xiaoman.settings import Settings
+from xiaoman_adapters.channel import Channel
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.events import Ending
-from xiaoman_harness.messages import Message
+from xiaoman_harness.messages import Json, Message
 from xiaoman_harness.run import Setup
 from xiaoman_harness.tools import Tool
 from xiaoman_memory.database import Database
@@ -33,6 +34,8 @@ class Parts:
     queue: Queue
     announcer: Announcer
     replies: Replies
+    accept_local: Callable[[str, str, str, Json], Awaitable[None]]
+    """Stores the owner's message from a local client: its channel, key, text and extras."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,8 @@ class Command:
 class Feature:
     standing: Callable[[str, int], Awaitable[str]] | None = None
     """Text for the start of a session's prompt, given the window. A change ends the cache."""
+    hear: Callable[[Received, Channel | None], Awaitable[None]] | None = None
+    """Puts a waiting voice note's words into its inbox row, or answers it and marks it done."""
     note: Callable[[Turn], Awaitable[str]] | None = None
     """Text that is written once, above a turn's first message."""
     tools: Callable[[Turn], Sequence[Tool] | Awaitable[Sequence[Tool]]] | None = None

@@ -41,6 +41,7 @@ from xiaoman.permissions.settings import PermissionSettings
 from xiaoman.phrases import Language
 from xiaoman.proactive.settings import ProactiveSettings
 from xiaoman.shell.settings import ShellSettings
+from xiaoman.speech.settings import HearingSettings, VoiceSettings
 from xiaoman.study.settings import LearnSettings
 
 OtherRole = Literal["work", "code", "background", "local", "planner", "verifier", "challenger"]
@@ -226,6 +227,8 @@ class Settings(_Place):
     browser: BrowserSettings = BrowserSettings()
     daily: DailySettings = DailySettings()
     code: CodeSettings = CodeSettings()
+    hearing: HearingSettings = HearingSettings()
+    voice: VoiceSettings = VoiceSettings()
     learn: LearnSettings = LearnSettings()
     plugins: Ids = frozenset()
     proactive: ProactiveSettings = ProactiveSettings()

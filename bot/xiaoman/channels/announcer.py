@@ -23,6 +23,7 @@ ANYWHERE = Address("*", OWNER)
 """Where a message for the owner waits in the outbox until a channel can take it."""
 LAST_CHATS = "owner's chats"
 SECONDS_TO_CONNECT = 15  # just after a start, the right channel is worth a short wait
+SECONDS_TO_OPEN_A_TERMINAL = 0.5
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ class Announcer:
         chats = await self._owner_chats(row.extras["prefer"])
         for chat in (chat for chat in chats if chat.channel not in row.extras["refused"]):
             link = self._links[chat.channel]
-            while link.health is Health.CONNECTING and self._age(link) < SECONDS_TO_CONNECT:
+            while self._is_starting(link):
                 await self._clock.sleep(0.1)
             if self._is_open(chat):
                 return chat
@@ -180,8 +181,10 @@ class Announcer:
         shut = (chat.channel, chat.chat) in self._delivery.shut
         return self._links[chat.channel].up.is_set() and not shut
 
-    def _age(self, link: Link) -> float:
-        return (self._clock.now() - link.since).total_seconds()
+    def _is_starting(self, link: Link) -> bool:
+        patience = SECONDS_TO_OPEN_A_TERMINAL if link.name == TERMINAL else SECONDS_TO_CONNECT
+        age = (self._clock.now() - link.since).total_seconds()
+        return link.health is Health.CONNECTING and age < patience
 
 
 def _give_up(db: Connection, row: Queued) -> None:

@@ -103,6 +103,7 @@ class Delivery:
             row.text,
             file=self._media / row.extras["file"] if "file" in row.extras else None,
             buttons=tuple(Button(**button) for button in row.extras.get("buttons", ())),
+            voice_seconds=row.extras.get("voice_seconds"),
             draft=row.extras.get("draft"),
             unasked=row.extras.get("unasked", False),
             maybe_sent_at=row.tried_at,
@@ -129,6 +130,10 @@ class Delivery:
         if isinstance(error, WindowShut):
             self.shut.add(chat)
             return False
+        if "voice_seconds" in rows[0].extras:  # its words have gone as text
+            log.warning("A voice note on %s is given up: %s", chat[0], error)
+            await self._database.write(outbox.replace, rows[:1], [])
+            return True
         in_doubt, final = isinstance(error, OutcomeUnknown), isinstance(error, Undeliverable)
         if (final or tries >= TRIES_BEFORE_REROUTING) and await self._reroute(rows, refused=True):
             return True

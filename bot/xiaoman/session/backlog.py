@@ -28,13 +28,16 @@ class Backlog:
     more: bool = False
 
 
-def next_turn(db: Connection, session: str) -> Backlog | None:
+def next_turn(db: Connection, session: str, hears: bool) -> Backlog | Received | None:
+    """A lone message is a voice note, which must become text first."""
     erase.finish(db, session)
     rows, preferences = inbox.open_in(db, session), sessions.preferences(db, session)
     taken = [row for row in rows if row.state == "taken"]
     waiting = [row for row in rows if row.state == "waiting"]
     if not taken and not waiting:
         return None
+    if hears and not taken and (unheard := next(filter(is_unheard, waiting), None)):
+        return unheard
 
     messages = taken or list(next(itertools.groupby(waiting, lambda m: _kind(m, preferences)))[1])
     if _is_fresh(messages[0], preferences):
@@ -56,11 +59,15 @@ def steering(db: Connection, session: str, mode: str) -> list[Received]:
     def joins(row: Received) -> bool:
         terms = {name: row.extras[name] for name in TERMS if name in row.extras}
         return terms in ({}, {"mode": mode}) and not (
-            _stands_alone(row) or _is_fresh(row, preferences)
+            _stands_alone(row) or is_unheard(row) or _is_fresh(row, preferences)
         )
 
     waiting = (row for row in inbox.open_in(db, session) if row.state == "waiting")
     return list(itertools.takewhile(joins, waiting))
+
+
+def is_unheard(row: Received) -> bool:
+    return any(each["kind"] == "voice" for each in row.extras.get("attachments", ()))
 
 
 def _as_answer(db: Connection, messages: list[Received], state: State) -> Received:

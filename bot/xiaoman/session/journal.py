@@ -15,7 +15,7 @@ from xiaoman.session.wording import buttons_for
 from xiaoman_harness.events import Ending
 from xiaoman_harness.journal import Checkpoint
 from xiaoman_harness.messages import Message
-from xiaoman_memory import inbox, outbox, sessions, transcript
+from xiaoman_memory import episodes, inbox, outbox, sessions, transcript
 from xiaoman_memory.database import Connection
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.sessions import OWNER
@@ -47,7 +47,9 @@ class TurnJournal:
 
         def store(db: Connection) -> None:
             self._store(db, checkpoint, "done")
-            sessions.start_over_if_due(db, turn.session)
+            if sessions.preferences(db, turn.session).fresh_after is not None:
+                episodes.keep_summary(db, turn.session)
+                sessions.start_over_if_due(db, turn.session)
             transcript.take_in_asides(db, turn.session)
             sessions.set_language(db, turn.session, turn.language)
             outbox.add(db, rows)

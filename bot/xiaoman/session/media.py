@@ -25,24 +25,18 @@ class Fetched:
 
 async def fetch(channel: Channel, attachment: Attachment, folder: Path, clock: Clock) -> Fetched:
     kind, name = attachment.kind, safe_name(attachment.name)
-    if kind is MediaKind.FILE:
+    if kind is not MediaKind.IMAGE:
         folder /= OWNERS_FILES
     try:
-        data = await _download(channel, attachment, clock)
+        data = await download(channel, attachment, clock)
         stored = await asyncio.to_thread(store, folder, name, data)
     except (ChannelError, OSError) as error:
         reason = getattr(error, "strerror", None) or str(error) or "it took too long"
         return Fetched(f"[They sent a {kind} that could not be fetched: {reason}]")
     if kind is MediaKind.IMAGE:
         return Fetched("", image=stored)
-    if kind is MediaKind.FILE:
-        where = f"In Work mode, its path is attachment:{stored}"
-        return Fetched(f"[They sent the file {name}, {len(data):,} bytes. {where}]")
-    playable = await asyncio.to_thread(_decode_voice, folder / stored, data)
-    if attachment.transcript:
-        return Fetched("[This was a voice note.]")
-    why = "You cannot listen to those" if playable else "It could not be decoded"
-    return Fetched(f"[They sent a voice note. {why}; ask for text.]")
+    where = f"In Work mode, its path is attachment:{stored}"
+    return Fetched(f"[They sent the file {name}, {len(data):,} bytes. {where}]")
 
 
 def store(folder: Path, name: str, data: bytes) -> str:
@@ -58,7 +52,7 @@ def safe_name(name: str) -> str:
     return re.sub(r"[^\w.-]+", "_", last)[-50:].strip("._") or "file"
 
 
-async def _download(channel: Channel, attachment: Attachment, clock: Clock) -> bytes:
+async def download(channel: Channel, attachment: Attachment, clock: Clock) -> bytes:
     async with asyncio.timeout(SECONDS_FOR_A_FILE):
         for attempt in range(1, TRIES):
             try:
@@ -66,13 +60,3 @@ async def _download(channel: Channel, attachment: Attachment, clock: Clock) -> b
             except TryLater:
                 await clock.sleep(backoff(attempt, longest=10, first=2))
         return await channel.download(attachment, MAX_MEGABYTES * 2**20)
-
-
-def _decode_voice(path: Path, data: bytes) -> bool:
-    from xiaoman_adapters.audio import to_wav
-
-    try:
-        path.with_name(f"{path.name}.wav").write_bytes(to_wav(data))
-    except (ValueError, OSError):
-        return False
-    return True

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from xiaoman.background import unless_stopped
 from xiaoman.channels.access import group_of
 from xiaoman.channels.link import Link
 from xiaoman.feature import Parts
@@ -52,16 +53,10 @@ async def _fetch(
     parts: Parts, link: Link | None, message: Received, attachment: Attachment, stop: asyncio.Event
 ) -> media.Fetched:
     # No tool of a guest's session could open a file, so it would only fill the disk.
-    if link and (message.session == OWNER or attachment.kind is not MediaKind.FILE):
+    if link and (message.session == OWNER or attachment.kind is MediaKind.IMAGE):
         work = media.fetch(await link.channel(), attachment, parts.settings.home.media, parts.clock)
-        fetching, stopped = asyncio.create_task(work), asyncio.create_task(stop.wait())
-        try:
-            await asyncio.wait([fetching, stopped], return_when=asyncio.FIRST_COMPLETED)
-            if fetching.done():
-                return fetching.result()
-        finally:
-            fetching.cancel()
-            stopped.cancel()
+        if fetched := await unless_stopped(stop, work):
+            return fetched
     return media.Fetched(f"[They sent a {attachment.kind} that you cannot open.]")
 
 

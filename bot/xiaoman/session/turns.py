@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from xiaoman.alerts import Alerts
+from xiaoman.background import unless_stopped
 from xiaoman.channels.link import Link
 from xiaoman.channels.terminal import TERMINAL
 from xiaoman.feature import Feature, Parts, Turn
@@ -47,9 +48,13 @@ class Turns:
 
     async def take(self, session: str, stop: asyncio.Event) -> bool:
         """Answer the next messages of a session, and say if more are waiting."""
-        backlog = await self.parts.database.write(next_turn, session)
-        if backlog is None:
-            return False
+        hear = next((feature.hear for feature in self.features if feature.hear), None)
+        backlog = await self.parts.database.write(next_turn, session, hear is not None)
+        if isinstance(backlog, Received) and hear:
+            link = self.links.get(backlog.channel)
+            await unless_stopped(stop, hear(backlog, await link.channel() if link else None))
+        if not isinstance(backlog, Backlog):
+            return backlog is not None
         turn, model = self._describe(backlog)
         presence = Presence(self.parts.clock)
         word = partial(self._word, turn, model.name)
