@@ -1,6 +1,6 @@
 """The journal of changes to files, with the old bytes that `/undo` needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from xiaoman_memory.database import Connection
@@ -16,12 +16,19 @@ class Change:
     name: str
     before: str | None
     after: str | None
-    new_folders: int
     at: float
+    before_mode: int | None = None
+    after_mode: int | None = None
     id: int = 0
 
 
 def add(db: Connection, change: Change, old: bytes | None) -> int:
+    number = _insert(db, change, old)
+    _prune(db, change)
+    return number
+
+
+def _insert(db: Connection, change: Change, old: bytes | None) -> int:
     """Old bytes that the same task wrote are not kept: an undo goes back past them."""
     follows_on = db.execute(
         """SELECT 1 FROM file_changes
@@ -29,18 +36,35 @@ def add(db: Connection, change: Change, old: bytes | None) -> int:
         vars(change),
     ).get
     number: int = db.execute(
-        """INSERT INTO file_changes (task, path, name, before, after, new_folders, at)
-           VALUES (:task, :path, :name, :before, :after, :new_folders, :at) RETURNING id""",
+        """INSERT INTO file_changes (task, path, name, before, after, at, before_mode, after_mode)
+           VALUES (:task, :path, :name, :before, :after, :at, :before_mode, :after_mode)
+           RETURNING id""",
         vars(change),
     ).get
     if old is not None and not follows_on:
         db.execute("INSERT INTO old_files VALUES (?, ?)", (number, old))
-    _prune(db, change)
     return number
 
 
-def remove(db: Connection, number: int) -> None:
-    db.execute("DELETE FROM file_changes WHERE id = ?", (number,))
+def add_all(db: Connection, changes: Sequence[tuple[Change, bytes | None]]) -> None:
+    for change, old in changes:
+        _insert(db, change, old)
+    if changes:
+        _prune(db, changes[-1][0])
+
+
+def remove(db: Connection, numbers: Iterable[int]) -> None:
+    db.executemany("DELETE FROM file_changes WHERE id = ?", [(number,) for number in numbers])
+
+
+def of_task(db: Connection, task: str) -> list[Change]:
+    """Those that have not been undone, oldest first."""
+    return _select(db, "undone_by IS NULL AND task = ?", task)
+
+
+def hand_over(db: Connection, changes: Iterable[Change], task: str) -> None:
+    sql = "UPDATE file_changes SET task = ? WHERE id = ?"
+    db.executemany(sql, [(task, change.id) for change in changes])
 
 
 def to_undo(db: Connection, undo: int) -> list[Change]:
@@ -62,8 +86,8 @@ def old_bytes(db: Connection, number: int) -> bytes | None:
     return data
 
 
-def _select(db: Connection, condition: str, *values: int) -> list[Change]:
-    columns = "task, path, name, before, after, new_folders, at, id"
+def _select(db: Connection, condition: str, *values: int | str) -> list[Change]:
+    columns = "task, path, name, before, after, at, before_mode, after_mode, id"
     sql = f"SELECT {columns} FROM file_changes WHERE {condition} ORDER BY id"
     return [Change(*row) for row in db.execute(sql, values)]
 

@@ -14,7 +14,10 @@ NAMES = (
     *("credentials.json", "client_secret*.json", "*.tfstate", "*.tfstate.backup"),
     *(".mozilla", ".thunderbird", "login data", "logins.json", "key4.db", "cookies.sqlite"),
 )
-PUBLIC = ("cacert.pem", "roots.pem")  # lists of certificate authorities, which HTTPS clients need
+PUBLIC = (
+    *("cacert.pem", "roots.pem"),  # lists of certificate authorities, which HTTPS clients need
+    *(".env.example", ".env.sample", ".env.template"),
+)
 IN_FOLDER = {
     ".config": (
         *("gcloud", "gh", "rclone", "op", "sops", "mozilla", "google-chrome", "chromium"),

@@ -43,18 +43,14 @@ def read(path: Path, megabytes: int = MEGABYTES) -> bytes | None:
         raise ToolFailure(f"cannot read {path.name}: {error.strerror}") from None
 
 
-def replace(path: Path, data: bytes | None, expected: str | None) -> None:
-    """Whole or not at all, and only if the file still has that digest. None deletes it."""
+def replace(path: Path, data: bytes, expected: str | None, mode: int | None = None) -> None:
+    """Whole or not at all, and only if the file still has that digest."""
     draft = path.with_name(f".xiaoman-{new_id()}.partial")
     try:
-        if data is not None:
-            _write_draft(draft, data, path)
+        _write_draft(draft, data, path, mode)
         if has_link(path) or digest(read(path)) != expected:
             raise Changed(path)
-        if data is None:
-            path.unlink()
-        else:
-            draft.replace(path)
+        draft.replace(path)
     except OSError as error:
         raise ToolFailure(f"cannot write {path.name}: {error.strerror}") from None
     finally:
@@ -62,18 +58,19 @@ def replace(path: Path, data: bytes | None, expected: str | None) -> None:
             draft.unlink()
 
 
-def _write_draft(draft: Path, data: bytes, original: Path) -> None:
+def _write_draft(draft: Path, data: bytes, original: Path, mode: int | None) -> None:
     status = original.stat() if original.exists() else None
-    if status and not status.st_mode & stat.S_IWUSR:
-        raise ToolFailure(f"{original.name} is marked read-only")
-    mode = stat.S_IMODE(status.st_mode) if status else 0o666
+    if status and mode is None:
+        if not status.st_mode & stat.S_IWUSR:
+            raise ToolFailure(f"{original.name} is marked read-only")
+        mode = stat.S_IMODE(status.st_mode)
     draft.parent.mkdir(parents=True, exist_ok=True)
-    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode or 0o666)) as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    if status:
-        if hasattr(os, "chown"):
-            with contextlib.suppress(PermissionError):
-                os.chown(draft, status.st_uid, status.st_gid)
+    if status and hasattr(os, "chown"):
+        with contextlib.suppress(PermissionError):
+            os.chown(draft, status.st_uid, status.st_gid)
+    if mode is not None:
         draft.chmod(mode)  # the umask has taken bits away

@@ -7,11 +7,12 @@ from typing import Self
 
 from xiaoman.feature import Parts, Turn
 from xiaoman.files import disk
+from xiaoman.files.entries import FOLDER
 from xiaoman.files.workspace import Workspace
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.tools import ToolFailure
 from xiaoman_memory import file_changes
-from xiaoman_memory.database import Database
+from xiaoman_memory.database import Connection, Database
 from xiaoman_memory.file_changes import Change
 
 
@@ -51,16 +52,24 @@ class Editor:
             raise ToolFailure(f"{file.name} would be larger than the limit of {disk.MEGABYTES} MB")
         if data == file.data:
             return
-        change = await asyncio.to_thread(self._describe, file, data)
-        number = await self.database.write(file_changes.add, change, file.data)
+        *folders, change = await asyncio.to_thread(self._describe, file, data)
+
+        def journal(db: Connection) -> list[int]:
+            made = [file_changes.add(db, folder, None) for folder in folders]
+            return [*made, file_changes.add(db, change, file.data)]
+
+        numbers = await self.database.write(journal)
         try:
             await asyncio.to_thread(disk.replace, file.path, data, change.before)
         except ToolFailure:
-            await self.database.write(file_changes.remove, number)
+            await self.database.write(file_changes.remove, numbers)
             raise
 
-    def _describe(self, file: Snapshot, data: bytes) -> Change:
-        new_folders = sum(not folder.exists() for folder in file.path.parents)
+    def _describe(self, file: Snapshot, data: bytes) -> list[Change]:
+        """Each folder that must be made for it, then the file."""
+        now, new = self.clock.now().timestamp(), [p for p in file.path.parents if not p.exists()]
         before, after = disk.digest(file.data), disk.digest(data)
-        now = self.clock.now().timestamp()
-        return Change(self.task, str(file.path), file.name, before, after, new_folders, now)
+        return [
+            *(Change(self.task, str(path), path.name, None, FOLDER, now) for path in new),
+            Change(self.task, str(file.path), file.name, before, after, now),
+        ]

@@ -10,12 +10,18 @@ PASSED = {
 }
 PROXIES = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
 UNATTENDED = {"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
+# Python would take cached bytecode for a file that changed within the second and kept its size.
+FRESH = {"PYTHONDONTWRITEBYTECODE": "1"}
 
 
 def environment(network: bool) -> dict[str, str]:
-    return UNATTENDED | {
-        name: value
-        for name, value in os.environ.items()
-        # A proxy's address with an @ holds a password.
-        if name in PASSED or (network and name.upper() in PROXIES and "@" not in value)
-    }
+    return (
+        UNATTENDED
+        | FRESH
+        | {
+            name: value
+            for name, value in os.environ.items()
+            # A proxy's address with an @ holds a password.
+            if name in PASSED or (network and name.upper() in PROXIES and "@" not in value)
+        }
+    )

@@ -47,6 +47,14 @@ class Finished:
     stopped: str = ""
     """The limit that ended it, if one did."""
 
+    @property
+    def ending(self) -> str:
+        return f"Stopped after {self.stopped}" if self.stopped else f"Exit code {self.code}"
+
+    @property
+    def report(self) -> str:
+        return f"[{self.ending}]\n{self.output}".rstrip()
+
 
 async def run(
     program: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float

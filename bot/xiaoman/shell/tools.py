@@ -1,6 +1,7 @@
 """The tool that runs a command."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -10,9 +11,10 @@ from xiaoman.files.workspace import Workspace
 from xiaoman.phrases import Language, say
 from xiaoman.shell import running
 from xiaoman.shell.environment import environment
+from xiaoman.shell.running import Finished
 from xiaoman.shell.sandbox import NoSandbox, Sandbox, in_shell, probe
 from xiaoman.shell.settings import ShellSettings
-from xiaoman.shell.view import view_of
+from xiaoman.shell.view import View, view_of
 from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, ToolFailure, tool
 
@@ -32,6 +34,25 @@ class Shell:
         if not self.probed:
             self.probed.append(await probe())
         return self.probed[0]
+
+    async def run(
+        self,
+        command: str,
+        seconds: float,
+        network: bool = False,
+        adapt: Callable[[View], View] = lambda view: view,
+    ) -> Finished:
+        """`adapt` changes what the command may write, where there is a sandbox to hold it to that."""
+        folder, sandbox = self.workspace.real_root, await self.sandbox()
+        try:
+            await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
+            if isinstance(sandbox, NoSandbox):
+                return await running.run(in_shell(command), folder, environment(network), seconds)
+            also = self.settings.readable
+            view = await asyncio.to_thread(lambda: adapt(view_of(self.workspace, also, network)))
+            return await sandbox.run(command, view, seconds)
+        except OSError as error:
+            raise ToolFailure(f"the command could not start: {error}") from None
 
 
 async def _runs(shell: Shell, command: str, seconds: int, network: bool) -> Intent:
@@ -54,18 +75,4 @@ async def run_command(
     """Run a shell command in the workspace, for 120 seconds unless told. Other folders are out of
     reach, .git is read-only, secret files look empty, and nothing stays running. Set `network`
     only if it needs that."""
-    folder, sandbox = shell.workspace.real_root, await shell.sandbox()
-    try:
-        await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
-        if isinstance(sandbox, Sandbox):
-            also = shell.settings.readable
-            view = await asyncio.to_thread(view_of, shell.workspace, also, network)
-            finished = await sandbox.run(command, view, seconds)
-        else:
-            finished = await running.run(in_shell(command), folder, environment(network), seconds)
-    except OSError as error:
-        raise ToolFailure(f"the command could not start: {error}") from None
-    ending = (
-        f"Stopped after {finished.stopped}" if finished.stopped else f"Exit code {finished.code}"
-    )
-    return f"[{ending}]\n{finished.output}".rstrip()
+    return (await shell.run(command, seconds, network)).report

@@ -109,7 +109,7 @@ async def test_crashes_in_a_write_and_in_the_undo_lose_nothing(her, save, worksp
     assert (done.before, done.after) == tuple(
         hashlib.sha256(data).hexdigest() for data in (b"first", b"second")
     )
-    never_written = file_changes.Change("2", done.path, done.name, done.after, "ab", 0, done.at)
+    never_written = file_changes.Change("2", done.path, done.name, done.after, "ab", done.at)
     await her.parts.database.write(file_changes.add, never_written, b"second")
 
     call = CommandCall(Received("owner", "", "", "", "", "/undo", done.at, id=7), "", "en")
@@ -135,7 +135,7 @@ async def test_a_file_that_changed_after_it_was_read_is_not_saved(
 
 async def test_old_versions_are_pruned_by_age_and_by_size(database):
     async def add(task, megabytes, day):
-        change = file_changes.Change(task, "/a", "a", "before", "after", 0, day * 86400)
+        change = file_changes.Change(task, "/a", "a", "before", "after", day * 86400)
         return await database.write(file_changes.add, change, bytes(megabytes * 2**20))
 
     async def kept(*numbers):
