@@ -1,0 +1,24 @@
+"""What a desktop's sensors say now. It is kept in memory and nowhere else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Reading:
+    since: datetime
+    busy: bool = False
+    away: bool = False
+    news: str = field(default="", repr=False)
+    """Text from outside: a window's title is written by whoever made the page."""
+    warning: bool = False
+    """The news is about the machine, not about what the owner is doing."""
+    rest_days: float = 1
+
+
+@dataclass(frozen=True)
+class Sensed:
+    """The readings have changed. These are all of them, by sensor."""
+
+    readings: Mapping[str, Reading]
