@@ -36,7 +36,7 @@ class Service:
     ) -> None:
         self.background = background = Background(clock)
         self.terminal = Terminal()
-        events, budget = Events(), Budget(database, settings, clock)
+        events, budget = Events(), Budget(database, settings, clock, background)
 
         platforms = list(switched_on(settings))
         terminal = Listed(

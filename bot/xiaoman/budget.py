@@ -4,7 +4,9 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime, time
+from functools import partial
 
+from xiaoman.background import Background
 from xiaoman.settings import Settings
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.models.model import Fault, Model, ModelError, OnText, Reply, Request, Usage
@@ -19,7 +21,10 @@ GUESTS_SHARE = 0.5  # however many guests there are, they cannot spend the owner
 
 
 class Budget:
-    def __init__(self, database: Database, settings: Settings, clock: Clock) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, clock: Clock, background: Background
+    ) -> None:
+        self._background = background
         self._database, self._settings, self._clock = database, settings, clock
         self._day: float | None = None
         self._spent: Counter[str] = Counter()
@@ -43,10 +48,12 @@ class Budget:
     def hold(self, session: str, tokens: int) -> None:
         self._held[session] += tokens
 
-    async def charge(self, session: str, role: str, model: str, cost: Usage) -> None:
+    def charge(self, session: str, role: str, model: str, cost: Usage) -> None:
         self._spent[session] += cost.input_tokens + cost.output_tokens
         now = self._clock.now().timestamp()
-        await self._database.write(usage.record, now, session, role, model, cost)
+        # Not waited for, so that it shares its commit with the checkpoint that follows.
+        record = partial(self._database.write, usage.record, now, session, role, model, cost)
+        self._background.start(record)
 
     async def _turn_the_day(self) -> None:
         async with self._counting:
@@ -97,7 +104,7 @@ class Metered:
         finally:
             self.budget.hold(self.session, -held)
             if cost:
-                await self.budget.charge(self.session, self.role, self.name, cost)
+                self.budget.charge(self.session, self.role, self.name, cost)
 
     async def close(self) -> None:
         """The model is shared, and closed by its owner."""

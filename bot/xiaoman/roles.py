@@ -13,7 +13,16 @@ from xiaoman_harness.models.model import Model, ModelError, Request
 from xiaoman_harness.models.remote import Endpoint, connect
 from xiaoman_memory.sessions import OWNER
 
-CODES_HELPERS: tuple[OtherRole, ...] = ("planner", "verifier", "challenger")
+STANDS_IN: dict[OtherRole, Role] = {  # whose model a role uses when it has none of its own
+    "work": "chat",
+    "background": "chat",
+    "vision": "work",
+    "code": "work",
+    "planner": "code",
+    "verifier": "code",
+    "challenger": "code",
+}
+CODERS: tuple[Role, ...] = ("code", "planner", "verifier", "challenger")
 
 
 class Roles:
@@ -69,17 +78,14 @@ class Roles:
 
 
 def choices_by_role(settings: Settings) -> dict[Role, ModelSettings]:
-    """Code's helpers fall back on its model, Code on Work's, and Work on Chat's."""
-    chat = settings.model
-    work = settings.roles.get("work", chat)
-    code, background = settings.roles.get("code", work), settings.roles.get("background", chat)
-    local = settings.roles.get("local", code if code.is_embedded else ModelSettings())
-    coders: dict[Role, ModelSettings] = {"code": code}
-    for role in CODES_HELPERS:
-        coders[role] = settings.roles.get(role, code)
+    chosen: dict[Role, ModelSettings] = {"chat": settings.model}
+    for role, otherwise in STANDS_IN.items():
+        chosen[role] = settings.roles.get(role, chosen[otherwise])
+    embedded = chosen["code"] if chosen["code"].is_embedded else ModelSettings()
+    chosen["local"] = settings.roles.get("local", embedded)
     if settings.code.means == "local":
-        coders = dict.fromkeys(coders, local)
-    return {"chat": chat, "work": work, "background": background, "local": local, **coders}
+        chosen |= dict.fromkeys(CODERS, chosen["local"])
+    return chosen
 
 
 def open_model(choice: ModelChoice, clock: Clock, on_progress: Callable[[Progress], None]) -> Model:

@@ -40,11 +40,14 @@ from xiaoman.internet.settings import WebSettings
 from xiaoman.permissions.settings import PermissionSettings
 from xiaoman.phrases import Language
 from xiaoman.proactive.settings import ProactiveSettings
+from xiaoman.senses.settings import SensesSettings
 from xiaoman.shell.settings import ShellSettings
 from xiaoman.speech.settings import HearingSettings, VoiceSettings
 from xiaoman.study.settings import LearnSettings
 
-OtherRole = Literal["work", "code", "background", "local", "planner", "verifier", "challenger"]
+OtherRole = Literal[
+    "work", "code", "background", "vision", "local", "planner", "verifier", "challenger"
+]
 Role = Literal["chat", OtherRole]
 
 
@@ -229,6 +232,7 @@ class Settings(_Place):
     code: CodeSettings = CodeSettings()
     hearing: HearingSettings = HearingSettings()
     voice: VoiceSettings = VoiceSettings()
+    senses: SensesSettings = SensesSettings()
     learn: LearnSettings = LearnSettings()
     plugins: Ids = frozenset()
     proactive: ProactiveSettings = ProactiveSettings()

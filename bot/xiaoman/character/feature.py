@@ -18,15 +18,12 @@ def build(parts: Parts) -> Feature:
 class Prompter:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        # A turn's note follows its prefix: both come from one look at what is in use.
-        self._casts: dict[str, Cast] = {}
 
     async def standing(self, session: str, window: int) -> str:
-        cast = self._casts[session] = await self._cast(session, window)
-        return cast.background
+        return (await self._cast(session, window)).background
 
     async def note(self, turn: Turn) -> str:
-        cast = self._casts.pop(turn.session, None) or await self._cast(turn.session, turn.window)
+        cast = await self._cast(turn.session, turn.window)
         now = self._parts.clock.now().astimezone(self._parts.settings.timezone)
         directions = directions_note(cast, turn.history, turn.session, now)
         if not cast.entries:

@@ -7,7 +7,7 @@ from xiaoman_harness.policy import Verdict
 
 Family = Literal[
     "files", "shell", "web", "browser", "documents", "daily",
-    "mcp", "skills", "agents", "plugins", "vault", "code",
+    "mcp", "skills", "agents", "plugins", "vault", "code", "desktop", "screen",
 ]  # fmt: skip
 
 

@@ -28,5 +28,5 @@ def build(parts: Parts) -> Feature:
             Command("forget", "memory.help_forget", commands.forget),
         ],
         why=commands.why,
-        jobs=[upkeep.tidy, upkeep.learn, upkeep.embed],
+        jobs=[upkeep.learn, upkeep.embed],
     )

@@ -31,21 +31,14 @@ class Upkeep:
         self._latest: dict[str, float] = {}
         self._failures: Counter[str] = Counter()
         self._sooner, self._unembedded = asyncio.Event(), asyncio.Event()
-        self._answered: asyncio.Queue[str] = asyncio.Queue()
 
     def see(self, event: ServiceEvent) -> None:
         match event:
             case TurnEnded(session):
-                self._answered.put_nowait(session)
                 self._failures.pop(session, None)
                 self._plan(session, PAUSE_SECONDS)
             case StartedOver(session):
                 self._plan(session, 0)
-
-    async def tidy(self) -> None:
-        """After each turn, since by the next pause `/new` may have dropped its summary."""
-        while True:
-            await self._parts.database.write(_tidy, await self._answered.get())
 
     async def learn(self) -> None:
         for session in await self._parts.database.read(unread.sessions):

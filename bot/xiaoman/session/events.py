@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from xiaoman.senses.readings import Sensed
 from xiaoman_harness.events import Ending
 from xiaoman_harness.models.downloads import Progress
 from xiaoman_memory.inbox import Received
@@ -29,7 +30,7 @@ class StartedOver:
     session: str
 
 
-ServiceEvent = Heard | TurnEnded | StartedOver | Progress
+ServiceEvent = Heard | TurnEnded | StartedOver | Progress | Sensed
 
 
 class Events:

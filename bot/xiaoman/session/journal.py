@@ -17,6 +17,7 @@ from xiaoman_harness.journal import Checkpoint
 from xiaoman_harness.messages import Message
 from xiaoman_memory import episodes, inbox, outbox, sessions, transcript
 from xiaoman_memory.database import Connection
+from xiaoman_memory.forgetting import erase
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.sessions import OWNER
 from xiaoman_memory.transcript import Source
@@ -47,9 +48,9 @@ class TurnJournal:
 
         def store(db: Connection) -> None:
             self._store(db, checkpoint, "done")
-            if sessions.preferences(db, turn.session).fresh_after is not None:
-                episodes.keep_summary(db, turn.session)
-                sessions.start_over_if_due(db, turn.session)
+            erase.finish(db, turn.session)  # what was forgotten meanwhile, and written back
+            episodes.keep_summary(db, turn.session)
+            sessions.start_over_if_due(db, turn.session)
             transcript.take_in_asides(db, turn.session)
             sessions.set_language(db, turn.session, turn.language)
             outbox.add(db, rows)

@@ -24,14 +24,19 @@ class Opening:
     journal: TurnJournal
     stop: asyncio.Event
 
-    async def begin(self, run: Run) -> None:
+    async def notes(self, resumed: bool) -> list[str]:
+        turn = self.journal.turn
+        if resumed or "consent" in turn.messages[0].extras:
+            return []
+        return await asyncio.gather(*(each.note(turn) for each in self.features if each.note))
+
+    async def begin(self, run: Run, lines: list[str]) -> None:
         turn, state = self.journal.turn, run.state
         if "task" in turn.messages[0].extras:  # it answers no question, and inherits no approval
             state.question = None
         code, consent = turn.messages[0].extras.get("consent", (None, None))
         if not (state.pending and state.pending.code == code):
             consent = None
-        lines = [] if consent else [await f.note(turn) for f in self.features if f.note]
         lines.append(notes.recent_talk(self.journal.overheard))
         effect = state.question and state.question.about
         if effect and (happened := said_yes(turn.text)) is not None:

@@ -126,7 +126,10 @@ class Turns:
         watched = presence.streams or any(w.streams for w in parts.replies.waiters(turn.messages))
         reporter = Reporter(parts, turn, presence, self.alerts)
         opening = Opening(parts, self.features, self.links, journal, stop)
-        setup = await setup_for(parts, self.features, turn, model)
+        setup, notes = await asyncio.gather(  # together, they are one trip to the database
+            setup_for(parts, self.features, turn, model),
+            opening.notes(backlog.resumed),
+        )
         run = Run(
             setup,
             backlog.conversation,
@@ -138,7 +141,7 @@ class Turns:
             opening.steer,
         )
         if not backlog.resumed:
-            await opening.begin(run)
+            await opening.begin(run, notes)
         ending = await execute(run)
         reporter.end(ending)
         return ending
