@@ -32,6 +32,7 @@ class Say(BaseModel):
     mode: str | None = None
     workspace: str | None = None
     yes: bool = False
+    diff: bool = False
 
     @field_validator("mode")
     @classmethod
