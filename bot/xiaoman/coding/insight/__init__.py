@@ -1,0 +1,1 @@
+"""Understanding the code in a trusted folder: language servers and the repo map."""

@@ -1,0 +1,151 @@
+"""From a path and a symbol's text to a server's answer, or to grep's if there is none."""
+
+import contextlib
+import re
+from asyncio import to_thread
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Literal
+
+from xiaoman.coding.insight import questions
+from xiaoman.coding.insight.diagnosis import Diagnosis
+from xiaoman.coding.insight.document import Document
+from xiaoman.coding.insight.outline import occurrences, outline, whole_word
+from xiaoman.coding.insight.questions import Span, Spot
+from xiaoman.coding.insight.ranking import symbol_line
+from xiaoman.coding.insight.servers import SERVERS, server_for
+from xiaoman.coding.insight.session import Session, Unavailable
+from xiaoman.coding.insight.sources import Sources
+from xiaoman.files.finding import Search
+from xiaoman.phrases import say
+from xiaoman.settings import Settings
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.tools import ToolFailure
+
+MOST_LINES, LONGEST_HOVER = 100, 2000
+MOST_OPENED = 300
+NAME = re.compile(r"[\w$]+")
+
+Question = Literal["definition", "references", "hover"]
+
+
+class Navigator:
+    def __init__(self, sources: Sources, settings: Settings, clock: Clock) -> None:
+        self.sources, self.language = sources, settings.language
+        self.sessions = {server: Session(server, sources, settings, clock) for server in SERVERS}
+
+    async def about(self, question: Question, path: str, symbol: str, line: int) -> str:
+        word = _last_name(symbol)
+        try:
+            session, document = self.session(path), await to_thread(self.document, path)
+            spot = await to_thread(_nearest, document, word, line)
+            asked = document.line(spot.offset)
+            note = [f"[{word} is not on line {line}; this is for line {asked}.]"]
+            answer = await self._answer(question, session, spot, word)
+            return "\n".join([*(note if line and line != asked else []), answer])
+        except Unavailable as why:
+            search = Search(self.sources.workspace, lambda name: not self.sources.is_denied(name))
+            hits = await to_thread(search.lines, whole_word(word).pattern, ".")
+            return f"[{why} Instead, grep finds these lines, which may mean other things.]\n{hits}"
+
+    async def symbols(self, path: str) -> str:
+        session, document = self.session(path), await to_thread(self.document, path)
+        try:
+            lines = await session.ask([document], partial(questions.symbols, document))
+        except Unavailable as why:
+            found = await to_thread(outline, document.name, document.content)
+            lines = [f"[{why} This is from the syntax alone.]", *map(symbol_line, found.symbols)]
+        return _listed(lines, "No symbols.")
+
+    async def problems(self, path: str) -> str:
+        self.session(path)  # "No problems" must not be said of a file that no server reads
+        found = await self.diagnose([path])
+        return _listed([*found.notes, *map(str, found.problems)], "No problems.")
+
+    async def diagnose(self, paths: Sequence[str]) -> Diagnosis:
+        found = Diagnosis()
+        for server, session in self.sessions.items():
+            for path in (path for path in paths if server_for(path) is server):
+                try:
+                    if await to_thread(self._exists, path):
+                        document = await to_thread(self.document, path)
+                        question = partial(questions.problems, document, server)
+                        found.problems.extend(await session.ask([document], question))
+                except Unavailable as why:
+                    found.notes.append(str(why))
+                    break
+                except ToolFailure as why:
+                    found.notes.append(say(self.language, "insight.unread", path=path, cause=why))
+        return found
+
+    def session(self, path: str) -> Session:
+        if server := server_for(path):
+            return self.sessions[server]
+        raise Unavailable(say(self.language, "insight.no_server", path=path))
+
+    def document(self, path: str) -> Document:
+        name = self.sources.name(path)
+        if server_for(name) is not server_for(path):
+            raise ToolFailure(f"{path} is a link to {name}; ask about that")
+        return Document(name, self.sources.read(name))
+
+    def mentioning(self, word: str, session: Session) -> Iterator[Document]:
+        """Unless shown them, a server misses files in GBK and those outside a tsconfig.json."""
+        pattern = whole_word(word)
+        for name in self.sources.walk(tuple(session.server.ids)):
+            with contextlib.suppress(ToolFailure):
+                content = self.sources.read(name)
+                if word in content.content and pattern.search(content.content):
+                    yield Document(name, content)
+
+    async def _answer(self, question: Question, session: Session, spot: Spot, word: str) -> str:
+        shown = {spot.document.name: spot.document}
+        if question == "hover":
+            return (await session.ask([spot.document], spot.hover))[:LONGEST_HOVER] or "Not known."
+        if question == "references":
+            others = (d for d in self.mentioning(word, session) if not self._is_denied(d))
+            shown = {d.name: d for d in await to_thread(list, islice(others, MOST_OPENED))} | shown
+        ask = spot.references if question == "references" else spot.definition
+        spans = await session.ask([*shown.values()], ask)
+        return _listed(await to_thread(self._quotes, spans, shown), f"No {question} found.")
+
+    def _quotes(self, spans: Sequence[Span], documents: dict[str, Document]) -> list[str]:
+        workspace, quotes = self.sources.workspace, []
+        for span in sorted(spans, key=lambda span: (span.path, span.start)):
+            if not span.path.is_relative_to(workspace.real_root):
+                quotes.append(f"[Outside the project, in {span.path.name}; try hover.]")
+                continue
+            name = workspace.name(span.path)
+            try:
+                documents[name] = documents.get(name) or self.document(name)
+                quotes.append(documents[name].quote(documents[name].offset(*span.start)))
+            except ToolFailure:
+                quotes.append("[In a file that cannot be read.]")
+        return list(dict.fromkeys(quotes))
+
+    def _is_denied(self, document: Document) -> bool:
+        return self.sources.is_denied(document.name)
+
+    def _exists(self, path: str) -> bool:
+        return self.sources.workspace.resolve(path).exists()
+
+
+def _listed(lines: Sequence[str], if_none: str) -> str:
+    more = [f"[And {len(lines) - MOST_LINES} more.]"] if len(lines) > MOST_LINES else []
+    return "\n".join([*lines[:MOST_LINES], *more]) or if_none
+
+
+def _last_name(symbol: str) -> str:
+    """Models also write `Cart.total`, `total(items)` and `def total`."""
+    if names := NAME.findall(symbol.partition("(")[0]):
+        return str(names[-1])
+    raise ToolFailure("give `symbol`: the name as it is written in that file")
+
+
+def _nearest(document: Document, word: str, line: int) -> Spot:
+    """Models miscount lines, so the nearest will do."""
+    offsets = occurrences(document.name, document.content, word)
+    if not offsets:
+        raise ToolFailure(f"{word} is not in the code of {document.name}; grep finds where it is")
+    return Spot(document, min(offsets, key=lambda offset: abs(document.line(offset) - line)))
