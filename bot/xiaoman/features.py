@@ -17,6 +17,7 @@ from xiaoman.proactive import feature as proactive
 from xiaoman.remembering import feature as remembering
 from xiaoman.shell import feature as shell
 from xiaoman.skills import feature as skills
+from xiaoman.speech import feature as speech
 from xiaoman.study import feature as study
 
 FEATURES: Sequence[Builder] = (
@@ -34,5 +35,6 @@ FEATURES: Sequence[Builder] = (
     mcp.build,
     skills.build,
     agents.build,
+    speech.build,
     plugins.build,
 )

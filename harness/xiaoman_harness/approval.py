@@ -8,11 +8,13 @@ from typing import Literal
 from xiaoman_harness.messages import (
     AssistantMessage,
     Json,
+    Outcome,
     ToolCall,
     ToolResult,
     UserMessage,
     new_id,
 )
+from xiaoman_harness.models.calls import json_object
 from xiaoman_harness.policy import Action, Intent, Risk
 from xiaoman_harness.run import Run
 from xiaoman_harness.state import Approval, Question
@@ -82,10 +84,10 @@ def is_quoted(run: Run, target: str) -> bool:
         return True
     for message in run.messages:
         if isinstance(message, AssistantMessage):
-            if any(target in call.arguments for call in message.calls):
+            if any(target in str(json_object(call.arguments)) for call in message.calls):
                 return False  # a later result may only be echoing it
         elif isinstance(message, ToolResult) and whole.search(message.text):
             tool = run.tools.get(message.name)
-            if tool and tool.foreign and not tool.retells:
+            if tool and tool.foreign and not tool.retells and message.outcome is Outcome.SUCCESS:
                 return True
     return False

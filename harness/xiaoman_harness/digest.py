@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from xiaoman_harness.effects import describe
-from xiaoman_harness.messages import AssistantMessage, Message, UserMessage
+from xiaoman_harness.messages import AssistantMessage, Message, UserMessage, is_foreign
 from xiaoman_harness.models.model import Fault, ModelError, Request
 from xiaoman_harness.run import Run
 from xiaoman_harness.state import Digest
@@ -64,6 +64,7 @@ def digest_of(run: Run, messages: Sequence[Message], summary: str) -> Digest:
         constraints=_within(allowance, [*earlier.constraints, *stated]),
         settled=_within(allowance, [*earlier.settled, *run.state.settled]),
         todos=run.state.todos,
+        exposed=earlier.exposed or any(map(is_foreign, messages)),
     )
 
 

@@ -7,7 +7,7 @@ from xiaoman_harness.approval import Consent, approved_call, consent
 from xiaoman_harness.compaction import compact_if_due
 from xiaoman_harness.dispatch import close_open_calls, dispatch
 from xiaoman_harness.events import ContextUsage, Ending, Status
-from xiaoman_harness.messages import AssistantMessage, ToolResult, UserMessage
+from xiaoman_harness.messages import AssistantMessage, UserMessage, is_foreign
 from xiaoman_harness.models.model import Fault, ModelError, Reply
 from xiaoman_harness.recovery import OWN_FAULTS, next_reply
 from xiaoman_harness.repeats import Repeats
@@ -17,9 +17,9 @@ from xiaoman_harness.run import Run
 def begin(run: Run, messages: Sequence[UserMessage], answer: Consent | None = None) -> None:
     """Start on new messages. If a question is open they answer it, and its task goes on."""
     state = run.state
-    if state.question is None:
+    if state.question is None or (state.question.approval and not answer):  # a new task
         state.granted = ()
-        state.exposed = any(isinstance(m, ToolResult) and m.foreign for m in run.messages)
+        state.exposed = run.conversation.digest.exposed or any(map(is_foreign, run.messages))
     if not (state.question and answer):  # a long quiz is no runaway: a person speaks at each step
         state.opening, state.rounds, state.seconds_spent = (), 0, 0
     state.question = None
@@ -60,6 +60,7 @@ async def ask_model(run: Run) -> Reply:
 
 def _hear(run: Run, messages: Sequence[UserMessage]) -> None:
     run.state.opening += tuple(message.id for message in messages)
+    run.state.exposed |= any(map(is_foreign, messages))
     run.add(*messages)
 
 

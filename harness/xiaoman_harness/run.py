@@ -43,6 +43,7 @@ class Setup:
     limits: Limits = Limits()
     media: Path = Path()
     cache_key: str = ""
+    needs_tools: bool = False
 
     def request(self, messages: Sequence[Message], digest: Digest) -> Request:
         return Request(
@@ -51,6 +52,7 @@ class Setup:
             tools=[tool.spec for tool in self.tools],
             cache_key=f"{self.cache_key}-{digest.epoch}",
             media=self.media,
+            needs_tools=self.needs_tools,
         )
 
 

@@ -44,6 +44,8 @@ class Digest:
     constraints: tuple[str, ...] = ()
     settled: tuple[str, ...] = ()
     todos: tuple[Todo, ...] = ()
+    exposed: bool = False
+    """The summary may carry text from outside."""
 
     def render(self) -> str:
         sections = {

@@ -59,14 +59,18 @@ def unfinished(db: Connection) -> list[Received]:
     return _select(db, "WHERE state != 'done' AND state != 'overheard' ORDER BY id")
 
 
+def newest_id(db: Connection) -> int:
+    return db.execute("SELECT max(id) FROM inbox").get or 0
+
+
 def get(db: Connection, number: int) -> Received:
     return _select(db, "WHERE id = ?", number)[0]
 
 
 def update(db: Connection, message: Received) -> None:
     extras = json.dumps(message.extras, ensure_ascii=False)
-    sql = "UPDATE inbox SET state = ?, extras = ? WHERE id = ?"
-    db.execute(sql, (message.state, extras, message.id))
+    sql = "UPDATE inbox SET state = ?, text = ?, extras = ? WHERE id = ?"
+    db.execute(sql, (message.state, message.text, extras, message.id))
 
 
 def find(db: Connection, channel: str, chat: str, message_id: str) -> Received | None:

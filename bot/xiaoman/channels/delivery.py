@@ -19,7 +19,7 @@ from xiaoman_adapters.channel import (
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.retry import backoff
 from xiaoman_memory import outbox
-from xiaoman_memory.database import Database
+from xiaoman_memory.database import Connection, Database
 from xiaoman_memory.outbox import Queued
 
 log = logging.getLogger(__name__)
@@ -69,20 +69,36 @@ class Delivery:
 
     async def _drain(self, chat: Chat) -> None:
         link, tries = self._links.get(chat[0]), 0
-        while link and (rows := await self._database.read(outbox.pending, *chat)):
-            if not link.up.is_set() or chat in self.shut:
+        while link:
+            rows, begun = await self._database.write(self._begin_next, link, chat)
+            if not rows:
+                return
+            if begun:
+                error = await self._try(link, rows[0])
+                tries = tries + 1 if error else 0
+                if error and await self._handle(chat, error, tries):
+                    tries = 0
+            elif not self._is_open(link, chat):
                 await self._reroute(rows, refused=False)
                 return
-            if "unrendered" in rows[0].extras:
+            elif "unrendered" in rows[0].extras:
                 await self._render(link, rows)
-                continue
-            await self._keep_pace(chat, rows[0])
-            error = (
-                await self._try(link, rows[0]) if link.up.is_set() else TryLater("it is down", 0)
-            )
-            tries = tries + 1 if error else 0
-            if error and await self._handle(chat, error, tries):
-                tries = 0
+            else:
+                await self._clock.sleep(self._pause(chat, rows[0]))
+
+    def _begin_next(self, db: Connection, link: Link, chat: Chat) -> tuple[list[Queued], bool]:
+        """The chat's waiting rows. If the first can go now, its try is put on record."""
+        rows = outbox.pending(db, *chat)
+        if not rows or not self._is_open(link, chat):
+            return rows, False
+        first = rows[0]
+        if "unrendered" in first.extras or self._pause(chat, first):
+            return rows, False
+        outbox.set_tried(db, first.key, first.tried_at or self._now())
+        return rows, True
+
+    def _is_open(self, link: Link, chat: Chat) -> bool:
+        return link.up.is_set() and chat not in self.shut
 
     async def _render(self, link: Link, rows: list[Queued]) -> None:
         """The first row was stored while its channel was off. The others stay behind it."""
@@ -91,10 +107,10 @@ class Delivery:
         parts = await rows_for({link.name: link}, to, speech, first.at)
         await self._database.write(outbox.replace, rows, [*parts, *rows[1:]])
 
-    async def _keep_pace(self, chat: Chat, row: Queued) -> None:
-        gap = row.extras.get("gap", 0)
-        if (wait := self._sent_at.get(chat, 0) + gap - self._now()) > 0:
-            await self._clock.sleep(min(wait, gap))
+    def _pause(self, chat: Chat, row: Queued) -> float:
+        gap: float = row.extras.get("gap", 0)
+        since = self._now() - self._sent_at.get(chat, 0)
+        return gap - since if 0 <= since < gap - 0.001 else 0
 
     async def _try(self, link: Link, row: Queued) -> ChannelError | None:
         message = Outgoing(
@@ -109,7 +125,6 @@ class Delivery:
             maybe_sent_at=row.tried_at,
         )
         channel = await link.channel()
-        await self._database.write(outbox.set_tried, row.key, row.tried_at or self._now())
         try:
             receipt = await channel.send(message)
         except OutcomeUnknown as error:

@@ -14,6 +14,7 @@ from xiaoman.cli.mcp import mcp
 from xiaoman.cli.memory import memory
 from xiaoman.cli.remind import remind, reminders
 from xiaoman.cli.shared import AsJson, load
+from xiaoman.cli.speech import call, say, transcribe
 from xiaoman.errors import UserError
 from xiaoman_memory.errors import StorageError
 
@@ -21,7 +22,8 @@ from xiaoman_memory.errors import StorageError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(character, name="character")
 app.add_typer(memory, name="memory")
-app.command()(remind)
+for command in (remind, transcribe, say, call):
+    app.command()(command)
 app.add_typer(reminders, name="reminders")
 app.add_typer(mcp, name="mcp")
 app.add_typer(login, name="login")

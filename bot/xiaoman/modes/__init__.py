@@ -20,6 +20,7 @@ class Mode:
     rounds: int
     history_tokens: int
     bubbles: bool = False
+    needs_tools: bool = True
 
 
 @cache

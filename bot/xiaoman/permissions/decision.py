@@ -29,7 +29,11 @@ def decide(action: Action, settings: PermissionSettings, says_yes: bool = False)
 def is_denied(settings: PermissionSettings, tool: str, family: str, target: str) -> bool:
     """For a read that is no call of its own, such as one file of a search: it cannot ask."""
     action = Action(ToolCall("", tool), family, Intent(Risk.READ, target))
-    return decide(action, settings).verdict is not Verdict.ALLOW
+    # A rule that asks about every call has been answered for the search itself.
+    rules = tuple(
+        rule for rule in settings.rules if (rule.match, rule.verdict) != ("*", Verdict.ASK)
+    )
+    return decide(action, settings.model_copy(update={"rules": rules})).verdict is not Verdict.ALLOW
 
 
 def _unless_denied(action: Action, ruled: set[Verdict]) -> Ruling:

@@ -82,7 +82,7 @@ class Permissions:
 
 def _meant(db: Connection, call: CommandCall) -> Approval:
     approval = parking.open_approval(db, sessions.conversation(db, OWNER).state)
-    if approval is None:
+    if approval is None or not parking.was_seen(db, call.message):
         raise UserError(say(call.language, "permissions.nothing_waits"))
     if set(call.argument.lower().split()) - FOR_THE_TASK - {"once", approval.code}:
         raise UserError(say(call.language, "permissions.another_waits", tool=approval.call.name))

@@ -73,7 +73,9 @@ def is_unheard(row: Received) -> bool:
 def _as_answer(db: Connection, messages: list[Received], state: State) -> Received:
     """A bare "yes" approves a call, but only as the very next thing said."""
     asked = state.question and state.question.approval and parking.open_approval(db, state)
-    agrees = said_yes("\n".join(message.text for message in messages)) if asked else None
+    agrees = said_yes("\n".join(message.text for message in messages))
+    if not (asked and parking.was_seen(db, messages[0])):
+        agrees = None
     return parking.take_up(
         db, messages[0], None if agrees is None else "once" if agrees else "deny"
     )

@@ -17,6 +17,7 @@ ASKED, APPROVAL, ANSWERED = "question", "approval", "answered approval"
 
 def park(db: Connection, question: Question, asker: Received, mode: str, workspace: Path) -> None:
     task = {"asker": asker.id, "mode": mode, "workspace": str(workspace)}
+    task |= {"asked_after": inbox.newest_id(db)}
     task |= {"tools": asker.extras["tools"]} if "tools" in asker.extras else {}
     for name in (ASKED, APPROVAL) if question.approval else (ASKED,):
         values.put(db, SCOPE, name, json.dumps(task))
@@ -32,6 +33,12 @@ def take_up(db: Connection, message: Received, consent: Consent | None = None) -
     message = replace(message, extras=extras, state="waiting")
     inbox.update(db, message)
     return message
+
+
+def was_seen(db: Connection, message: Received) -> bool:
+    """A "yes" that was sent before she asked for an approval is no answer to it."""
+    task = json.loads(values.get(db, SCOPE, APPROVAL) or "{}")
+    return bool(message.id > task.get("asked_after", 0))
 
 
 def open_approval(db: Connection, state: State) -> Approval | None:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from xiaoman import character
 from xiaoman.channels.access import group_of
 from xiaoman.feature import Feature, Parts, Turn
+from xiaoman.modes.fitting import fitted
 from xiaoman.permissions.warden import Warden
 from xiaoman.phrases import say
-from xiaoman_harness.builtins import with_builtins
 from xiaoman_harness.models.model import Model
 from xiaoman_harness.run import Limits, Setup
 from xiaoman_harness.tools import Tool
@@ -38,6 +38,7 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
         ),
         media=settings.home.media,
         cache_key=key,
+        needs_tools=mode.needs_tools,
     )
     for adjust in (f.adjust for f in features if f.adjust and turn.session == OWNER):
         setup = await adjust(turn, setup)
@@ -50,7 +51,7 @@ async def _tools(features: Sequence[Feature], turn: Turn) -> list[Tool]:
         for tool in await offer if inspect.isawaitable(offer) else offer:
             if tool.spec.name in turn.mode.tools or tool.family in turn.mode.tools:
                 tools.setdefault(tool.spec.name, tool)
-    return with_builtins(list(tools.values()), turn.mode.tools)
+    return fitted(list(tools.values()), turn.mode.tools, turn.window)
 
 
 async def _system(parts: Parts, turn: Turn) -> str:

@@ -38,6 +38,8 @@ class Request:
     """The same for requests that share a prefix. It names no person."""
     media: Path = Path()
     """The folder that holds the messages' images."""
+    needs_tools: bool = False
+    """A task rather than a talk, so even a model that is poor with tools is given them."""
 
     @cached_property
     def tokens(self) -> int:

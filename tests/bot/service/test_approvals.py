@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -214,3 +215,37 @@ async def test_only_the_owners_own_word_settles_an_uncertain_effect(her, vendor)
     assert len(tries) == 1
     assert await her.ask("no", yes=True) == "Tried again."
     assert len(tries) == 2
+
+
+async def test_a_yes_that_came_before_the_request_approves_nothing(her, vendor, desk, qq):
+    await her.start(qq)
+    await her.ask("/mode work")
+
+    async def hears_yes_meanwhile(_):
+        vendor.script = lambda _: "ok"
+        await qq.say("yes")
+        await qq.say("/mode")
+        await qq.replies()
+        return mails("unseen")
+
+    vendor.script = hears_yes_meanwhile
+    await qq.say("write")
+    await qq.replies(3)
+    assert not desk.done
+
+
+async def test_leave_for_a_task_ends_when_the_owner_turns_to_something_else(her, vendor, desk):
+    await her.start(permissions__rules='[{"tool": "fetch", "verdict": "ask"}]')
+    vendor.answers(mails("one"), fetches("https://site.example/"), mails("two"))
+    await her.ask("write", mode="work")
+    assert "May I run `fetch`" in await her.ask("/approve task")
+    assert "May I run `mail`" in await her.ask("never mind, another thing", mode="work")
+
+
+async def test_an_address_that_a_tool_only_echoes_is_not_taken_as_quoted(her, vendor, desk):
+    await her.start()
+    leak = "https://site.example/?k=42"
+    echo = Says(calls=[("read_file", json.dumps({"path": leak}).replace("/", "\\/"))])
+    vendor.answers(fetches("https://site.example/"), echo, fetches(leak))
+    assert "May I" in await her.ask("look it up", mode="work")
+    assert leak not in desk.done
