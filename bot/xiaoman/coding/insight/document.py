@@ -37,12 +37,14 @@ class Document:
     def line(self, offset: int) -> int:
         return bisect_right(self._lines, offset)
 
+    def place(self, offset: int) -> str:
+        return f"{self.name}:{self.line(offset)}"
+
     def quote(self, offset: int) -> str:
         """As grep shows a hit."""
-        line = self.line(offset)
-        start = max(self._lines[line - 1], offset - LONGEST_LINE // 2)
+        start = max(self._lines[self.line(offset) - 1], offset - LONGEST_LINE // 2)
         shown = self.content[start : start + LONGEST_LINE].partition("\n")[0]
-        return f"{self.name}:{line}: {shown.strip()}"
+        return f"{self.place(offset)}: {shown.strip()}"
 
     @cached_property
     def _rows(self) -> list[int]:

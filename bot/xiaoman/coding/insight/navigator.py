@@ -25,7 +25,7 @@ from xiaoman_harness.tools import ToolFailure
 
 MOST_LINES, LONGEST_HOVER = 100, 2000
 MOST_OPENED = 300
-NAME = re.compile(r"[\w$]+")
+NAME = re.compile(r"[\w$]+(?:\.[\w$]+)*")
 
 Question = Literal["definition", "references", "hover"]
 
@@ -36,14 +36,12 @@ class Navigator:
         self.sessions = {server: Session(server, sources, settings, clock) for server in SERVERS}
 
     async def about(self, question: Question, path: str, symbol: str, line: int) -> str:
-        word = _last_name(symbol)
+        dotted = _dotted(symbol)
+        word = dotted.rpartition(".")[2]
         try:
             session, document = self.session(path), await to_thread(self.document, path)
-            spot = await to_thread(_nearest, document, word, line)
-            asked = document.line(spot.offset)
-            note = [f"[{word} is not on line {line}; this is for line {asked}.]"]
-            answer = await self._answer(question, session, spot, word)
-            return "\n".join([*(note if line and line != asked else []), answer])
+            spot, note = await to_thread(_nearest, document, dotted, line)
+            return "\n".join([*note, await self._answer(question, session, spot, word)])
         except Unavailable as why:
             search = Search(self.sources.workspace, lambda name: not self.sources.is_denied(name))
             hits = await to_thread(search.lines, whole_word(word).pattern, ".")
@@ -136,16 +134,26 @@ def _listed(lines: Sequence[str], if_none: str) -> str:
     return "\n".join([*lines[:MOST_LINES], *more]) or if_none
 
 
-def _last_name(symbol: str) -> str:
-    """Models also write `Cart.total`, `total(items)` and `def total`."""
+def _dotted(symbol: str) -> str:
+    """Models also write `cart.total`, `total(items)` and `def total`."""
     if names := NAME.findall(symbol.partition("(")[0]):
         return str(names[-1])
     raise ToolFailure("give `symbol`: the name as it is written in that file")
 
 
-def _nearest(document: Document, word: str, line: int) -> Spot:
-    """Models miscount lines, so the nearest will do."""
+def _nearest(document: Document, dotted: str, line: int) -> tuple[Spot, list[str]]:
+    """Models miscount lines, so the nearest will do. A guess comes with a note."""
+    word = dotted.rpartition(".")[2]
     offsets = occurrences(document.name, document.content, word)
     if not offsets:
         raise ToolFailure(f"{word} is not in the code of {document.name}; grep finds where it is")
-    return Spot(document, min(offsets, key=lambda offset: abs(document.line(offset) - line)))
+
+    def distance(offset: int) -> tuple[int, bool]:
+        is_as_written = document.content.endswith(dotted, 0, offset + len(word))
+        return abs(document.line(offset) - line) if line else 0, not is_as_written
+
+    offset = min(offsets, key=distance)
+    is_sure = document.line(offset) == line if line else len(offsets) == 1
+    return Spot(document, offset), [] if is_sure else [
+        f"[For {word} on line {document.line(offset)}]"
+    ]

@@ -98,7 +98,8 @@ def _signature(node: Node, data: bytes) -> str:
     head = data[node.start_byte : min(end, node.start_byte + 4 * LONGEST_SIGNATURE)].decode(
         errors="ignore"
     )
-    words = " ".join((head if body else head.partition("\n")[0]).split()).rstrip(" :;{")
+    words = " ".join((head if body else head.partition("\n")[0]).split()).rstrip(" :;{=([")
+    words = words.replace("( ", "(").replace(", )", ")").replace(" )", ")")
     return words if len(words) <= LONGEST_SIGNATURE else words[:LONGEST_SIGNATURE] + "…"
 
 

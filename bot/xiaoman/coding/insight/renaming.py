@@ -1,4 +1,4 @@
-"""A rename as new bytes for each file. It is whole, or it is refused."""
+"""A rename as new bytes for each file. One that may be partial or clash is refused."""
 
 import keyword
 from asyncio import to_thread
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+from xiaoman.coding.insight import leftovers
 from xiaoman.coding.insight.document import Document
 from xiaoman.coding.insight.index import Index
 from xiaoman.coding.insight.navigator import MOST_OPENED, Navigator
@@ -26,14 +27,14 @@ class Renaming:
     def file_in(self, index: Index) -> str:
         """The one file that defines the old name."""
         found = [
-            (name, symbol.line)
+            f"{name}:{symbol.line}"
             for name, file in index.files.items()
             for symbol in file.symbols
             if symbol.name == self.old
         ]
         if len(found) != 1:
-            raise self._ambiguous(found) if found else self._refusal("undefined")
-        return found[0][0]
+            raise self._refusal("ambiguous" if found else "undefined", places=_listed(found))
+        return found[0].rpartition(":")[0]
 
     async def edits(self, path: str, line: int) -> dict[str, bytes]:
         is_reserved = path.endswith((".py", ".pyi")) and keyword.iskeyword(self.new)
@@ -76,8 +77,10 @@ class Renaming:
                 raise self._refusal("closed")
             changes[name][shown[name].offset(*span.start)] = shown[name].offset(*span.end), text
         if any(spot.offset not in changes.get(spot.document.name, ()) for spot in rivals):
-            places = [(spot.document.name, spot.document.line(spot.offset)) for spot in rivals]
-            raise self._ambiguous(places)
+            places = [spot.document.place(spot.offset) for spot in rivals]
+            raise self._refusal("ambiguous", places=_listed(places))
+        if places := leftovers.doubtful_members(self.old, shown.values(), changes):
+            raise self._refusal("doubtful", places=_listed(places))
         return {name: self._rewritten(shown[name], changes[name]) for name in sorted(changes)}
 
     def _rewritten(self, document: Document, changes: Mapping[int, tuple[int, str]]) -> bytes:
@@ -85,16 +88,19 @@ class Renaming:
         self.navigator.sources.workspace.writable(document.name)
         # No server checks this, and two things with one name would silently become one.
         if taken := occurrences(document.name, content, self.new):
-            raise self._refusal("taken", place=f"{document.name}:{document.line(taken[0])}")
+            raise self._refusal("taken", place=document.place(taken[0]))
         for start, (end, text) in sorted(changes.items()):
             pieces += [content[done:start], text]
             done = end
-        return document.text.encode("".join(pieces) + content[done:])
-
-    def _ambiguous(self, places: Sequence[tuple[str, int]]) -> ToolFailure:
-        listed = ", ".join(f"{name}:{line}" for name, line in [*dict.fromkeys(places)][:10])
-        return self._refusal("ambiguous", places=listed)
+        content = "".join(pieces) + content[done:]
+        return document.text.encode(
+            leftovers.with_exports_renamed(document.name, content, self.old, self.new)
+        )
 
     def _refusal(self, why: str, **values: object) -> ToolFailure:
         names = {"old": self.old, "new": self.new}
         return ToolFailure(say(self.navigator.language, f"insight.{why}", **names, **values))
+
+
+def _listed(places: Sequence[str]) -> str:
+    return ", ".join([*dict.fromkeys(places)][:10])

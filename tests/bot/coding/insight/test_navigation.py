@@ -67,8 +67,10 @@ async def test_a_model_may_miscount_the_line_or_write_the_name_in_full(write, in
 
     assert await inspect("definition", "./shop.py", "Cart.total(tax)") == DEFINITION
     assert await inspect("definition", "shop.py", "total", 2) == (
-        f"[total is not on line 2; this is for line 3.]\n{DEFINITION}"
+        f"[For total on line 3]\n{DEFINITION}"
     )
+    write({"bill.py": "import cart\ntotal = cart.total()\n"})
+    assert "cart.py:8: def total()" in await inspect("definition", "bill.py", "cart.total", 2)
     assert "Outside the project" in await inspect("definition", "shop.py", "print")
     with pytest.raises(ToolFailure, match="subtotal is not in the code of shop"):
         await inspect("hover", "shop.py", "subtotal")

@@ -58,3 +58,28 @@ async def test_a_rename_that_could_break_the_code_is_refused(write, insight, ope
             await insight.rename(*arguments)
     with pytest.raises(ToolFailure, match="closed to me"):
         await open_project(deny=["shop.py"]).rename("total", "subtotal")
+
+
+async def test_a_method_is_not_torn_from_its_overrides_or_untyped_callers(write, insight):
+    base = "class Shape:\n    def area(self): ...\nShape().area()\narea = 1\n"
+    write({"shape.py": base})
+    renamed = await insight.rename("area", "size", "shape.py", 2)
+    assert renamed == {"shape.py": base.replace("area(", "size(").encode()}
+
+    for other in ("class Dot(Shape):\n    def area(self): ...", "def f(x):\n    x.area()"):
+        write({"other.py": f"from shape import Shape\n{other}\n"})
+        with pytest.raises(ToolFailure, match=r"whether area at other.py:3 is the same"):
+            await insight.rename("area", "size", "shape.py", 2)
+
+
+async def test_an_exported_name_stays_exported(write, insight):
+    def package(name):
+        exports = f'from .cart import {name}\n__all__ = [\n    "{name}",\n]\nKEY = "total"\n'
+        return {
+            "shop/cart.py": f"def {name}(): ...\n".encode(),
+            "shop/__init__.py": exports.encode(),
+        }
+
+    write(package("total"))
+
+    assert await insight.rename("total", "subtotal") == package("subtotal")

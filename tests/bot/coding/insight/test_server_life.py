@@ -30,7 +30,7 @@ async def stalled(inspect, clock):
     [server] = servers()
     server.suspend()
     waits = clock.slept.count(SECONDS_TO_ANSWER)
-    question = asyncio.create_task(inspect("definition", "shop.py", "total"))
+    question = asyncio.create_task(inspect("definition", "shop.py", "total", 2))
     await eventually(lambda: clock.slept.count(SECONDS_TO_ANSWER) > waits)
     return server, question
 
@@ -48,7 +48,7 @@ async def test_a_server_runs_only_while_it_is_of_use(write, insight, inspect, cl
     await eventually(lambda: clock.wakeups)
     clock.advance(IDLE_SECONDS)
     await eventually(lambda: has_ended(first))
-    assert await inspect("definition", "shop.py", "total") == DEFINITION
+    assert await inspect("definition", "shop.py", "total", 2) == DEFINITION
 
     [second] = servers()
     await insight.close()
@@ -80,7 +80,7 @@ async def test_a_hung_server_leaves_grep_and_gets_a_rest(write, insight, inspect
     assert "no answer" in note
 
     clock.advance(REST.total_seconds())
-    assert await inspect("definition", "shop.py", "total") == DEFINITION
+    assert await inspect("definition", "shop.py", "total", 2) == DEFINITION
 
 
 async def test_a_stop_in_mid_question_leaves_the_server_usable(write, inspect, clock):
@@ -90,7 +90,7 @@ async def test_a_stop_in_mid_question_leaves_the_server_usable(write, inspect, c
     await asyncio.wait([question])
     server.resume()
 
-    assert await inspect("definition", "shop.py", "total") == DEFINITION
+    assert await inspect("definition", "shop.py", "total", 2) == DEFINITION
 
 
 async def test_a_server_that_died_between_questions_is_started_again(write, inspect):
@@ -101,7 +101,7 @@ async def test_a_server_that_died_between_questions_is_started_again(write, insp
     server.kill()
     await eventually(lambda: not outermost.is_running())
 
-    assert await inspect("definition", "shop.py", "total") == DEFINITION
+    assert await inspect("definition", "shop.py", "total", 2) == DEFINITION
 
 
 @pytest.fixture
