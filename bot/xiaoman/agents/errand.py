@@ -37,6 +37,7 @@ async def carry_out(
         standing="",
         tools=list({each.spec.name: each for each in (*tools, read_tool_result)}.values()),
         policy=policy,
+        respond=None,
         limits=replace(parent.setup.limits, rounds=profile.rounds, seconds=LONGEST_SECONDS),
         cache_key=f"{parent.setup.cache_key}-agent",
     )

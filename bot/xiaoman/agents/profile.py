@@ -50,10 +50,12 @@ class Profile(BaseModel):
         return tool.effect is Effect.READ or not self.read_only
 
 
-def read_profiles(home: Home) -> tuple[dict[str, Profile], list[Mistake]]:
+def read_profiles(
+    home: Home, built_in: Path = BUILT_IN
+) -> tuple[dict[str, Profile], list[Mistake]]:
     """One of the owner's takes the place of a built-in one of the same name."""
     profiles, mistakes = {}, []
-    for file in [*sorted(BUILT_IN.iterdir()), *sorted((home.path / FOLDER).glob("[!._]*"))]:
+    for file in [*sorted(built_in.iterdir()), *sorted((home.path / FOLDER).glob("[!._]*"))]:
         if file.suffix.lower() != ".md":
             continue
         try:

@@ -33,11 +33,11 @@ class Output:
     @property
     def text(self) -> str:
         if self.size <= 2 * KEPT_BYTES:
-            return _readable(self.head + self.tail)
+            return readable(self.head + self.tail)
         head = self.head.rstrip(IN_CHARACTERS) or self.head
         tail = self.tail.lstrip(IN_CHARACTERS) or self.tail
         gap = f"[{self.size - len(head) - len(tail):,} bytes left out]"
-        return f"{_readable(head)}\n{gap}\n{_readable(tail)}"
+        return f"{readable(head)}\n{gap}\n{readable(tail)}"
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,12 @@ async def run(
     return Finished(output.text, keeper.returncode, stopped)
 
 
-def _readable(data: bytearray) -> str:
+def readable(data: bytes | bytearray) -> str:
     """Line by line, since one command may print both UTF-8 and GBK."""
     return COLOURS.sub("", "\n".join(map(_line, data.replace(b"\r\n", b"\n").split(b"\n"))))
 
 
-def _line(data: bytearray) -> str:
+def _line(data: bytes | bytearray) -> str:
     for encoding in ("utf-8", "gb18030"):
         with contextlib.suppress(UnicodeError):
             return data.decode(encoding)

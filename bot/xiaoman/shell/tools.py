@@ -42,7 +42,7 @@ class Shell:
         network: bool = False,
         adapt: Callable[[View], View] = lambda view: view,
     ) -> Finished:
-        """`adapt` changes what the command may write, where there is a sandbox to hold it to that."""
+        """`adapt` changes what the command may write, if there is a sandbox."""
         folder, sandbox = self.workspace.real_root, await self.sandbox()
         try:
             await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)

@@ -1,0 +1,116 @@
+"""`xiaoman code` and `xiaoman gate`"""
+
+import asyncio
+import contextlib
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xiaoman.cli.shared import database_of, load
+from xiaoman.cli.signals import on_signal
+from xiaoman.errors import UserError
+
+if TYPE_CHECKING:
+    from xiaoman.cli.client import Line
+    from xiaoman_harness.messages import Json
+
+Folder = Annotated[
+    Path,
+    typer.Option(help="The project's folder.", exists=True, file_okay=False, resolve_path=True),
+]
+
+NOBODY_TO_ASK = "There is no terminal to answer in. Run it in one, or add --yes to approve all."
+CONSENTS = {"y": "/approve", "yes": "/approve", "t": "/approve task", "task": "/approve task"}
+
+
+def code(
+    task: Annotated[str, typer.Argument(help="What to do; - reads it from standard input.")],
+    workspace: Folder = Path(),
+    diff: Annotated[
+        bool, typer.Option("--diff", help="Show the change, and do not keep it.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Trust the folder, and approve all that is not denied.")
+    ] = False,
+) -> None:
+    """A coding task with a contract, checks and an undo. Exits with 1 if the checks do not pass."""
+    text = sys.stdin.read() if task == "-" else task
+    if not text.strip():
+        raise UserError('There is no task. Try: xiaoman code "run the tests"')
+    asyncio.run(
+        _work(text, {"mode": "code", "workspace": str(workspace), "yes": yes, "diff": diff})
+    )
+
+
+def gate(workspace: Folder = Path()) -> None:
+    """Exit with 1 unless the files, exactly as they stand, have passed their checks."""
+    asyncio.run(_gate(workspace))
+
+
+async def _work(text: str, terms: dict[str, str | bool]) -> None:
+    from xiaoman.cli.client import connected
+    from xiaoman.cli.markdown import printable
+
+    async with connected(load(), screen=False) as line:
+        while (answer := await _turn(line, text, terms))["asks"]:
+            print(printable(answer["reply"]), file=sys.stderr)
+            if not sys.stdin.isatty():
+                await _turn(line, "/stop", terms)
+                raise UserError(NOBODY_TO_ASK)
+            text = _reply_to(answer["asks"])
+    if answer["status"] != "success":
+        raise UserError(printable(answer["reply"]) or "Stopped.")
+    print(printable(answer["reply"]))
+
+
+def _reply_to(asked: str) -> str:
+    """It holds up the event loop, in which nothing else is going on."""
+    if asked == "question":
+        return str(typer.prompt("Your answer", err=True))
+    word = typer.prompt("Approve? y, n, or t for the whole task", default="n", err=True)
+    return CONSENTS.get(word.strip().lower(), "no")
+
+
+async def _turn(line: "Line", text: str, terms: dict[str, str | bool]) -> "Json":
+    """Up to the answer. Steps go to standard error, and Ctrl-C stops the task."""
+    from rich.console import Console
+
+    from xiaoman.cli.bars import Bars
+    from xiaoman.cli.markdown import printable
+
+    number, stops = await line.say(text, **terms), list[asyncio.Task[int]]()
+    with (
+        on_signal(signal.SIGINT, lambda: stops.append(asyncio.create_task(line.say("/stop")))),
+        contextlib.closing(Bars(Console(stderr=True))) as bars,
+    ):
+        while (frame := await line.frame())["type"] != "answer" or frame["id"] != number:
+            if frame["type"] == "notice":
+                print(printable(frame["text"]), file=sys.stderr)
+            elif frame["type"] == "progress":
+                bars.show(frame)
+            elif frame["type"] == "tool" and sys.stderr.isatty():
+                print(printable(f"· {frame['name']} {frame['target']}"), file=sys.stderr)
+    return frame
+
+
+async def _gate(folder: Path) -> None:
+    from xiaoman.coding.gate import evidence_for, passes
+    from xiaoman.files.workspace import Workspace
+    from xiaoman_harness.tools import ToolFailure
+
+    home = load().home
+    try:
+        async with database_of(home) as database:
+            record = await evidence_for(database, Workspace(folder, home))
+    except ToolFailure as error:
+        raise UserError(f"Cannot judge {folder}: {error}.") from None
+    if not (record and passes(record)):
+        cause = "have not passed their last checks" if record else "have not been checked"
+        raise UserError(
+            f'The files in {folder} {cause} as they stand. Run: xiaoman code "run the tests"'
+        )
+    passed = [result.command for result in record.results if result.outcome == "passed"]
+    print("\n".join([f"These files passed in task {record.id}:", *passed, *record.flags]))

@@ -1,0 +1,47 @@
+"""Requests that need no model. Only a request that is nothing else counts as one."""
+
+import re
+from dataclasses import dataclass
+
+THE_CODE = r"( (the|this|my|all( the)?))?( (code|project|repo|files|everything))?"
+NAME = r"`?(?P<{}>[A-Za-z_$][\w$]*)(\(\))?`?"
+OLD, NEW, PATH = NAME.format("old"), NAME.format("new"), r"`?(?P<path>[^\s`]+\.\w+)`?"
+WORDINGS = {
+    "format": (
+        rf"(re)?format{THE_CODE}",
+        r"格式化(一下)?(代码|项目)?|把?(代码|项目)格式化(一下)?",
+    ),
+    "lint": (
+        r"fix( (the|all( the)?))? lint(er|ing)?( (errors|warnings|problems|issues))?",
+        r"(修复|修一下|修) ?lint ?(错误|问题|警告)?",
+    ),
+    "test": (
+        r"run( (the|all( the)?|my))? (tests|test suite)",
+        r"(运行|执行|跑)(一下|一遍)?(所有|全部)?(单元)?测试",
+    ),
+    "rename": (
+        rf"rename (the )?((function|class|method|variable) )?{OLD} to {NEW}( in {PATH})?",
+        rf"[把将] ?({PATH} ?[里中]?的 ?)?(函数|类|方法|变量)? ?{OLD} ?(重命名|改名)[为成] ?{NEW}",
+    ),
+}
+POLITE = re.compile(r"^(please |请|帮我|麻烦)+|[\s,，.。!！吧]*(please)?[.。!！]*$", re.IGNORECASE)
+LONGEST = 300
+
+
+@dataclass(frozen=True)
+class Chore:
+    kind: str
+    old: str = ""
+    new: str = ""
+    path: str = ""
+
+
+def chore_in(text: str) -> Chore | None:
+    if len(text) > LONGEST:
+        return None
+    bare = POLITE.sub("", " ".join(text.split()))
+    for kind, wordings in WORDINGS.items():
+        for wording in wordings:
+            if match := re.fullmatch(wording, bare, re.IGNORECASE | re.ASCII):
+                return Chore(kind, **match.groupdict(""))
+    return None

@@ -1,0 +1,81 @@
+"""What a task may change, and what proves it done."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from xiaoman_harness.tools import ToolFailure
+
+EVERYTHING = "**"
+WILD = re.compile(r"[*?\[]")
+CANNOT_FAIL = re.compile(r"(true|:|exit 0|pwd|(echo|printf)\b[^|&;]*)|.*(\|\||;) *(true|:|exit 0)")
+
+
+@dataclass(frozen=True)
+class Contract:
+    goal: str
+    allowed: tuple[str, ...]
+    excluded: tuple[str, ...]
+    acceptance: tuple[str, ...]
+    tests: str = ""
+    """The project's test command, with which code runs the tests that a change touches."""
+    job: str = ""
+    """The command that does the work, if no model is needed for it."""
+
+    def permits(self, name: str) -> bool:
+        """Exclusions hold in any letter case, since some file systems do not tell them apart."""
+        allowed, excluded = self._matchers
+        return allowed.matches(name) and not excluded.matches(name.casefold())
+
+    @cached_property
+    def stems(self) -> list[PurePosixPath]:
+        """Each allowed pattern up to its first wildcard."""
+        parts = (PurePosixPath(pattern).parts for pattern in self.allowed)
+        return [PurePosixPath(*takewhile(lambda p: not WILD.search(p), each)) for each in parts]
+
+    @cached_property
+    def _matchers(self) -> tuple["Matcher", "Matcher"]:
+        return Matcher(self.allowed), Matcher([pattern.casefold() for pattern in self.excluded])
+
+
+class Matcher:
+    """A pattern is a file, a folder or a glob. Only a bare glob such as `*.py` matches anywhere."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._literal = tuple(f"{pattern}/" for pattern in patterns)  # `[id].tsx` is also a name
+        self._globs = GitIgnoreSpec.from_lines(
+            pattern if pattern.startswith("*") and "/" not in pattern else f"/{pattern}"
+            for pattern in patterns
+            if WILD.search(pattern)
+        )
+
+    def matches(self, name: str) -> bool:
+        return f"{name}/".startswith(self._literal) or self._globs.match_file(name)
+
+
+def drawn_up(
+    root: Path, goal: str, allowed: Sequence[str], excluded: Sequence[str], commands: Sequence[str]
+) -> Contract:
+    """From a model's arguments."""
+    acceptance = tuple(dict.fromkeys(filter(None, map(str.strip, commands))))
+    for command in acceptance:
+        if CANNOT_FAIL.fullmatch(command):
+            raise ToolFailure(f"`{command}` cannot fail, so it proves nothing")
+    return Contract(goal.strip(), _patterns(root, allowed), _patterns(root, excluded), acceptance)
+
+
+def _patterns(root: Path, given: Sequence[str]) -> tuple[str, ...]:
+    found = []
+    for text in filter(None, map(str.strip, given)):
+        path = PurePosixPath(text.replace("\\", "/"))
+        if path.is_relative_to(root.as_posix()):
+            path = path.relative_to(root.as_posix())
+        if path.is_absolute() or ".." in path.parts or not text.isprintable():
+            raise ToolFailure(f"{text} is not a path in the workspace")
+        found.append(path.as_posix() if path.parts else EVERYTHING)
+    return tuple(dict.fromkeys(found))

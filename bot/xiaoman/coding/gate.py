@@ -1,0 +1,20 @@
+"""Whether the files as they stand are ones that passed their checks."""
+
+import asyncio
+
+from xiaoman.coding.record import Record
+from xiaoman.coding.snapshot import Scanner
+from xiaoman.files.workspace import Workspace
+from xiaoman_memory import code_tasks
+from xiaoman_memory.database import Database
+
+
+async def evidence_for(database: Database, workspace: Workspace) -> Record | None:
+    """The last task that checked exactly these files. Each is hashed anew."""
+    tree = (await asyncio.to_thread(Scanner(workspace).take)).tree
+    stored = await database.read(code_tasks.last_to_check, str(workspace.real_root), tree)
+    return Record.model_validate_json(stored) if stored else None
+
+
+def passes(record: Record | None) -> bool:
+    return record is not None and record.state == "verified"

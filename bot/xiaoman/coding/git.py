@@ -1,0 +1,53 @@
+"""Reading the owner's repository. Git obeys its config, so it runs in the sandbox."""
+
+import shlex
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from xiaoman.coding import fence
+from xiaoman.coding.desk import Desk
+from xiaoman.files import closed
+from xiaoman.permissions.decision import is_denied
+from xiaoman_harness.policy import Intent, Risk
+from xiaoman_harness.tools import Effect, ToolFailure, tool
+
+View = Literal["status", "diff", "log"]
+
+SECONDS = 50
+GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "safe.directory=*")
+VIEWS = {
+    "status": ("status", "--short", "--branch"),
+    "diff": ("diff", "--no-ext-diff", "--no-textconv", "HEAD"),
+    "log": ("log", "-30", "--date=short", "--format=%h %ad %an %s"),
+}
+# In the sandbox a secret file looks empty, so its diff would be all of its committed text.
+SECRETS = (*closed.NAMES, *(f"{f}/{n}" for f, names in closed.IN_FOLDER.items() for n in names))
+NOT_SECRET = [f":(exclude,icase,glob)**/{name}{rest}" for name in SECRETS for rest in ("", "/**")]
+
+
+async def ask_git(desk: Desk, *arguments: str) -> str:
+    if not await desk.has_sandbox():
+        raise ToolFailure(
+            "without a sandbox, Git could run whatever this repository's config names"
+        )
+    finished = await desk.shell.run(shlex.join([*GIT, *arguments]), SECONDS, adapt=fence.read_only)
+    if finished.code != 0:
+        raise ToolFailure(finished.report[:1000])
+    return finished.output.rstrip("\n")
+
+
+async def _reads(desk: Desk, view: View, path: str) -> Intent:
+    return Intent(Risk.READ, f"{view} {path}")
+
+
+@tool(effect=Effect.READ, family="code", intent=_reads, foreign=True)
+async def git(desk: Desk, view: View, path: Annotated[str, Field(min_length=1)] = ".") -> str:
+    """Git's status, uncommitted diff or log."""
+    paths = [f":(literal){path}", *([] if view == "log" else NOT_SECRET)]
+    if view == "diff":
+        names = await ask_git(desk, *VIEWS[view], "--name-only", "-z", "--", *paths)
+        rules = desk.parts.settings.permissions
+        denied = (n for n in names.split("\0") if n and is_denied(rules, "read_file", "files", n))
+        paths += [f":(exclude,literal){name}" for name in denied]
+    return await ask_git(desk, *VIEWS[view], "--", *paths) or "Nothing."

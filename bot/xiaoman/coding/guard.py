@@ -1,0 +1,99 @@
+"""The file tools and the shell, held to the folder's trust, the contract and the breaker."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from xiaoman.coding import fence
+from xiaoman.coding.desk import Desk
+from xiaoman.coding.task import Task
+from xiaoman.permissions.decision import CHANGES_SOMETHING
+from xiaoman.shell.running import Finished
+from xiaoman.shell.view import View
+from xiaoman_harness.policy import Intent, Risk
+from xiaoman_harness.tools import Effect, Tool, ToolFailure
+
+Adapt = Callable[[View], View]
+
+EDITORS = ("write_file", "edit_file")
+NO_CONTRACT = "there is no open contract; call open_contract before you change anything"
+OUT_OF_SCOPE = "outside the contract; if the task needs that, call open_contract again"
+READ_ONLY = "[The folder was read-only, since no contract is open.]"
+
+
+def guarded(desk: Desk, tool: Tool) -> Tool:
+    async def intent(*subject: object, **arguments: Any) -> Intent:
+        assumed = Intent(Risk.READ if tool.effect is Effect.READ else Risk.OUTWARD)
+        found = await tool.intent(*subject, **arguments) if tool.intent else assumed
+        return await _judged(desk, tool, found)
+
+    if not tool.family:
+        return tool
+    # What a step that was cut short has changed is on record, so the model may take it again.
+    if tool.spec.name == "run_command":
+        return replace(tool, intent=intent, function=partial(_run, desk), effect=Effect.IDEMPOTENT)
+    if tool.spec.name in EDITORS:
+        return replace(
+            tool, intent=intent, function=partial(_edit, desk, tool), effect=Effect.IDEMPOTENT
+        )
+    return replace(tool, intent=intent)
+
+
+async def task_under_way(desk: Desk) -> Task:
+    if task := await Task.open_at(desk):
+        await desk.must_be_trusted()
+        return task
+    raise ToolFailure(NO_CONTRACT)
+
+
+async def _judged(desk: Desk, tool: Tool, intent: Intent) -> Intent:
+    """What the approved contract covers does not ask again, unless a rule says so."""
+    if intent.risk in CHANGES_SOMETHING and desk.settings.means == "audit":
+        raise ToolFailure(desk.say("audit"))
+    if tool.family in ("code", "shell"):
+        await desk.must_be_trusted()
+    if tool.spec.name in EDITORS:
+        await desk.must_be_free_to_write()
+        task = await task_under_way(desk)
+        if not task.record.contract.permits(intent.target):
+            await task.note(f"refused, out of scope: {intent.target}")
+            raise ToolFailure(f"{intent.target} is {OUT_OF_SCOPE}")
+        return replace(intent, routine=True)
+    if tool.spec.name == "run_command":
+        if under_way := await Task.open_at(desk):
+            return replace(intent, routine=intent.target in under_way.record.contract.acceptance)
+        if not await desk.has_sandbox():  # nothing could keep it from writing
+            raise ToolFailure(NO_CONTRACT)
+    return intent
+
+
+async def _edit(desk: Desk, tool: Tool, **arguments: Any) -> str:
+    result = await tool.function(**arguments)
+    await (await task_under_way(desk)).note()
+    return result
+
+
+async def _run(desk: Desk, command: str, seconds: int, network: bool) -> str:
+    run = partial(desk.shell.run, command, seconds, network)
+    if (task := await Task.open_at(desk)) is None:
+        return f"{(await run(fence.read_only)).report}\n{READ_ONLY}"
+    finished, strays = await watched(task, command, run)
+    if strays:
+        return f"{finished.report}\n[Reverted: {', '.join(strays[:20])}. That is {OUT_OF_SCOPE}.]"
+    hit_the_fence = any(
+        sign in finished.output for sign in ("Read-only file system", "resource busy")
+    )
+    return finished.report + f"\n[What is read-only is {OUT_OF_SCOPE}.]" * hit_the_fence
+
+
+async def watched(
+    task: Task, command: str, run: Callable[[Adapt], Awaitable[Finished]]
+) -> tuple[Finished, list[str]]:
+    """Run a command under the contract. Also returns the files that it should not have changed."""
+    await task.changes.recover()
+    await task.note(f"running {command}")
+    async with task.changes.watching(await task.desk.has_sandbox()) as watch:
+        finished = await run(partial(fence.fenced, watch.fence))
+    await task.note(f"ran {command}: {finished.ending}")
+    return finished, watch.strays

@@ -1,0 +1,114 @@
+"""A task's changes as a patch that `git apply` takes. Git runs with nobody's config or hooks."""
+
+import asyncio
+import os
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from xiaoman.files import disk, entries
+from xiaoman.files.entries import FOLDER, Entry
+from xiaoman.files.undo import by_path
+from xiaoman.shell import running
+from xiaoman.shell.environment import environment
+from xiaoman_harness.tools import ToolFailure
+from xiaoman_memory import file_changes
+from xiaoman_memory.database import Database
+from xiaoman_memory.file_changes import Change
+
+KEPT_PATCHES = 200
+ALONE = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
+DIFF = (
+    "-c",
+    "core.quotePath=false",
+    "diff",
+    "--no-index",
+    "--binary",
+    "--no-prefix",
+    "--no-renames",
+)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One file, from before her first change to now."""
+
+    name: str
+    old: tuple[Entry, bytes | None]
+    new: tuple[Entry, bytes | None]
+
+    @property
+    def is_new(self) -> bool:
+        return self.old[0].digest is None
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.new[0].digest is None
+
+
+async def differences(database: Database, changes: Sequence[Change]) -> list[Difference]:
+    found = []
+    for each in by_path(changes):
+        first, data = each[0], await database.read(file_changes.old_bytes, each[0].id)
+        new = await asyncio.to_thread(_file_at, Path(first.path))
+        mode = next((c.before_mode for c in each if c.before_mode is not None), new[0].mode)
+        old = Entry(first.before, mode if entries.kind(first.before) == "file" else None), data
+        if first.before in (None, FOLDER):
+            old = Entry(), None
+        if old[0] != new[0]:
+            found.append(Difference(first.name, old, new))
+    return sorted(found, key=lambda difference: difference.name)
+
+
+def patch_of(found: Sequence[Difference]) -> bytes:
+    if not found:
+        return b""
+    with tempfile.TemporaryDirectory(prefix="xiaoman-") as made:
+        scratch = Path(made).resolve()
+        for side in "ab":
+            (scratch / side).mkdir()
+            for each in found:
+                (entry, data), path = (
+                    each.old if side == "a" else each.new,
+                    scratch / side / each.name,
+                )
+                if entry.digest:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    entries.put(path, entry, data, Entry())
+        return _git(scratch, *DIFF, "a", "b").stdout
+
+
+def apply(patch: Path, folder: Path) -> None:
+    """All of it or none."""
+    done = _git(folder, "apply", "--whitespace=nowarn", str(patch))
+    if done.returncode:
+        raise ToolFailure(done.stderr.decode(errors="replace").strip())
+
+
+def store(path: Path, patch: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.with_suffix(".partial").write_bytes(patch)
+    path.with_suffix(".partial").replace(path)
+    for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-KEPT_PATCHES]:
+        old.unlink()
+
+
+def readable(patch: bytes) -> str:
+    return running.readable(patch).rstrip("\n")
+
+
+def _file_at(path: Path) -> tuple[Entry, bytes | None]:
+    try:
+        entry, data = entries.look(path)
+    except disk.Changed:
+        return Entry(), None
+    return (
+        (Entry(), None) if entry.digest == FOLDER or disk.has_link(path.parent) else (entry, data)
+    )
+
+
+def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    variables = environment(network=False) | ALONE
+    return subprocess.run(["git", *arguments], cwd=folder, env=variables, capture_output=True)

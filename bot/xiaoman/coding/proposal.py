@@ -1,0 +1,117 @@
+"""A contract on its way to the owner: completed by code, routed, and checked against the rules."""
+
+import asyncio
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from xiaoman.coding import breaker, leases, routes
+from xiaoman.coding.contract import Contract, drawn_up
+from xiaoman.coding.desk import Desk
+from xiaoman.coding.record import Record
+from xiaoman.coding.routes import Route
+from xiaoman.coding.task import Task
+from xiaoman.coding.verdict import route_line
+from xiaoman.phrases import say
+from xiaoman_harness.policy import Intent, Risk
+from xiaoman_harness.tools import ToolFailure
+
+JOBS = {"format": "format", "lint": "fix"}
+"""For a chore, the project's command that does it."""
+PROOFS = {"lint": "lint", "test": "test"}
+
+
+@dataclass(frozen=True)
+class Proposal:
+    desk: Desk
+    contract: Contract
+    route: Route
+    rivals: Sequence[Record]
+    """Tasks whose lease on these paths has run out."""
+
+    async def intent(self) -> Intent:
+        desk, contract = self.desk, self.contract
+        commands = list(filter(None, [contract.job, contract.tests, *contract.acceptance]))
+        rulings = [
+            desk.ruling_on("run_command", "shell", Intent(Risk.COMMAND, c)) for c in commands
+        ]
+        warnings = {
+            desk.say("warn_trust"): not await desk.project.is_trusted(),
+            desk.say("warn_sensitive"): self.route.name == "sensitive",
+            desk.say("warn_rule"): any(r.reason == "rule" and r.verdict == "ask" for r in rulings),
+            say(desk.turn.language, "files.command_unconfined"): not await desk.has_sandbox(),
+        }
+        warning = " ".join(text for text, holds in warnings.items() if holds)
+        return Intent(Risk.COMMAND, contract.goal, self._shown(), warning)
+
+    def _shown(self) -> str:
+        desk, contract = self.desk, self.contract
+        terms = {
+            "folder": [desk.project.folder],
+            "goal": [contract.goal],
+            "allowed": [", ".join(contract.allowed) or desk.say("nothing")],
+            "excluded": [", ".join(contract.excluded)],
+            "job": [contract.job],
+            "tests": [contract.tests] * (contract.tests not in contract.acceptance),
+            "acceptance": list(contract.acceptance),
+        }
+        lines = [
+            desk.say(f"term_{term}", text=text) for term in terms for text in terms[term] if text
+        ]
+        return "\n".join([*lines, route_line(desk, self.route)])
+
+
+async def propose(
+    desk: Desk, goal: str, allowed: Sequence[str], excluded: Sequence[str], commands: Sequence[str]
+) -> Proposal:
+    project = desk.project
+    if not shutil.which("git"):
+        raise ToolFailure(desk.say("no_git"))
+    contract = drawn_up(project.workspace.real_root, goal, allowed, excluded, commands)
+    if contract.allowed:
+        await desk.must_be_free_to_write()
+    await asyncio.to_thread(project.workspace.resolve, ".")
+    files = (await asyncio.to_thread(project.scanner.take)).files
+    contract = await _completed(desk, contract, files)
+
+    route = Route()
+    if earlier := await Task.open_at(desk):
+        contract, route = _keeping_failed(contract, earlier.record), earlier.record.route
+    if not desk.chore:
+        in_scope = list(filter(contract.permits, files))
+        # A wide scope says how large a task may grow, not that it touches each sensitive path.
+        named = routes.in_paths(list(map(str, contract.stems)))
+        size = [s for s in routes.in_paths(in_scope) if routes.SIGNALS[s] != "sensitive"]
+        route = route.adding(*routes.in_request(desk.request), *named, *size)
+
+    paths = [Path(project.folder, stem) for stem in contract.stems]
+    alive, _ = await desk.parts.database.read(leases.holders)
+    rivals = [r for r in alive if r.asker != desk.turn.asker.id and leases.overlaps(r, paths)]
+    for rival in rivals:
+        leases.refuse_if_held(rival, desk.now)
+    return Proposal(desk, contract, route, rivals)
+
+
+async def _completed(desk: Desk, contract: Contract, files: Sequence[str]) -> Contract:
+    """With the project's own commands, where the model has named none or there is no model."""
+    recipe = await desk.project.recipe()
+    contract = replace(contract, tests=recipe.get("test", "") if contract.allowed else "")
+    if chore := desk.chore:
+        job, proof = JOBS.get(chore.kind, ""), PROOFS.get(chore.kind, "")
+        if missing := next((name for name in (job, proof) if name and name not in recipe), None):
+            raise ToolFailure(desk.say("no_command", job=missing))
+        return replace(
+            contract, job=recipe.get(job, ""), acceptance=(recipe[proof],) if proof else ()
+        )
+    if "pytest" in contract.tests and not any(map(routes.TEST.search, files)):
+        recipe.pop("test")
+    usual = tuple(recipe[job] for job in ("build", "test") if job in recipe)
+    return replace(contract, acceptance=contract.acceptance or usual)
+
+
+def _keeping_failed(contract: Contract, record: Record) -> Contract:
+    """A new contract cannot do away with an acceptance command that has failed."""
+    failed = {results[-1].command for results in breaker.failed(record.rounds)}
+    kept = [command for command in record.contract.acceptance if command in failed]
+    return replace(contract, acceptance=tuple(dict.fromkeys([*kept, *contract.acceptance])))

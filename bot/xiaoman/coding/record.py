@@ -1,0 +1,83 @@
+"""All that is known of a task. It is stored after each step, so a restart finds it whole."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from xiaoman.coding.contract import Contract
+from xiaoman.coding.insight.diagnosis import Problem
+from xiaoman.coding.routes import Route
+from xiaoman_memory import code_tasks
+from xiaoman_memory.database import Connection
+
+State = Literal["open", "verified", "unverified", "failed"]
+Outcome = Literal["passed", "failed", "unavailable", "failed_before"]
+
+
+class Result(BaseModel):
+    """One check, as code saw it run."""
+
+    command: str
+    outcome: Outcome
+    failures: list[str] = []
+    """The names of failed tests, where the output gives them."""
+    excerpt: str = ""
+
+
+class Record(BaseModel):
+    id: int = 0
+    folder: str
+    asker: int
+    contract: Contract
+    route: Route
+    dry: bool = False
+    """The owner wants to see the change, not to have it."""
+    lease_until: float = 0
+    state: State = "open"
+
+    # Before the first edit.
+    failing_before: list[str] = []
+    diagnosed: list[str] = []
+    problems_before: list[Problem] = []
+
+    # On the way.
+    watching: bool = False
+    """A command has begun, and what it changed is not in the journal yet."""
+    witnessed: int = 0
+    """The last change of the journal that the witness log has."""
+    rounds: list[list[Result]] = []
+    """The results of each time that the work was checked."""
+    tree: str = ""
+    sent_back_by: list[str] = []
+    """The advisers that have had their one repair."""
+    flags: list[str] = []
+    claim: str = ""
+    """The model's own account of its work."""
+
+    # At the end.
+    verdict: State = "open"
+    """What `state` becomes once the files are in order."""
+    held: bool = False
+    """The change is off the disk until the owner approves it."""
+    changed: list[str] = []
+    reason: str = ""
+    """The phrase for why it ended so."""
+    ended_in: int = 0
+    """The message whose answer carries the verdict."""
+
+    @property
+    def results(self) -> list[Result]:
+        return self.rounds[-1] if self.rounds else []
+
+    @property
+    def journal_name(self) -> str:
+        """While it is open, the file tools journal its changes under the request's number."""
+        return str(self.asker) if self.state == "open" else f"code {self.id}"
+
+    def save(self, db: Connection) -> None:
+        self.id = self.id or code_tasks.add(db, self.folder, self.asker)
+        code_tasks.save(db, self.id, self.state, self.tree, self.model_dump_json())
+
+
+def records(stored: list[str]) -> list[Record]:
+    return [Record.model_validate_json(each) for each in stored]

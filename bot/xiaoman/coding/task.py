@@ -1,0 +1,149 @@
+"""How a task goes from its contract to its verdict.
+
+    begin -> (edits) -> check -> end: verified, unverified, or failed and rolled back
+                ^          |
+                +- repair -+
+
+The model edits, and says when it is done. Everything else is decided here, from recorded results.
+"""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Self
+
+from xiaoman.coding import breaker, crew, evidence, leases, patches, routes
+from xiaoman.coding.changes import Changes
+from xiaoman.coding.desk import Desk
+from xiaoman.coding.project import BREAKER
+from xiaoman.coding.record import Record, State
+from xiaoman.files import undo
+from xiaoman_harness.run import Run
+from xiaoman_harness.tools import ToolFailure
+from xiaoman_memory import file_changes
+from xiaoman_memory.database import Connection
+
+
+@dataclass(frozen=True)
+class Task:
+    desk: Desk
+    record: Record
+
+    @classmethod
+    async def latest(cls, desk: Desk) -> Self | None:
+        return cls(desk, found[-1]) if (found := await desk.records()) else None
+
+    @classmethod
+    async def open_at(cls, desk: Desk) -> Self | None:
+        task = await cls.latest(desk)
+        return task if task and task.record.state == "open" else None
+
+    @property
+    def changes(self) -> Changes:
+        return Changes(self.desk.project, self.record)
+
+    async def begin(self, run: Run) -> str:
+        """The owner has approved the contract. Returns a plan, where the route asks for one."""
+        record, snapshot = self.record, await self.changes.snapshot()
+        await self.note(f"began on tree {snapshot.tree}: {record.contract}, {record.route}")
+        await evidence.survey(self.desk, run, self.changes, snapshot)
+        await self.note()
+        return await crew.plan(self.desk, run, record) if record.route.plans else ""
+
+    async def note(self, *lines: str) -> None:
+        """Each action renews the lease, and goes into the witness log."""
+        self.record.lease_until = self.desk.now + leases.SECONDS
+        await self.changes.witness(*lines)
+
+    async def check(self, run: Run) -> str:
+        """Returns what to repair, or nothing once the task has ended."""
+        record, found = self.record, await self.changes.differences()
+        diff = patches.readable(await asyncio.to_thread(patches.patch_of, found))
+        if not self.desk.chore:
+            record.route = record.route.adding(*routes.in_change(found, diff, record.contract))
+        advice = await evidence.gather(self.desk, run, self.changes, found, diff)
+        await self.note()
+
+        last = record.results[-1] if record.results else None
+        if last and last.outcome == "failed":
+            return await self._repair_or_give_up(f"`{last.command}` failed:\n{last.excerpt}")
+        if last and last.outcome == "unavailable":
+            trouble = f"`{last.command}` could not run. Mend that if you can:\n{last.excerpt}"
+            return await self._once("machine", trouble) or await self.end("unverified", "machine")
+        if advice and (repair := await self._once("diagnostics", advice)):
+            return repair
+        for reviewer in routes.REVIEWERS[record.route.name] if found else ():
+            objection = await crew.review(self.desk, run, record, reviewer, diff)
+            await self.note(f"{reviewer}: {objection or 'no objection'}")
+            if objection and (repair := await self._once(reviewer, objection)):
+                return repair
+
+        if not any(result.outcome == "passed" for result in record.results):
+            return await self.end("unverified", "no_checks")
+        return await (self.end("verified") if record.tree else self.end("unverified", "unsteady"))
+
+    async def _repair_or_give_up(self, failure: str) -> str:
+        record, desk = self.record, self.desk
+        if not record.contract.allowed or desk.settings.means == "base":
+            return await self.end("failed", "checks_failed")
+        if reason := breaker.trips(record.rounds):
+            await desk.project.note(BREAKER, reason)
+            return await self.end("failed", reason)
+        if len(breaker.failed(record.rounds)) > desk.settings.repairs:
+            return await self.end("failed", "out_of_repairs")
+        return failure
+
+    async def _once(self, adviser: str, advice: str) -> str:
+        """Advice earns one repair. It is no evidence, so after that it is only a flag."""
+        if adviser in self.record.sent_back_by or self.desk.chore:
+            return ""
+        self.record.sent_back_by.append(adviser)
+        await self.note(f"sent back by: {adviser}")
+        return advice
+
+    async def end(self, verdict: State, reason: str = "") -> str:
+        record = self.record
+        await self.changes.recover()
+        await self.changes.keep_patch()
+        record.verdict, record.reason = verdict, reason
+        is_sensitive = record.route.name == "sensitive" and bool(record.changed)
+        record.held = is_sensitive and verdict != "failed" and not record.dry
+        await self.note(f"verdict: {verdict} {reason}".strip())  # a crash from here on is finished
+        await self._put_in_order()
+        return ""
+
+    async def apply(self) -> None:
+        """The owner has approved the held change."""
+        record, changes = self.record, self.changes
+        record.state = "open"
+        try:
+            async with changes.watching(can_fence=True):
+                await asyncio.to_thread(
+                    patches.apply, changes.patch, self.desk.project.workspace.real_root
+                )
+            record.held = False
+        except ToolFailure:
+            record.held, record.verdict, record.reason = False, "failed", "does_not_apply"
+        await self._put_in_order()
+
+    async def recover(self) -> None:
+        """Finish the step that a crash cut short."""
+        await self.changes.recover()
+        await (self.note() if self.record.verdict == "open" else self._put_in_order())
+
+    async def _put_in_order(self) -> None:
+        record, changes = self.record, self.changes
+        if record.verdict == "failed" or record.dry or record.held:
+            outcomes = await changes.roll_back()
+            await changes.witness(f"rolled back: {outcomes}")
+            left = {k: names for k, names in outcomes.items() if k not in ("restored", "removed")}
+            record.flags += [undo.reported(left, self.desk.turn.language)] * bool(left)
+        kept = await changes.journalled()
+        record.state, record.ended_in = record.verdict, self.desk.turn.messages[0].id
+        record.watching = False
+
+        def store(db: Connection) -> None:
+            file_changes.hand_over(db, kept, record.journal_name)  # for /undo, as one task
+            record.save(db)
+
+        await self.desk.parts.database.write(store)
+        await changes.drop_snapshots()

@@ -1,0 +1,88 @@
+"""A task's end, in words: the verdict, the evidence, the flags and the diff."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+
+from xiaoman.channels.terminal import LOCAL
+from xiaoman.coding import patches
+from xiaoman.coding.changes import Changes
+from xiaoman.coding.desk import Desk
+from xiaoman.coding.project import Project
+from xiaoman.coding.record import Record
+from xiaoman.coding.routes import Route
+from xiaoman.coding.task import Task
+from xiaoman.files.undo import listed
+from xiaoman.files.workspace import Workspace
+from xiaoman.permissions.request import code_block
+
+LONGEST_DIFF_IN_CHAT, LONGEST_FAILURE = 2000, 1200
+
+
+async def report(desk: Desk, record: Record) -> str:
+    reason = desk.say(f"why_{record.reason}") if record.reason else ""
+    sections = [
+        f"{desk.say(record.state)} {reason}".strip() + f"\n{route_line(desk, record.route)}",
+        _evidence(desk, record),
+        *dict.fromkeys(record.flags),
+        await _change(desk, record),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def went_well(record: Record) -> bool:
+    return record.state == "verified" or record.reason == "no_checks"
+
+
+def route_line(desk: Desk, route: Route) -> str:
+    reasons = ", ".join(desk.say(f"signal_{signal}") for signal in route.signals or ["none"])
+    return desk.say("route", name=desk.say(f"route_{route.name}"), reasons=reasons)
+
+
+def for_the_model(record: Record) -> str:
+    gone = record.state == "failed" or record.dry or record.held
+    place = "is not in the folder" if gone else "is in place"
+    change = f"The change {place}." if record.changed else "No file changed."
+    return f"Task {record.id} has ended: {f'{record.state} {record.reason}'.strip()}. {change}"
+
+
+async def patch_text(desk: Desk, record: Record) -> str:
+    return patches.readable(await asyncio.to_thread(Changes(desk.project, record).patch.read_bytes))
+
+
+async def set_aside(desk: Desk, record: Record) -> None:
+    """End a task that has lost its lease. The owner may have built on its edits, so they stay."""
+    if record.folder != desk.project.folder:
+        workspace = Workspace(Path(record.folder), desk.parts.settings.home)
+        desk = replace(desk, project=Project(desk.parts, workspace))
+    await (task := Task(desk, record)).recover()
+    if record.state == "open":
+        await task.end("unverified", "abandoned")
+    if record.changed:
+        text = (
+            f"{desk.say('earlier_task', goal=record.contract.goal)}\n{await report(desk, record)}"
+        )
+        desk.parts.replies.notice(desk.turn.messages, text)
+
+
+def _evidence(desk: Desk, record: Record) -> str:
+    if not record.results:
+        return ""
+    lines = [f"{desk.say(f'result_{r.outcome}')}: {r.command}" for r in record.results]
+    if (last := record.results[-1]).outcome in ("failed", "unavailable"):
+        lines.append(last.excerpt[-LONGEST_FAILURE:])
+    return code_block("\n".join(lines))
+
+
+async def _change(desk: Desk, record: Record) -> str:
+    if not record.changed:
+        return desk.say("no_change")
+    patch, names = Changes(desk.project, record).patch, listed(record.changed)
+    if record.state == "failed" or record.held:
+        return desk.say("held" if record.held else "rolled_back", names=names, patch=patch)
+    diff = await patch_text(desk, record)
+    if len(diff) > LONGEST_DIFF_IN_CHAT and (asker := desk.turn.asker).channel not in LOCAL:
+        await desk.parts.replies.send_file(asker, patch)
+        diff = f"{diff[:LONGEST_DIFF_IN_CHAT]}\n[…]"
+    where = desk.say("shown" if record.dry else "kept", names=names, patch=patch)
+    return f"{code_block(diff)}\n{where}"

@@ -1,0 +1,94 @@
+"""Code mode's hold on a turn: its tools and moves before, and its verdict after."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from xiaoman.coding import briefing, commands, verdict
+from xiaoman.coding.desk import Desk
+from xiaoman.coding.git import git
+from xiaoman.coding.guard import guarded
+from xiaoman.coding.moves import Moves, is_waiting
+from xiaoman.coding.project import TRUSTED, Project
+from xiaoman.coding.publishing import asked_for, publish
+from xiaoman.coding.task import Task
+from xiaoman.coding.tools import tools_for
+from xiaoman.feature import CommandCall, Parts, Turn
+from xiaoman.files.workspace import Workspace
+from xiaoman.session.replies import Answer
+from xiaoman.shell.sandbox import NoSandbox, Sandbox
+from xiaoman_harness.events import Ending, Status
+from xiaoman_harness.run import Setup
+from xiaoman_harness.tools import Tool
+from xiaoman_memory import sessions
+from xiaoman_memory.sessions import OWNER
+
+
+@dataclass
+class Workshop:
+    parts: Parts
+    _projects: dict[Path, Project] = field(default_factory=dict)
+    _probed: list[Sandbox | NoSandbox] = field(default_factory=list)
+    _moves: dict[int, Moves] = field(default_factory=dict)
+
+    def project(self, folder: Path) -> Project:
+        workspace = Workspace(folder.expanduser(), self.parts.settings.home)
+        new = Project(self.parts, workspace, self._probed)
+        return self._projects.setdefault(workspace.real_root, new)
+
+    def desk(self, turn: Turn) -> Desk:
+        return Desk(self.parts, turn, self.project(turn.workspace))
+
+    def tools(self, turn: Turn) -> list[Tool]:
+        desk = self.desk(turn)
+        wanted = [git, publish] if asked_for(desk.request) else [git]
+        return [*desk.project.insight.tools(), *(each.bind(desk) for each in wanted)]
+
+    async def note(self, turn: Turn) -> str:
+        return await briefing.note(self.desk(turn))
+
+    async def adjust(self, turn: Turn, setup: Setup) -> Setup:
+        desk = self.desk(turn)
+        if turn.messages[0].extras.get("yes"):
+            await desk.project.note(TRUSTED, "yes")
+        moves = self._moves[turn.messages[0].id] = Moves(desk)
+        reads_only = desk.settings.means == "audit"
+        setup = replace(
+            setup,
+            system=f"{setup.system}\n\n{briefing.AUDIT if reads_only else briefing.RULES}",
+            tools=[
+                *(guarded(desk, t) for t in setup.tools),
+                *([] if reads_only else tools_for(desk)),
+            ],
+            respond=moves.next,
+        )
+        return await briefing.with_instructions(desk, setup)
+
+    async def conclude(self, turn: Turn, ending: Ending, answer: Answer) -> Answer:
+        desk = self.desk(turn)
+        task = await Task.open_at(desk)
+        if task and not ending.question and not await is_waiting(task):
+            await task.end(
+                "failed", "stopped" if ending.status is Status.CANCELLED else "cut_short"
+            )
+        ended = [r for r in await desk.records() if r.ended_in == turn.messages[0].id]
+        last_word = self._moves.pop(turn.messages[0].id).last_word
+        went_well = last_word != "refusal" and all(map(verdict.went_well, ended[-1:]))
+        if answer.status is Status.SUCCESS and not (went_well or answer.asks):
+            answer = replace(answer, status=Status.ERROR)
+
+        words = [await verdict.report(desk, record) for record in ended]
+        if last_word == "refusal":
+            answer, words = replace(answer, text=""), [answer.text, *words]
+        elif last_word == "verdict":  # the model's "done" is repeated only if it held
+            answer = replace(answer, text=ended[-1].claim if ended and went_well else "")
+        return replace(answer, addendum="\n\n".join(filter(None, [*words, answer.addendum])))
+
+    async def command(self, name: str, call: CommandCall) -> str:
+        chosen = (await self.parts.database.read(sessions.preferences, OWNER)).workspace
+        folder = call.message.extras.get("workspace") or chosen or self.parts.settings.workspace
+        text: str = await getattr(commands, name)(self.project(Path(folder)), call)
+        return text
+
+    async def close(self) -> None:
+        for project in self._projects.values():
+            await project.insight.close()
