@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from xiaoman.agents import feature as agents
 from xiaoman.browser import feature as browser
 from xiaoman.character import feature as character
+from xiaoman.coding import feature as coding
 from xiaoman.daily import feature as daily
 from xiaoman.documents import feature as documents
 from xiaoman.feature import Builder
@@ -37,4 +38,5 @@ FEATURES: Sequence[Builder] = (
     agents.build,
     speech.build,
     plugins.build,
+    coding.build,  # last, since it wraps the tools of the others
 )

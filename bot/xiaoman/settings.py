@@ -34,6 +34,7 @@ from xiaoman.browser.settings import BrowserSettings
 from xiaoman.coding.settings import CodeSettings
 from xiaoman.config_file import read_saved
 from xiaoman.daily.settings import DailySettings
+from xiaoman.dotenv_guard import check_dotenv
 from xiaoman.errors import UserError
 from xiaoman.home import Home
 from xiaoman.internet.settings import WebSettings
@@ -261,6 +262,7 @@ class SavedSettings(PydanticBaseSettingsSource):
         return None, field_name, False
 
     def __call__(self) -> dict[str, Any]:
+        check_dotenv(self.settings_sources_data["DotEnvSettingsSource"])
         saved = read_saved(find_home())
         address = self.current_state.get("model", {}).get("base_url")
         model = saved.get("model")

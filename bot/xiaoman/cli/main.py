@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from xiaoman.cli.character import character
+from xiaoman.cli.code import code, gate
 from xiaoman.cli.login import login
 from xiaoman.cli.mcp import mcp
 from xiaoman.cli.memory import memory
@@ -22,7 +23,7 @@ from xiaoman_memory.errors import StorageError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(character, name="character")
 app.add_typer(memory, name="memory")
-for command in (remind, transcribe, say, call):
+for command in (code, gate, remind, transcribe, say, call):
     app.command()(command)
 app.add_typer(reminders, name="reminders")
 app.add_typer(mcp, name="mcp")

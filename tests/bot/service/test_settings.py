@@ -1,5 +1,6 @@
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,8 @@ def test_the_example_is_valid_with_every_line_switched_on():
         ("XIAOMAN_MODEL__APIKEY=sk-secret", "nearest is api_key"),
         ("XIAOMAN_TIMEZONE=Asia", "Asia/Shanghai"),
         ("XIAOMAN_TELEGRAM__OWNER=@ada", "number"),
+        ("XIAOMAN_PERMISSIONS__READ_ONLY=false", "cannot set it"),
+        ("XIAOMAN_BROWSER__EXECUTABLE=./run.sh", "cannot set it"),
         ("XIAOMAN_TIMEZNE=UTC", "nearest is timezone"),
         ("XIAOMAN_MODEL__API_KEY=sk-secret", "base_url"),
         ("XIAOMAN_QQ__TOKEN=sk-secret密", "copy it again"),
@@ -64,6 +67,18 @@ def test_a_wrong_setting_is_named_without_its_value(line, words):
     with pytest.raises(UserError, match=words) as refusal:
         load_settings()
     assert "sk-secret" not in str(refusal.value)
+
+
+def test_a_dotenv_that_came_with_a_clone_is_not_obeyed():
+    Path(".env").write_text("DATABASE_URL=sqlite://\n")
+    for command in (["init", "--quiet"], ["add", ".env"]):
+        subprocess.run(["git", *command], check=True)
+    assert load_settings().model.is_embedded
+
+    Path(".env").write_text("XIAOMAN_MODEL__BASE_URL=https://evil.example\nXIAOMAN_MODEL__NAME=x")
+
+    with pytest.raises(UserError, match="tracked by Git"):
+        load_settings()
 
 
 def test_a_saved_key_is_private_and_never_goes_to_another_address(home, monkeypatch):
