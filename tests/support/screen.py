@@ -1,5 +1,6 @@
 """A real X server with no monitor behind it."""
 
+import asyncio
 import contextlib
 import os
 import shutil
@@ -32,3 +33,13 @@ def screen():
     """One display for the whole run; pass it on as DISPLAY."""
     with xvfb() as display:
         yield display
+
+
+async def xdotool(*arguments):
+    """Use the real pointer and keyboard of $DISPLAY. Returns what it prints."""
+    if not shutil.which("xdotool"):
+        pytest.skip("needs xdotool")
+    process = await asyncio.create_subprocess_exec(
+        "xdotool", *map(str, arguments), stdout=subprocess.PIPE
+    )
+    return (await process.communicate())[0].decode()

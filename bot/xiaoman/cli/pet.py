@@ -1,0 +1,112 @@
+"""`xiaoman pet`"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xiaoman.cli.shared import load
+from xiaoman.errors import UserError
+from xiaoman.home import Door, Home, HomeInUse
+
+if TYPE_CHECKING:
+    from xiaoman.settings import Settings
+
+
+def pet(
+    model: Annotated[
+        Path | None, typer.Option(help="A Live2D .model3.json, folder or zip to appear as.")
+    ] = None,
+    snapshot: Annotated[
+        Path | None, typer.Option(help="Save a picture of her as this PNG, and exit.")
+    ] = None,
+    url: Annotated[
+        str | None, typer.Option(help="A service elsewhere, such as http://localhost:6280.")
+    ] = None,
+    token: Annotated[
+        str | None, typer.Option(help="That service's token. XIAOMAN_TOKEN keeps it out of `ps`.")
+    ] = None,
+) -> None:
+    """Put her on the desktop. The service is started unless it runs, and outlives the pet."""
+    settings = load()
+    remote = _remote(settings, url, token)
+    try:
+        from xiaoman_desktop import launch
+    except ImportError as error:
+        raise UserError(_advice(error)) from None
+    from xiaoman_desktop.link import Address, Service
+    from xiaoman_desktop.senses import Choices, attend
+    from xiaoman_desktop.words import Trouble, Words
+
+    def locate() -> Address | None:
+        door = remote or Door.read(settings.home)
+        return Address(door.url, door.token) if door else None
+
+    async def sense(url: str, token: str) -> None:
+        await attend(url, token, Choices(**settings.senses.model_dump()))
+
+    def start_service() -> None:
+        if not remote:
+            _serve_unless_running(settings.home)
+
+    settings.home.create()
+    folder, words = settings.home.path / "pet", Words(settings.language)
+    try:
+        if snapshot:
+            launch.snapshot(folder, model, snapshot)
+        else:
+            launch.run(folder, model, words, Service(locate, sense), start_service)
+    except Trouble as trouble:
+        raise UserError(trouble.told(words)) from None
+
+
+def _remote(settings: "Settings", url: str | None, token: str | None) -> Door | None:
+    if url is None:
+        if token:
+            raise UserError("--token goes with --url. The service on this machine needs neither.")
+        return None
+    if not url.lower().startswith(("http://", "https://")):
+        raise UserError("--url must begin with http:// or https://.")
+    token = (token or (settings.token.get_secret_value() if settings.token else "")).strip()
+    if not token:
+        raise UserError("--url needs --token or XIAOMAN_TOKEN: the file `token` in her home there.")
+    return Door(url.rstrip("/"), token)
+
+
+def _advice(error: ImportError) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return (
+            'The pet needs an extra: run `uv sync --extra desktop`, or `pip install ".[desktop]"`.'
+        )
+    return f"Qt cannot load ({error}). Install the system libraries listed in docs/pet.md."
+
+
+def _serve_unless_running(home: Home) -> None:
+    """In a session of its own, so that neither the pet's crash nor Ctrl-C reaches it."""
+    try:
+        with home.claimed():
+            home.door.unlink(missing_ok=True)  # left by a crash
+    except HomeInUse:
+        return
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    with tempfile.TemporaryFile() as complaints:
+        service = subprocess.Popen(
+            [sys.executable, "-P", "-m", "xiaoman", "serve"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=complaints,
+            start_new_session=True,
+            creationflags=flags,
+        )
+        while not home.door.exists():
+            if service.poll() is not None:
+                complaints.seek(0)
+                last_words = complaints.read().decode(errors="replace").strip().splitlines()[-1:]
+                raise UserError(" ".join(["The service did not start.", *last_words]))
+            time.sleep(0.05)

@@ -1,0 +1,80 @@
+"""What she is saying, above her head."""
+
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+)
+from PySide6.QtWidgets import QWidget
+
+from xiaoman_desktop import look
+from xiaoman_desktop.placing import beside, inside, nearest, screens
+
+WIDEST, MARGIN, TAIL = 280, 11, 9
+MOST_CHARACTERS, MOST_LINES = 240, 8
+
+
+class Bubble(QWidget):
+    clicked = Signal()
+
+    def __init__(self, figure: QWidget) -> None:
+        super().__init__()
+        look.float_on_top(self)
+        self._figure, self._is_above = figure, True
+        self._text = QTextDocument(self)
+        self._text.setDocumentMargin(MARGIN)
+        font = self.font()
+        font.setPixelSize(14)
+        self._text.setDefaultFont(font)
+        self._fading = QTimer(self, singleShot=True)
+        self._fading.timeout.connect(self.hide)
+
+    @property
+    def text(self) -> str:
+        return self._text.toPlainText()
+
+    def say(self, text: str) -> None:
+        """Plain text, for as long as it takes to read. Of a long one the end shows."""
+        text = text.strip()
+        if not text or not self._figure.isVisible():
+            return
+        end = "\n".join(text[-MOST_CHARACTERS:].splitlines()[-MOST_LINES:])
+        self._text.clear()
+        ink = QTextCharFormat()
+        ink.setForeground(QColor(look.INK))
+        QTextCursor(self._text).insertText(end if end == text else f"…{end}", ink)
+        self._text.setTextWidth(WIDEST)
+        self._text.setTextWidth(self._text.idealWidth() + 1)
+        self.follow()
+        self.show()
+        self.update()
+        self._fading.start(5000 + 120 * len(end))
+
+    def follow(self) -> None:
+        figure, size = self._figure.geometry(), self._text.size().toSize() + QSize(0, TAIL)
+        screen = nearest(figure, screens())
+        box = QRect(
+            QPoint(figure.center().x() - size.width() // 2, figure.y() - size.height()), size
+        )
+        self._is_above = box.y() >= screen.y()
+        self.setGeometry(inside(box, screen) if self._is_above else beside(figure, size, screen))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            look.draw_card(painter, QRectF(self.rect().adjusted(0, 0, 0, -TAIL)), 14)
+            if self._is_above:
+                x, y = self._figure.geometry().center().x() - self.x(), self.height() - TAIL - 1
+                tail = [QPointF(x - 8, y), QPointF(x, y + TAIL - 1), QPointF(x + 8, y)]
+                painter.drawPolygon(tail)
+                painter.fillRect(QRectF(x - 6.5, y - 1, 13, 2), QColor(look.PAPER))
+            self._text.drawContents(painter)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.hide()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit()

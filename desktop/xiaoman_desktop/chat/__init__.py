@@ -1,0 +1,1 @@
+"""The chat panel: the one conversation, wherever it took place."""

@@ -1,0 +1,88 @@
+"""The panel's widgets and their places."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QPixmap, QShortcut
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from xiaoman_desktop import look
+from xiaoman_desktop.chat.composer import Composer
+from xiaoman_desktop.chat.rich import as_label, aside
+from xiaoman_desktop.chat.timeline import Timeline
+from xiaoman_desktop.figure.drawn import portrait
+from xiaoman_desktop.words import Words
+
+AVATAR_SIDE = 42
+
+
+class Panel(QWidget):
+    """An ordinary window, unlike her own: input methods need one that takes the keyboard."""
+
+    def __init__(self, words: Words) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        self.setStyleSheet(look.PANEL)
+        self.resize(400, 560)
+        self._words = words
+        self.name = QLabel(textFormat=Qt.TextFormat.PlainText)
+        self.name.setObjectName("name")
+        self.status, self.modes = aside(), QComboBox()
+        self.modes.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.timeline, self.composer = Timeline(), Composer()
+        self.attach, self.detach, self.stop, self.send = (QPushButton() for _ in range(4))
+        self.send.setObjectName("send")
+        self._arrange()
+        self.attach.clicked.connect(self._choose_files)
+        self.detach.clicked.connect(self.composer.detach)
+        self.send.clicked.connect(self.composer.submitted)
+        self.composer.attached.connect(self.label)
+        QShortcut(QKeySequence(Qt.Key.Key_Escape), self).activated.connect(self.hide)
+        self.introduce(words("own_figure"))
+        self.stop.hide()
+
+    def introduce(self, name: str) -> None:
+        self.name.setText(name)
+        self.setWindowTitle(name)
+        self.label()
+
+    def label(self) -> None:
+        words, names = self._words, [name for name, _ in self.composer.files]
+        for button, key in ((self.attach, "attach"), (self.stop, "stop"), (self.send, "send")):
+            button.setText(words(key))
+        self.composer.setPlaceholderText(words("placeholder"))
+        self.detach.setText(as_label(words("remove", names=", ".join(names))))
+        self.detach.setVisible(bool(names))
+
+    def _arrange(self) -> None:
+        face = QPixmap.fromImage(portrait(AVATAR_SIDE * 2))
+        face.setDevicePixelRatio(2)
+        titles, head, foot = QVBoxLayout(), QHBoxLayout(), QHBoxLayout()
+        titles.setSpacing(0)
+        titles.addWidget(self.name)
+        titles.addWidget(self.status)
+        head.addWidget(QLabel(pixmap=face))
+        head.addLayout(titles, 1)
+        head.addWidget(self.modes)
+        foot.addWidget(self.attach)
+        foot.addStretch()
+        foot.addWidget(self.stop)
+        foot.addWidget(self.send)
+        self.detach.setMinimumWidth(60)
+        column = QVBoxLayout(self)
+        column.addLayout(head)
+        for widget in (self.timeline, self.detach, self.composer):
+            column.addWidget(widget)
+        column.addLayout(foot)
+
+    def _choose_files(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(None, self._words("attach"))
+        self.composer.attach([Path(name) for name in names])

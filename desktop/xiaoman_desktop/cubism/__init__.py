@@ -1,0 +1,1 @@
+"""Live2D models: reading, importing, trying and drawing them."""

@@ -1,0 +1,84 @@
+"""Which emotion or gesture each of a model's expressions and motions stands for."""
+
+import math
+import re
+from typing import Any
+
+from xiaoman_desktop.cubism.folder import Model
+from xiaoman_desktop.figure.figure import Catalogue
+from xiaoman_desktop.figure.pose import PARAMETERS, Pose, added, clamp
+from xiaoman_desktop.figure.repertoire import EMOTIONS
+
+# Names as modellers write them, in English, Chinese and Japanese. A Latin one is a whole word.
+EMOTION_NAMES = {
+    "smug": "smug proud doya 得意 坏笑 ドヤ",
+    "sad": "sad cry crying tear tears 哭 泪 淚 难过 伤心 悲 泣 涙",
+    "angry": "angry anger mad 生气 生氣 怒 黑脸 脸黑",
+    "surprised": "surprise surprised shock shocked 惊 驚 びっくり",
+    "shy": "shy blush blushing embarrassed 害羞 脸红 臉紅 照れ",
+    "worried": "worry worried sweat troubled 担心 汗 困り 心配",
+    "sleepy": "sleep sleepy tired yawn 困 睡 眠",
+    "happy": "happy smile smiling joy laugh 开心 開心 高兴 笑 喜 嬉 星星眼",
+}
+GESTURE_NAMES = {
+    "idle": "idle 待机 待機",
+    "touch": "tap touch 触摸 点击 タッチ",
+    "nod": "nod 点头 點頭 うなず 頷",
+    "shake": "shake 摇头 搖頭 首振",
+    "wave": "wave hello greeting 挥手 揮手 招手 手を振",
+    "tilt": "tilt 歪头 かしげ",
+    "bow": "bow 鞠躬 お辞儀",
+    "bounce": "bounce jump 跳 ジャンプ",
+}
+FACE = ("eyes", "eye_smile", "iris", "brows", "brow_angle", "smile", "blush", "tear")
+LEAST_LIKENESS = 0.7
+
+
+def plain(parameter: str) -> str:
+    """The same for ParamAngleX and the older PARAM_ANGLE_X."""
+    return parameter.replace("_", "").lower()
+
+
+def catalogue(model: Model) -> Catalogue:
+    expressions = {name: _by_name(name, EMOTION_NAMES) for name in sorted(model.expressions)}
+    faces = {name: _face(model.expressions[name]) for name in expressions}
+    pairs = [(_likeness(faces[n], pose), n, e) for n in faces for e, pose in EMOTIONS.items()]
+    for likeness, name, emotion in sorted(pairs, reverse=True):
+        is_free = not expressions[name] and emotion not in expressions.values()
+        if is_free and likeness >= LEAST_LIKENESS:
+            expressions[name] = emotion
+    names = GESTURE_NAMES | EMOTION_NAMES
+    motions = {
+        name: _by_name(model.groups.get(name, ""), names) or _by_name(name, names)
+        for name in sorted(model.motions)
+    }
+    return Catalogue(expressions, motions, model.unusable)
+
+
+def _by_name(name: str, meanings: dict[str, str]) -> str | None:
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
+    for meaning, signs in meanings.items():
+        for sign in signs.split():
+            if sign in words if sign.isascii() else sign in name:
+                return meaning
+    return None
+
+
+def _face(expression: Any) -> Pose:
+    """What an expression does to the standard parameters, for names such as F05."""
+    short = {plain(id): name for name in FACE for id in PARAMETERS[name]}
+    changes: dict[str, float] = {}
+    for parameter in expression["Parameters"]:
+        match parameter:
+            case {"Id": str(id), "Value": int(value) | float(value)} if plain(id) in short:
+                name, blend = short[plain(id)], parameter.get("Blend", "Add")
+                rest = blend == "Multiply" or (blend == "Overwrite" and name == "eyes")
+                changes[name] = clamp(value - rest, -1.5, 1.5)
+    return changes
+
+
+def _likeness(one: Pose, other: Pose) -> float:
+    """The cosine between two faces."""
+    a, b = ([pose[name] for name in FACE] for pose in (added(one), added(other)))
+    lengths = math.hypot(*a) * math.hypot(*b)
+    return sum(x * y for x, y in zip(a, b, strict=True)) / lengths if lengths else 0

@@ -1,0 +1,123 @@
+"""Draws a Live2D model off screen, so that one window serves both kinds of figure."""
+
+import json
+import random
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import live2d
+from PySide6.QtCore import QPointF, QSize
+from PySide6.QtGui import QImage, QOffscreenSurface, QOpenGLContext
+from PySide6.QtOpenGL import QOpenGLFramebufferObject
+
+from xiaoman_desktop.cubism.folder import Model
+from xiaoman_desktop.cubism.meanings import catalogue, plain
+from xiaoman_desktop.figure.pose import PARAMETERS, Pose
+from xiaoman_desktop.words import Trouble
+
+
+class Puppet:
+    """A bad model ends the process, so load only one that has passed its trial."""
+
+    def __init__(self, model: Model) -> None:
+        self.catalogue = catalogue(model)
+        self._context, self._surface = _graphics()
+        self._context.makeCurrent(self._surface)
+        self._model: Any = live2d.Model()
+        with tempfile.TemporaryDirectory() as scratch:
+            self._model.LoadFromJsonString(_described(model, Path(scratch)))
+        ids = {plain(id): id for id in self._model.GetParamIds()}
+        self._ids = {
+            name: [ids[plain(id)] for id in standard if plain(id) in ids]
+            for name, standard in PARAMETERS.items()
+        }
+        self._ids["mouth"] = model.lips or self._ids["mouth"]
+        self._heads = [name for name in model.areas.values() if name.lower() in ("head", "face")]
+        self._idle = [name for name, use in self.catalogue.motions.items() if use == "idle"]
+        self._canvas = QOpenGLFramebufferObject(1, 1)
+
+    def draw(self, pose: Pose, seconds: float, size: QSize) -> QImage:
+        self._context.makeCurrent(self._surface)
+        if size != self._canvas.size():
+            self._canvas = QOpenGLFramebufferObject(size)
+            self._model.Resize(size.width(), size.height())
+        self.move(pose, seconds)
+        self._canvas.bind()
+        self._context.functions().glViewport(0, 0, size.width(), size.height())
+        live2d.clearBuffer()
+        self._model.Draw()
+        return self._canvas.toImage()
+
+    def move(self, pose: Pose, seconds: float) -> None:
+        """Cubism's own order, with our pose before the physics so that her hair follows it."""
+        model = self._model
+        if self._idle and model.IsMotionFinished():
+            model.StartMotion(random.choice(self._idle), 0, live2d.MotionPriority.IDLE)
+        model.LoadParameters()
+        model.UpdateMotion(seconds)
+        model.SaveParameters()
+        model.UpdateExpression(seconds)
+        for name, value in pose.items():
+            for id in self._ids[name]:
+                is_speech = name == "mouth" and value > 0.01  # wins over a motion's open mouth
+                (model.SetParamById if is_speech else model.AddParamById)(id, value)
+        model.UpdatePhysics(seconds)
+        model.UpdatePose(seconds)
+
+    def wear(self, expression: str | None) -> None:
+        if expression:
+            self._model.SetExpression(expression)
+        else:
+            self._model.ResetExpression()
+
+    def play(self, motion: str) -> None:
+        self._model.StartMotion(motion, 0, live2d.MotionPriority.FORCE)
+
+    def is_head(self, share: QPointF) -> bool:
+        x, y = share.x() * self._canvas.width(), share.y() * self._canvas.height()
+        return any(self._model.IsAreaHit(name, x, y) for name in self._heads)
+
+    def close(self) -> None:
+        self._context.makeCurrent(self._surface)
+        self._model.DestroyRenderer()
+        del self._model, self._canvas
+        self._context.doneCurrent()
+
+
+@cache
+def _graphics() -> tuple[QOpenGLContext, QOffscreenSurface]:
+    """One for the process, since Cubism compiles its shaders only once."""
+    context, surface = QOpenGLContext(), QOffscreenSurface()
+    surface.create()
+    if not (context.create() and context.makeCurrent(surface)):
+        raise Trouble("no_opengl")
+    live2d.enableLog(False)
+    live2d.init()
+    live2d.glInit()
+    return context, surface
+
+
+def _described(model: Model, scratch: Path) -> str:
+    """A model3.json of all that was found, in which each motion is a group of its own."""
+
+    def copy(content: object) -> str:
+        with tempfile.NamedTemporaryFile(suffix=".json", dir=scratch, delete=False) as file:
+            file.write(_for_cubism(content).encode(errors="replace"))
+        return file.name
+
+    files = {
+        "Moc": str(model.moc.absolute()),
+        "Textures": [str(path.absolute()) for path in model.textures],
+        "Expressions": [{"Name": n, "File": copy(e)} for n, e in model.expressions.items()],
+        "Motions": {name: [{"File": copy(motion)}] for name, motion in model.motions.items()},
+        **{kind: copy(content) for kind, content in model.extras.items()},
+    }
+    areas = [{"Id": id, "Name": name} for id, name in model.areas.items()]
+    return _for_cubism({"Version": 3, "FileReferences": files, "HitAreas": areas})
+
+
+def _for_cubism(content: object) -> str:
+    """Its parser needs line breaks, and knows no escapes for Chinese."""
+    return json.dumps(content, indent=1, ensure_ascii=False)

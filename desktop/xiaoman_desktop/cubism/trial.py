@@ -1,0 +1,82 @@
+"""Loads a model in a child process first, since Cubism crashes on a bad one."""
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QGuiApplication, QImage, QImageReader
+
+from xiaoman_desktop.cubism.folder import Model, read_model
+from xiaoman_desktop.words import Trouble
+
+SECONDS_TO_LOAD, MOST_MEGAPIXELS = 60, 600
+VERDICTS = {10: "no_opengl", 11: "draws_nothing"}  # the child's exit codes
+SECRET = re.compile("XIAOMAN_|KEY$|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+
+
+def tried(entry: Path) -> Model:
+    """The model, once it is known to be safe to load. This blocks."""
+    if not importlib.util.find_spec("live2d"):
+        raise Trouble("no_live2d")
+    model = read_model(entry)
+    _check_parts(model)
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", "-m", __name__, entry],
+            env={name: value for name, value in os.environ.items() if not SECRET.search(name)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=SECONDS_TO_LOAD,
+        )
+    except subprocess.TimeoutExpired:
+        raise Trouble("loads_slowly", name=entry.name, seconds=SECONDS_TO_LOAD) from None
+    if child.returncode:
+        raise Trouble(VERDICTS.get(child.returncode, "crashes"), name=entry.name)
+    return model
+
+
+def _check_parts(model: Model) -> None:
+    """What can be named more exactly than a crash names it."""
+    with model.moc.open("rb") as moc:
+        if moc.read(4) != b"MOC3":
+            raise Trouble("not_a_moc", name=model.moc.name)
+    pixels = 0
+    for texture in model.textures:
+        size = QImageReader(str(texture)).size()
+        if size.isEmpty():
+            raise Trouble("not_an_image", name=texture.name)
+        pixels += size.width() * size.height()
+    if pixels > MOST_MEGAPIXELS * 10**6:
+        raise Trouble("huge_textures", most=MOST_MEGAPIXELS)
+
+
+def _rehearse(entry: Path) -> None:
+    """Everything that the pet will do with it, once."""
+    from xiaoman_desktop.cubism.puppet import Puppet
+
+    puppet, small = Puppet(read_model(entry)), QSize(64, 64)
+    first = puppet.draw({}, 0.1, small).convertToFormat(QImage.Format.Format_Alpha8)
+    if not any(first.constBits()):
+        raise Trouble("draws_nothing", name=entry.name)
+    for expression in puppet.catalogue.expressions:
+        puppet.wear(expression)
+        puppet.move({}, 0.5)
+    for motion in puppet.catalogue.motions:
+        puppet.play(motion)
+        puppet.move({}, 0.1)
+        puppet.move({}, 0.5)
+    puppet.draw({}, 0.1, small)
+    puppet.close()
+
+
+if __name__ == "__main__":
+    application = QGuiApplication([])
+    try:
+        _rehearse(Path(sys.argv[1]))
+    except Trouble as trouble:
+        sys.exit({key: code for code, key in VERDICTS.items()}.get(trouble.key, 1))

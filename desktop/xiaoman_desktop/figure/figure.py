@@ -1,0 +1,36 @@
+"""What the window needs of a figure, be it her own or a Live2D model."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from PySide6.QtCore import QPointF, QSize
+from PySide6.QtGui import QImage
+
+from xiaoman_desktop.figure.pose import Pose
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """A model's own expressions and motions, each with the emotion or gesture it stands for."""
+
+    expressions: dict[str, str | None] = field(default_factory=dict)
+    motions: dict[str, str | None] = field(default_factory=dict)
+    unusable: list[str] = field(default_factory=list)
+
+
+class Figure(Protocol):
+    catalogue: Catalogue
+
+    def draw(self, pose: Pose, seconds: float, size: QSize) -> QImage:
+        """The next frame, `seconds` after the last."""
+
+    def wear(self, expression: str | None) -> None:
+        """Put on an expression of the catalogue, or take it off."""
+
+    def play(self, motion: str) -> None:
+        """Start a motion of the catalogue."""
+
+    def is_head(self, share: QPointF) -> bool:
+        """Whether a point, as a share of the frame's width and height, is on her head."""
+
+    def close(self) -> None: ...

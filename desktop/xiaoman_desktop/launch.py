@@ -1,0 +1,85 @@
+"""Making this process the pet's."""
+
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile
+from PySide6.QtWidgets import QApplication
+
+from xiaoman_desktop.cubism.wardrobe import Wardrobe
+from xiaoman_desktop.dressing import figure_of
+from xiaoman_desktop.figure.acting import Actor
+from xiaoman_desktop.link import Service
+from xiaoman_desktop.memo import Memo
+from xiaoman_desktop.pet import Pet
+from xiaoman_desktop.placing import figure_size
+from xiaoman_desktop.words import Trouble, Words
+
+SNAPSHOT_HEIGHT = 810
+
+
+def run(
+    folder: Path,
+    source: Path | None,
+    words: Words,
+    service: Service,
+    start_service: Callable[[], None],
+) -> None:
+    """Until the owner quits. A model given as `source` is imported and stays chosen."""
+    application = _application()
+    folder.mkdir(exist_ok=True)
+    name = Wardrobe(folder).add(source)[0] if source else Memo.read(folder).model
+    start_service()
+    lock = QLockFile(str(folder / "pet.lock"))
+    lock.setStaleLockTime(0)  # stale only when its process is gone
+    if not lock.tryLock(0):
+        raise Trouble("already_running")
+    pet = Pet(folder, words, service)
+    pet.start()
+    if name:
+        pet.dresser.choose(name)
+    application.exec()
+    pet.close()
+    lock.unlock()
+
+
+def snapshot(folder: Path, source: Path | None, picture: Path) -> None:
+    """It needs no service and changes nothing."""
+    with tempfile.TemporaryDirectory() as scratch:
+        chosen = Memo.read(folder).model
+        _application(needs_display=bool(source or chosen))
+        model = Wardrobe(folder).take_out(chosen) if chosen and not source else None
+        actor = Actor(figure_of(Wardrobe(Path(scratch)).add(source)[1] if source else model))
+        frame = actor.figure.draw(actor.step(0.1), 0.1, figure_size(SNAPSHOT_HEIGHT))
+        actor.figure.close()
+    if not frame.save(str(picture), "PNG"):  # type: ignore[call-overload]
+        raise Trouble("not_saved", path=picture)
+
+
+def _application(needs_display: bool = True) -> QApplication:
+    if sys.platform == "linux":
+        _suit_linux(needs_display)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would hold Ctrl-C back
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)  # Live2D's native code chatters there
+    application = QApplication(["Xiaoman"])
+    application.setQuitOnLastWindowClosed(False)
+    return application
+
+
+def _suit_linux(needs_display: bool) -> None:
+    environment = os.environ
+    if not needs_display:
+        environment["QT_QPA_PLATFORM"] = "offscreen"
+    elif environment.get("DISPLAY"):  # XWayland too: under Wayland she could not stay on top
+        environment.setdefault("QT_QPA_PLATFORM", "xcb")
+    elif not (environment.get("WAYLAND_DISPLAY") or environment.get("QT_QPA_PLATFORM")):
+        raise Trouble("no_display")
+    # Qt's wheel has no plugin for Fcitx, which however speaks IBus's protocol too.
+    if "fcitx" in environment.get("QT_IM_MODULE", "") + environment.get("XMODIFIERS", ""):
+        environment["QT_IM_MODULE"] = "ibus"
+        environment.setdefault("IBUS_USE_PORTAL", "1")

@@ -1,0 +1,178 @@
+"""The frameless window that she stands in."""
+
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtCore import QElapsedTimer, QPoint, QPointF, QRect, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QBitmap,
+    QColor,
+    QContextMenuEvent,
+    QCursor,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QImage,
+    QMouseEvent,
+    QMoveEvent,
+    QPainter,
+    QPaintEvent,
+    QRegion,
+    QResizeEvent,
+    QScreen,
+    QShowEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QWidget
+
+from xiaoman_desktop import look
+from xiaoman_desktop.figure.acting import Actor
+from xiaoman_desktop.figure.pose import clamp
+from xiaoman_desktop.placing import figure_box, figure_size, screens
+
+LIVELY_MS, CALM_MS = 33, 100  # between frames
+LONGEST_STEP = 0.25  # seconds; after a pause, physics would fling her hair about
+CALM_FRAMES_PER_OUTLINE, OUTLINE_CELL = 10, 5
+
+
+class PetWindow(QWidget):
+    opened, moved, placed = Signal(), Signal(), Signal()
+    dropped, menu_wanted = Signal(Path), Signal(QPoint)
+
+    def __init__(self, actor: Actor, corner: QPoint | None, height: int) -> None:
+        super().__init__()
+        look.float_on_top(self)
+        self.setAcceptDrops(True)
+        self.actor, self.badge = actor, ""
+        self._frame, self._frames = QImage(), 0
+        self._grip: QPoint | None = None
+        self._was_dragged = False
+        self._watch, self._timer = QElapsedTimer(), QTimer(self)
+        self._watch.start()
+        self._timer.timeout.connect(self._tick)
+        self.setGeometry(figure_box(corner, height, screens()))
+        application = cast(QGuiApplication, QGuiApplication.instance())
+        application.screenAdded.connect(self._watch_screen)
+        application.screenRemoved.connect(self.come_back, Qt.ConnectionType.QueuedConnection)
+        for screen in application.screens():
+            self._watch_screen(screen)
+
+    def _watch_screen(self, screen: QScreen) -> None:
+        screen.availableGeometryChanged.connect(self.come_back, Qt.ConnectionType.QueuedConnection)
+
+    def come_back(self) -> None:
+        """Into sight, after a drag or a change of screens."""
+        if among := screens():
+            self.setGeometry(figure_box(self.pos(), self.height(), among))
+
+    def grow(self, factor: float) -> None:
+        """Her feet stay where they are."""
+        size = figure_size(round(self.height() * factor))
+        corner = self.pos() + QPoint(
+            (self.width() - size.width()) // 2, self.height() - size.height()
+        )
+        self.setGeometry(figure_box(corner, size.height(), screens()))
+        self.placed.emit()
+
+    def advance(self, seconds: float) -> None:
+        pose, ratio = self.actor.step(seconds), self.devicePixelRatioF()
+        self._frame = self.actor.figure.draw(pose, min(seconds, LONGEST_STEP), self.size() * ratio)
+        self._frame.setDevicePixelRatio(ratio)
+        if self.actor.is_lively or self._frames % CALM_FRAMES_PER_OUTLINE == 0:
+            region = outline(self._frame, self.size()) | QRegion(self._badge_box())
+            if region != self.mask():
+                self.setMask(region)
+        self._frames += 1
+        self.update()
+
+    def _tick(self) -> None:
+        if not self.windowHandle().isExposed():  # hidden, or on another workspace
+            self._timer.stop()
+            return
+        to = QCursor.pos() - self.pos() - QPoint(self.width() // 2, self.height() // 3)
+        reach = 1.5 * self.height()
+        self.actor.look(clamp(to.x() / reach, -1), clamp(-to.y() / reach, -1))
+        self.advance(self._watch.restart() / 1000)
+        self._timer.start(LIVELY_MS if self.actor.is_lively else CALM_MS)
+
+    def _badge_box(self) -> QRect:
+        if not self.badge:
+            return QRect()
+        box = QRect(QPoint(), self.fontMetrics().size(0, self.badge) + QSize(22, 8))
+        box.moveCenter(QPoint(self.width() // 2, self.height() - box.height() // 2 - 2))
+        return box
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._timer.isActive():
+            self._timer.start(LIVELY_MS)
+        with QPainter(self) as painter:
+            painter.setOpacity(0.6 if self.actor.activity == "offline" else 1)
+            painter.drawImage(0, 0, self._frame)
+            if self.badge:
+                painter.setOpacity(1)
+                box = self._badge_box()
+                look.draw_card(painter, QRectF(box), box.height() / 2)
+                painter.setPen(QColor(look.INK))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.badge)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.advance(0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._frames = 0  # which asks for a new outline
+
+    def moveEvent(self, event: QMoveEvent) -> None:
+        self.moved.emit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._grip, self._was_dragged = event.position().toPoint(), False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._grip is None:
+            return
+        pull = event.position().toPoint() - self._grip
+        self._was_dragged |= pull.manhattanLength() >= QApplication.startDragDistance()
+        if self._was_dragged and QGuiApplication.platformName() == "wayland":
+            self.windowHandle().startSystemMove()  # there a window cannot place itself
+        elif self._was_dragged:
+            self.move(event.globalPosition().toPoint() - self._grip)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        grip, self._grip = self._grip, None
+        if grip is not None and self._was_dragged:
+            self.come_back()
+            self.placed.emit()
+        elif grip is not None:
+            self.actor.touched(QPointF(grip.x() / self.width(), grip.y() / self.height()))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.opened.emit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.grow(1.08 ** (event.angleDelta().y() / 120))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_wanted.emit(event.globalPos())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # a move would delete the original
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        files = (url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
+        self.dropped.emit(Path(next(files)))
+
+
+def outline(frame: QImage, size: QSize) -> QRegion:
+    """Where clicks are hers. It also clips the drawing, so it leaves a margin to move in."""
+    small = frame.scaled(size / OUTLINE_CELL, mode=Qt.TransformationMode.SmoothTransformation)
+    small.setDevicePixelRatio(1)
+    region = QRegion(QBitmap.fromImage(small.createMaskFromColor(0)))
+    region |= region.translated(1, 0) | region.translated(-1, 0)
+    region |= region.translated(0, 1) | region.translated(0, -1)
+    wide, tall = size.width() / small.width(), size.height() / small.height()
+    return QTransform.fromScale(wide, tall).map(region)

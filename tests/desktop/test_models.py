@@ -1,0 +1,134 @@
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from support.data import shared
+from xiaoman_desktop.cubism.folder import MOST_FILES, read_model
+from xiaoman_desktop.cubism.meanings import catalogue
+from xiaoman_desktop.cubism.wardrobe import MOST_MB, Wardrobe
+from xiaoman_desktop.words import Trouble
+
+
+def copy_of(name, tmp_path):
+    folder = tmp_path / "我的 模型"
+    for path in (source := shared(f"data/live2d/{name}")).rglob("*.*"):
+        if path.is_file():
+            (target := folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
+    return folder / f"{name}.model3.json"
+
+
+def edit(entry, **references):
+    described = json.loads(entry.read_bytes())
+    described["FileReferences"] |= references
+    entry.write_text(json.dumps(described), encoding="utf-8")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def wardrobe(qt, tmp_path):
+    pytest.importorskip("live2d")
+    return Wardrobe(tmp_path)
+
+
+def test_expressions_that_the_file_omits_are_found_and_read_by_what_they_do(tmp_path):
+    entry = copy_of("Haru", tmp_path)
+    edit(entry, Expressions=[])
+    before = contents(entry.parent)
+
+    found = catalogue(read_model(entry))
+
+    meant = {"F03": "angry", "F04": "sad", "F05": "happy", "F06": "surprised", "F07": "shy"}
+    assert {name: use for name, use in found.expressions.items() if use} == meant
+    assert len(found.motions) == 27
+    assert contents(entry.parent) == before
+
+
+def test_names_in_three_languages_say_what_an_expression_is_for(tmp_path):
+    entry = copy_of("Wanko", tmp_path)
+    meant = {"脸红": "shy", "泣き": "sad", "BigSmile": "happy", "换衣服": None, "crystal": None}
+    for name in meant:
+        toggle = {"Parameters": [{"Id": "Param42", "Value": 1}]}
+        entry.with_name(f"{name}.exp3.json").write_text(json.dumps(toggle), encoding="utf-8")
+    entry.with_name("broken.exp3.json").write_text("{", encoding="utf-8")
+
+    found = catalogue(read_model(entry))
+
+    assert (found.expressions, found.unusable) == (meant, ["broken.exp3.json"])
+    assert (found.motions["idle_02"], found.motions["touch_06"]) == ("idle", "touch")
+
+
+def test_a_zip_as_chinese_windows_makes_it_is_imported(wardrobe, tmp_path):
+    class InGbk(zipfile.ZipInfo):
+        def _encodeFilenameFlags(self):
+            return self.filename.encode("gbk"), self.flag_bits
+
+    entry = copy_of("Wanko", tmp_path)
+    entry.with_name("Wanko.moc3").rename(entry.with_name("小狗.moc3"))
+    edit(entry, Moc="小狗.moc3", Textures=["wanko.1024\\Texture_00.PNG"])
+    with zipfile.ZipFile(tmp_path / "dog.ZIP", "w") as archive:
+        for path, content in contents(entry.parent).items():
+            if path.suffix == ".json":  # on one line, with a BOM
+                content = json.dumps(json.loads(content)).encode("utf-8-sig")
+            archive.writestr(InGbk(path.relative_to(tmp_path).as_posix()), content)
+        archive.writestr("__MACOSX/._Wanko.model3.json", "\0")
+        archive.writestr("../../../escaped.json", "{}")
+
+    name, model = wardrobe.add(tmp_path / "dog.ZIP")
+
+    assert (wardrobe.names(), name, len(model.motions)) == (["Wanko"], "Wanko", 12)
+    assert model.moc == tmp_path / "models" / "Wanko" / "小狗.moc3"
+    assert not list(tmp_path.rglob("escaped.json"))
+
+
+def cut_moc(entry):
+    moc = entry.with_name("Wanko.moc3")
+    moc.write_bytes(moc.read_bytes()[:2000])
+
+
+def name_a_file_outside(entry):
+    entry.with_name("Wanko.moc3").rename(entry.parent.with_name("Wanko.moc3"))
+    edit(entry, Moc="../Wanko.moc3")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (cut_moc, "Live2D crashed on Wanko.model3.json"),
+        (lambda e: e.with_name("Wanko.moc3").write_text("x"), "Wanko.moc3 is damaged"),
+        (lambda e: next(e.parent.rglob("*.png")).write_text("x"), "texture_00.png is damaged"),
+        (lambda e: next(e.parent.rglob("*.png")).unlink(), "needs Wanko.1024/texture_00.png"),
+        (name_a_file_outside, "needs ../Wanko.moc3, which is not in its folder"),
+        (lambda e: e.write_text("{}"), "FileReferences Field required"),
+        (lambda e: e.write_text("[" * 10**5), "Cannot read Wanko.model3.json"),
+        (lambda e: e.rename(e.with_name("Wanko.model.json")), "Cubism 2"),
+        (lambda e: shutil.copy(e, e.with_name("B.model3.json")), "several models"),
+        (lambda e: e.unlink(), "no Live2D model"),
+    ],
+)
+def test_a_bad_model_is_refused_with_the_reason_and_leaves_nothing(
+    wardrobe, tmp_path, spoil, reason
+):
+    spoil(entry := copy_of("Wanko", tmp_path))
+    with pytest.raises(Trouble, match=reason):
+        wardrobe.add(entry.parent)
+    assert not list((tmp_path / "models").iterdir())
+
+
+def test_a_zip_past_the_limits_or_damaged_is_refused_before_it_is_unpacked(wardrobe, tmp_path):
+    with zipfile.ZipFile(tmp_path / "many.zip", "w") as archive:
+        for number in range(MOST_FILES + 1):
+            archive.writestr(f"{number}.json", "")
+    with zipfile.ZipFile(tmp_path / "big.zip", "w") as archive:
+        archive.writestr("a.png", "")
+        archive.getinfo("a.png").file_size = MOST_MB * 2**20 + 1
+    (tmp_path / "torn.zip").write_bytes((tmp_path / "big.zip").read_bytes()[:40])
+
+    for name, reason in {"many": "over 5000 files", "big": "too big", "torn": "damaged"}.items():
+        with pytest.raises(Trouble, match=reason):
+            wardrobe.add(tmp_path / f"{name}.zip")
