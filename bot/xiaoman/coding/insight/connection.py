@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +49,24 @@ class Refused(Exception):
     """The server answered with an error."""
 
 
+@dataclass
+class Report:
+    items: list[lsp.Diagnostic] | None = None
+
+
+@dataclass
+class ReportResponse:
+    id: str
+    jsonrpc: str
+    result: Report
+
+
 class Lenient(LanguageServerProtocol):
-    """lsprotocol cannot read what ty says of its abilities, and we need none of that."""
+    """lsprotocol can read neither what ty says of its abilities, nor the kind of gopls' reports."""
 
     def get_result_type(self, method: str) -> type[Any] | None:
-        return None if method == lsp.INITIALIZE else super().get_result_type(method)
+        own = {lsp.INITIALIZE: None, lsp.TEXT_DOCUMENT_DIAGNOSTIC: ReportResponse}
+        return own[method] if method in own else super().get_result_type(method)
 
 
 class Connection(LanguageClient):

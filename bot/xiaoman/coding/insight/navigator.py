@@ -45,7 +45,9 @@ class Navigator:
         except Unavailable as why:
             search = Search(self.sources.workspace, lambda name: not self.sources.is_denied(name))
             hits = await to_thread(search.lines, whole_word(word).pattern, ".")
-            return f"[{why} Instead, grep finds these lines, which may mean other things.]\n{hits}"
+            return (
+                f"[{why}]\n[Instead, grep finds these lines, which may mean other things.]\n{hits}"
+            )
 
     async def symbols(self, path: str) -> str:
         session, document = self.session(path), await to_thread(self.document, path)
@@ -53,7 +55,7 @@ class Navigator:
             lines = await session.ask([document], partial(questions.symbols, document))
         except Unavailable as why:
             found = await to_thread(outline, document.name, document.content)
-            lines = [f"[{why} This is from the syntax alone.]", *map(symbol_line, found.symbols)]
+            lines = [f"[{why}]", "[From the syntax alone:]", *map(symbol_line, found.symbols)]
         return _listed(lines, "No symbols.")
 
     async def problems(self, path: str) -> str:

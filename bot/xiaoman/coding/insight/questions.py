@@ -77,7 +77,7 @@ async def problems(document: Document, server: Server, connection: Connection) -
     params = lsp.DocumentDiagnosticParams(connection.identifier(document.name))
     report = await connection.request(lsp.TEXT_DOCUMENT_DIAGNOSTIC, params)
     found = []
-    for item in sorted(report.items, key=lambda item: item.range.start):
+    for item in sorted(report.items or (), key=lambda item: item.range.start):
         severity = item.severity or lsp.DiagnosticSeverity.Error
         if severity <= lsp.DiagnosticSeverity.Warning:
             message = " ".join(item.message.partition("\n\n")[0].split())[:LONGEST_MESSAGE]

@@ -81,7 +81,7 @@ async def test_a_model_may_miscount_the_line_or_write_the_name_in_full(write, in
 async def test_a_language_without_a_server_gets_grep_and_is_not_called_clean(write, inspect):
     write({"main.c": "int total;\nint subtotal;\n"})
 
-    note, *hits = (await inspect("references", "main.c", "total")).splitlines()
+    note, _, *hits = (await inspect("references", "main.c", "total")).splitlines()
     assert "No language server reads files like main.c" in note
     assert hits == ["main.c:1: int total;"]
     with pytest.raises(ToolFailure, match="No language server"):

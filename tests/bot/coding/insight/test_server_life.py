@@ -72,7 +72,7 @@ async def test_a_hung_server_leaves_grep_and_gets_a_rest(write, insight, inspect
     server, question = await stalled(inspect, clock)
     clock.advance(SECONDS_TO_ANSWER)
 
-    note, *hits = (await question).splitlines()
+    note, _, *hits = (await question).splitlines()
     assert "gave no answer in 40 s" in note
     assert hits == [DEFINITION, "shop.py:1: from cart import total", "shop.py:2: total()"]
     await eventually(lambda: has_ended(server))
@@ -123,7 +123,7 @@ async def test_a_server_that_crashes_says_why(old_tsc, tmp_path, monkeypatch, wr
     monkeypatch.setenv("PATH", str(tmp_path / "node/bin"), prepend=os.pathsep)
     write({"a.ts": "export const total = 1;\n"})
 
-    note, hit = (await inspect("references", "a.ts", "total")).splitlines()
+    note, _, hit = (await inspect("references", "a.ts", "total")).splitlines()
     assert "stopped (exit code 1: Unknown option '--lsp'.)" in note
     assert hit == "a.ts:1: export const total = 1;"
 
@@ -135,7 +135,7 @@ async def test_a_missing_server_is_not_taken_from_the_project(
     monkeypatch.setenv("PATH", str(folder / "node_modules/.bin"))
     write({"a.ts": "export function total() {}\n"})
 
-    note, symbol = (await inspect("symbols", "a.ts")).splitlines()
+    note, _, symbol = (await inspect("symbols", "a.ts")).splitlines()
     assert "not installed. To get it: npm install --global typescript@7" in note
     assert symbol == "  1: function total()"
     found = await open_project(language="zh").diagnostics(["a.ts"])
