@@ -7,6 +7,7 @@ from xiaoman.proactive.checkins.commands import accept, dismiss, why
 from xiaoman.proactive.checkins.quiet import Quiet, quiet
 from xiaoman.proactive.checkins.rounds import Rounds
 from xiaoman.proactive.checkins.signals import SOURCES, Source
+from xiaoman.proactive.checkins.surroundings import Surroundings
 from xiaoman.proactive.reminders import overhearing
 from xiaoman.proactive.reminders.commands import manage, remind, schedule
 from xiaoman.proactive.reminders.desk import Desk
@@ -20,6 +21,8 @@ def build(parts: Parts) -> Feature:
     timer = Timer(parts)
     desk, hush = Desk(parts, timer.wake), Quiet(parts)
     reviews: Source = partial(due_question, parts.settings.permissions)
+    surroundings = Surroundings()
+    parts.events.listen(surroundings.see)
 
     def tools(turn: Turn) -> list[Tool]:
         return [*tools_for(desk, turn), quiet.bind((hush, turn.language))]
@@ -39,5 +42,8 @@ def build(parts: Parts) -> Feature:
             Command("dismiss", "checkins.dismiss_help", partial(dismiss, parts)),
         ],
         why=partial(why, parts),
-        jobs=[timer.run, Rounds(parts, (*SOURCES, reviews)).run],
+        jobs=[
+            timer.run,
+            Rounds(parts, (*SOURCES, reviews, surroundings.signals), surroundings).run,
+        ],
     )

@@ -11,9 +11,11 @@ from xiaoman.proactive.settings import ProactiveSettings
 BASE = {
     Kind.ANNIVERSARY: 90,
     Kind.FOLLOW_UP: 80,
+    Kind.MACHINE: 75,
     Kind.REVIEW: 70,
     Kind.UNFINISHED: 65,
     Kind.SILENCE: 65,
+    Kind.ACTIVITY: 60,
     Kind.MORNING: 55,
     Kind.EVENING: 55,
 }

@@ -13,6 +13,7 @@ from xiaoman.proactive.checkins import ledger
 from xiaoman.proactive.checkins.decision import Decision, Reason, Verdict, decide
 from xiaoman.proactive.checkins.drafting import draft
 from xiaoman.proactive.checkins.signals import Signal, Source
+from xiaoman.proactive.checkins.surroundings import Surroundings
 from xiaoman.session.queue import Task
 from xiaoman_adapters.channel import Button
 from xiaoman_harness.messages import Json
@@ -32,6 +33,7 @@ NEEDS_THE_OWNER = (Fault.AUTH, Fault.QUOTA, Fault.UNAVAILABLE)
 class Rounds:
     parts: Parts
     sources: Sequence[Source]
+    surroundings: Surroundings
 
     async def run(self) -> None:
         while True:
@@ -89,7 +91,11 @@ class Rounds:
             if signal is None or moment is None:
                 return None
             leaning = ledger.leaning(db, moment.now.timestamp())
-            moment = replace(moment, away=away, busy=busy)
+            moment = replace(
+                moment,
+                away=away or self.surroundings.is_away(signal, moment.now),
+                busy=busy or self.surroundings.is_busy(signal, moment.now),
+            )
             return signal, decide(signal, moment, leaning, self.parts.settings.proactive)
 
         return await self.parts.database.read(judge)

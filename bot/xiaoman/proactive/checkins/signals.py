@@ -27,6 +27,8 @@ class Kind(StrEnum):
     MORNING = "morning"
     EVENING = "evening"
     REVIEW = "review"
+    MACHINE = "machine"
+    ACTIVITY = "activity"
 
 
 @dataclass(frozen=True)
