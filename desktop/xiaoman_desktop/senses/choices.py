@@ -1,0 +1,14 @@
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the owner has switched on."""
+
+    sensors: Collection[str] = ()
+    screen: bool = False
+    hands: bool = False
+    repositories: Sequence[str | Path] = ()
+    diagnostics_file: str | Path | None = None

@@ -1,0 +1,1 @@
+"""Reading and working other programs' windows through the system's accessibility tree."""
