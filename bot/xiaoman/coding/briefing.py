@@ -9,6 +9,7 @@ from xiaoman.coding.desk import Desk
 from xiaoman.coding.recipes import read_text
 from xiaoman.coding.record import Record, records
 from xiaoman.permissions.decision import is_denied
+from xiaoman_harness.messages import FOREIGN
 from xiaoman_harness.run import Setup
 from xiaoman_memory import code_tasks, file_changes
 from xiaoman_memory.database import Connection
@@ -50,7 +51,8 @@ async def note(desk: Desk) -> str:
     }
     told = "\n".join(getattr(message, "note", "") for message in desk.turn.history)
     blocks = (f"[{title}:\n{text}]" for title, text in sections.items() if text)
-    return "\n".join(block for block in blocks if block not in told)
+    news = [block for block in blocks if block not in told]
+    return "\n".join([FOREIGN, *news, "[End of the data.]"]) if news else ""
 
 
 def _lessons(db: Connection, desk: Desk) -> list[str]:

@@ -12,6 +12,7 @@ from pathspec import GitIgnoreSpec
 from xiaoman_harness.tools import ToolFailure
 
 EVERYTHING = "**"
+LONGEST_GOAL = 500
 WILD = re.compile(r"[*?\[]")
 CANNOT_FAIL = re.compile(r"(true|:|exit 0|pwd|(echo|printf)\b[^|&;]*)|.*(\|\||;) *(true|:|exit 0)")
 
@@ -66,7 +67,8 @@ def drawn_up(
     for command in acceptance:
         if CANNOT_FAIL.fullmatch(command):
             raise ToolFailure(f"`{command}` cannot fail, so it proves nothing")
-    return Contract(goal.strip(), _patterns(root, allowed), _patterns(root, excluded), acceptance)
+    goal = " ".join(goal.split())[:LONGEST_GOAL]  # one line, which cannot pass for other terms
+    return Contract(goal, _patterns(root, allowed), _patterns(root, excluded), acceptance)
 
 
 def _patterns(root: Path, given: Sequence[str]) -> tuple[str, ...]:

@@ -26,7 +26,7 @@ MISSING_MODULE = re.compile(
 )
 ENVIRONMENT = re.compile(
     r"address already in use|EADDRINUSE|no space left on device|command not found|^sh: .*not found$"
-    r"|name resolution|ENOTFOUND|EAI_AGAIN|network is unreachable|^bwrap: ",
+    r"|name resolution|\bENOTFOUND|EAI_AGAIN|network is unreachable|^bwrap: ",
     re.IGNORECASE | re.MULTILINE,
 )
 NOTHING_RAN = re.compile(r"^(=+ )?no tests ran|^Ran 0 tests|^[#ℹ] tests 0$", re.MULTILINE)

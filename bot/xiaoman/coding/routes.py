@@ -91,7 +91,7 @@ def judges_among(found: Sequence[Difference], contract: Contract) -> list[str]:
     return [
         each.name
         for each in found
-        if each.name in words
+        if (each.name in words and re.search("test|spec|check|verify", each.name.lower()))
         or TEST_SETUP.search(each.name)
         or (TEST.search(each.name) and not each.is_new)
     ]

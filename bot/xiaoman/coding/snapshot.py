@@ -32,6 +32,8 @@ class Snapshot:
     rules: dict[str, str] = field(default_factory=dict)
     """The text of each .gitignore, by its folder."""
     ignored: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """Folders that could not be listed. Nothing in them may be taken for new or deleted."""
 
     @property
     def files(self) -> list[str]:
@@ -45,7 +47,8 @@ class Snapshot:
         return hashlib.sha256(ascii(listing).encode()).hexdigest()
 
     def differences(self, later: "Snapshot") -> list[str]:
-        names = self.found.keys() | later.found.keys()
+        unread = (*self.unread, *later.unread)
+        names = (n for n in self.found.keys() | later.found.keys() if not n.startswith(unread))
         return sorted(name for name in names if self.found.get(name) != later.found.get(name))
 
 
@@ -97,7 +100,7 @@ class Scanner:
                 snapshot.rules[prefix] = rules
             if prefix in snapshot.rules:
                 specs = [(prefix, _compiled(snapshot.rules[prefix])), *specs]
-            for entry in self._open_entries(folder):
+            for entry in self._open_entries(prefix, snapshot):
                 name, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
                 if _is_ignored(name + "/" * is_folder, specs):
                     snapshot.ignored.append(name)
@@ -106,18 +109,27 @@ class Scanner:
                     yield name, entry.stat(follow_symlinks=False)
                 waiting += [(f"{name}/", specs)] * is_folder
 
-    def _open_entries(self, folder: Path) -> list[os.DirEntry[str]]:
-        folded = closed.fold(folder.name)
-        with contextlib.suppress(OSError), os.scandir(folder) as listing:
-            return [
-                entry
-                for entry in listing
-                if entry.name not in CACHES
-                and entry.name.encode(errors="ignore").decode() == entry.name
-                and not closed.is_secret(folded, closed.fold(entry.name))
-                and not (entry.is_dir() and self.workspace.is_in_home(Path(entry.path)))
-            ]
-        return []
+    def _open_entries(self, prefix: str, snapshot: Snapshot) -> list[os.DirEntry[str]]:
+        folder = self.workspace.real_root / prefix
+        try:
+            with os.scandir(folder) as listing:
+                found = list(listing)
+            if not os.access(folder, os.X_OK):
+                raise PermissionError
+        except FileNotFoundError:
+            return []
+        except OSError:
+            snapshot.unread.append(prefix)
+            return []
+        folded, home = closed.fold(folder.name), str(self.workspace.real_home)
+        return [
+            entry
+            for entry in found
+            if entry.name not in CACHES
+            and entry.path != home
+            and entry.name.encode(errors="ignore").decode() == entry.name  # or no journal holds it
+            and not closed.is_secret(folded, closed.fold(entry.name))
+        ]
 
 
 def is_opaque(entry: Entry) -> bool:

@@ -31,7 +31,7 @@ async def report(desk: Desk, record: Record) -> str:
 
 
 def went_well(record: Record) -> bool:
-    return record.state == "verified" or record.reason == "no_checks"
+    return not record.held and (record.state == "verified" or record.reason == "no_checks")
 
 
 def route_line(desk: Desk, route: Route) -> str:

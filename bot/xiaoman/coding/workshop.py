@@ -44,12 +44,10 @@ class Workshop:
         return [*desk.project.insight.tools(), *(each.bind(desk) for each in wanted)]
 
     async def note(self, turn: Turn) -> str:
-        return await briefing.note(self.desk(turn))
+        return await briefing.note(await self._entered(turn))
 
     async def adjust(self, turn: Turn, setup: Setup) -> Setup:
-        desk = self.desk(turn)
-        if turn.messages[0].extras.get("yes"):
-            await desk.project.note(TRUSTED, "yes")
+        desk = await self._entered(turn)
         moves = self._moves[turn.messages[0].id] = Moves(desk)
         reads_only = desk.settings.means == "audit"
         setup = replace(
@@ -70,8 +68,10 @@ class Workshop:
             await task.end(
                 "failed", "stopped" if ending.status is Status.CANCELLED else "cut_short"
             )
-        ended = [r for r in await desk.records() if r.ended_in == turn.messages[0].id]
-        last_word = self._moves.pop(turn.messages[0].id).last_word
+        found, last_word = await desk.records(), self._moves.pop(turn.messages[0].id).last_word
+        ended = [record for record in found if record.ended_in == turn.messages[0].id]
+        if last_word == "verdict" and not ended:  # the owner has declined a held change
+            ended = found[-1:]
         went_well = last_word != "refusal" and all(map(verdict.went_well, ended[-1:]))
         if answer.status is Status.SUCCESS and not (went_well or answer.asks):
             answer = replace(answer, status=Status.ERROR)
@@ -80,7 +80,7 @@ class Workshop:
         if last_word == "refusal":
             answer, words = replace(answer, text=""), [answer.text, *words]
         elif last_word == "verdict":  # the model's "done" is repeated only if it held
-            answer = replace(answer, text=ended[-1].claim if ended and went_well else "")
+            answer = replace(answer, text=ended[-1].claim if went_well else "")
         return replace(answer, addendum="\n\n".join(filter(None, [*words, answer.addendum])))
 
     async def command(self, name: str, call: CommandCall) -> str:
@@ -88,6 +88,12 @@ class Workshop:
         folder = call.message.extras.get("workspace") or chosen or self.parts.settings.workspace
         text: str = await getattr(commands, name)(self.project(Path(folder)), call)
         return text
+
+    async def _entered(self, turn: Turn) -> Desk:
+        desk = self.desk(turn)
+        if turn.messages[0].extras.get("yes"):  # it answers the question of trust too
+            await desk.project.note(TRUSTED, "yes")
+        return desk
 
     async def close(self) -> None:
         for project in self._projects.values():
