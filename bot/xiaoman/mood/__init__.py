@@ -1,0 +1,1 @@
+"""How she feels and shows it: a mood, gestures and stickers."""

@@ -1,0 +1,62 @@
+"""When a sticker follows a reply, and its way there."""
+
+import asyncio
+import math
+import random
+from pathlib import Path
+from urllib.parse import quote
+
+from xiaoman.channels.terminal import LOCAL
+from xiaoman.feature import Parts
+from xiaoman.mood import stickers
+from xiaoman.mood.stage import PET, Stage, channel_of
+from xiaoman.mood.stickers import Chooser, Sticker
+from xiaoman_harness.messages import new_id
+from xiaoman_memory import outbox
+from xiaoman_memory.inbox import Received
+from xiaoman_memory.outbox import Queued
+from xiaoman_memory.sessions import OWNER
+
+LONGEST_REPLY = 400  # a longer one is no small talk, and may need all of WeChat's quota
+ROUTE = "/api/pet/stickers/"
+
+
+class Sticking:
+    def __init__(self, parts: Parts, stage: Stage) -> None:
+        self._parts, self._stage = parts, stage
+        self.folder: Path = parts.settings.home.path / stickers.FOLDER
+        self.chooser = Chooser()
+        self._last: dict[str, tuple[float, Sticker | None]] = {}
+        """By session."""
+
+    async def offered_in(self, session: str) -> list[Sticker]:
+        """With no folder this costs one `stat`, which is less than a trip to a thread."""
+        allowed = self._parts.settings.stickers.allow
+        may = session == OWNER or not allowed.isdisjoint(("*", session.split(":", 2)[-1]))
+        if not (may and self.folder.is_dir()):
+            return []
+        return await asyncio.to_thread(stickers.find, self.folder)
+
+    async def follow(
+        self, message: Received, reply: str, names: set[str], offered: list[Sticker]
+    ) -> None:
+        now = self._parts.clock.now().timestamp()
+        sent_at, last = self._last.get(message.session, (-math.inf, None))
+        rested = now - sent_at >= self._parts.settings.stickers.minutes_between * 60
+        takes_pictures = message.channel not in LOCAL or channel_of(message) == PET
+        if not (rested and takes_pictures and len(reply) <= LONGEST_REPLY):
+            return
+        if suiting := await asyncio.to_thread(self.chooser.suiting, offered, reply, names):
+            sticker = random.choice([each for each in suiting if each != last] or suiting)
+            self._last[message.session] = now, sticker
+            await self._send(message, sticker, now)
+
+    async def _send(self, message: Received, sticker: Sticker, now: float) -> None:
+        if message.session == OWNER:
+            url = ROUTE + quote(sticker.name, errors="replace")
+            self._stage.show({"type": "sticker", "name": sticker.phrases[0], "url": url})
+        if message.channel not in LOCAL:
+            extras = {"file": str(sticker.path), "optional": True, "gap": 1}
+            rows = [Queued(new_id(), message.channel, message.chat, "", now, extras)]
+            await self._parts.database.write(outbox.add, rows)
+            self._parts.announcer.send(rows)
