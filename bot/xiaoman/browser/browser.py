@@ -10,7 +10,7 @@ from typing import Any
 from xiaoman.browser.chromium import find_chromium, flags
 from xiaoman.browser.outline import NO_PAGE
 from xiaoman.browser.settings import BrowserSettings
-from xiaoman.internet.apart import Child
+from xiaoman.children.calling import Child
 from xiaoman.internet.gate import Gate
 from xiaoman.internet.guard import Guard
 from xiaoman_harness.clock import Clock

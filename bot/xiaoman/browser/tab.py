@@ -1,6 +1,5 @@
-"""The page that she has open. It runs in a process of its own: see `internet.apart`."""
+"""The page that she has open. It runs in a process of its own: see `children`."""
 
-import base64
 import contextlib
 import json
 import os
@@ -20,7 +19,7 @@ from playwright.sync_api import (
 )
 
 from xiaoman.browser.outline import FILLED_FIELD, NO_PAGE
-from xiaoman.internet.child import serve
+from xiaoman.children.serving import serve
 
 LOAD_MS, ACTION_MS, GLANCE_MS, TICK_MS = 25_000, 8_000, 1_000, 100
 SETTLE_SECONDS = 4
@@ -91,8 +90,8 @@ class Tab:
         finally:
             self._is_acting = False
 
-    def screenshot(self) -> str:
-        return base64.b64encode(self._page.screenshot()).decode()
+    def screenshot(self) -> bytes:
+        return self._page.screenshot()
 
     @property
     def _page(self) -> Page:

@@ -1,6 +1,5 @@
 """The family `browser`. Each action answers with the page as it then is."""
 
-import base64
 import json
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -89,7 +88,7 @@ async def _saving(browsing: Browsing, path: str) -> Intent:
 async def browser_screenshot(browsing: Browsing, path: str) -> str:
     """Save the browser's window as a .png in the workspace."""
     file = await browsing.picture(path)
-    await browsing.editor.save(file, base64.b64decode(await browsing.browser.do("screenshot")))
+    await browsing.editor.save(file, await browsing.browser.do("screenshot"))
     return f"Saved {file.name}."
 
 

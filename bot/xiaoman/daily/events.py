@@ -1,4 +1,4 @@
-"""The events of an iCalendar feed. It runs in a process of its own: see `internet.apart`."""
+"""The events of an iCalendar feed. It runs in a process of its own: see `children`."""
 
 import re
 from collections import defaultdict
@@ -8,8 +8,6 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 import recurring_ical_events
-
-from xiaoman.internet.child import serve_within_limits
 
 MOST_EVENTS = 300
 TRAILING_SPACE = re.compile(rb"(?<![ \t])[ \t]++(?=\n[^ \t])")  # before a fold, it is text
@@ -86,7 +84,3 @@ def _is_cancelled(event: Any) -> bool:
 
 def _text(event: Any, name: str) -> str:
     return " ".join(str(event.get(name, "")).split())[:200]
-
-
-if __name__ == "__main__":
-    serve_within_limits(events_in)

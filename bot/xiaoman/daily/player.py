@@ -9,7 +9,7 @@ from asyncio.subprocess import DEVNULL, Process
 from collections.abc import Sequence
 from pathlib import Path
 
-from xiaoman.internet.apart import environment
+from xiaoman.children.calling import environment
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.tools import ToolFailure
 

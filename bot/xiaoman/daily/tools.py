@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 from yarl import URL
 
+from xiaoman.children.calling import apart
 from xiaoman.daily import arithmetic
 from xiaoman.daily.places import find_places
 from xiaoman.daily.rates import exchange
 from xiaoman.daily.settings import DailySettings
 from xiaoman.daily.weather import forecast
-from xiaoman.internet.apart import apart
 from xiaoman.internet.fetch import fetch
 from xiaoman.internet.guard import Guard, web_address
 from xiaoman_harness.clock import Clock
@@ -66,7 +66,7 @@ async def calendar(
     url = web_address(daily.settings.calendar_url.get_secret_value())
     feed = await fetch(daily.guard.trusting(url), url, megabytes=FEED_MEGABYTES)
     first = start or daily.clock.now().astimezone(daily.zone).date()
-    return str(await apart("xiaoman.daily.events", feed.body, first, days, daily.zone))
+    return str(await apart("xiaoman.daily.events:events_in", feed.body, first, days, daily.zone))
 
 
 @tool(effect=Effect.READ, family="daily", parallel=True)
@@ -80,4 +80,4 @@ async def calculate(_: Daily, expression: str, unit: str = "", to: str = "") -> 
         return arithmetic.written(value)
     if not all(0 < len(name.strip()) <= LONGEST_NAME for name in (unit, to)):
         raise ToolFailure(f"give both unit and to, in {LONGEST_NAME} characters at most")
-    return str(await apart("xiaoman.daily.units", value, unit, to))
+    return str(await apart("xiaoman.daily.units:convert", value, unit, to))

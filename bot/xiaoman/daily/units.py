@@ -1,4 +1,4 @@
-"""Converting units with Pint. It runs in a process of its own: see `internet.apart`."""
+"""Converting units with Pint. It runs in a process of its own: see `children`."""
 
 import re
 import tomllib
@@ -10,7 +10,6 @@ from typing import Any
 import pint
 
 from xiaoman.daily.arithmetic import Number, written
-from xiaoman.internet.child import serve_within_limits
 
 WORD = re.compile(r"(平方|立方)?([^\W\d²³][^\W²³]*|[℃℉])")
 POWERS = {None: 1, "平方": 2, "立方": 3}
@@ -48,10 +47,10 @@ class Units:
         return unit if power == 1 else f"({unit} ** {power})"
 
 
+def convert(amount: Number, unit: str, to: str) -> str:
+    return Units().convert(amount, unit, to)
+
+
 def _name(unit: Any) -> str:
     factors = pint.util.to_units_container(unit).items()
     return " ".join(name if power == 1 else f"{name}^{power}" for name, power in factors)
-
-
-if __name__ == "__main__":
-    serve_within_limits(Units().convert)

@@ -29,15 +29,16 @@ class Desk:
 
     def warning(self, names: Iterable[str]) -> str:
         """A rule that guards a file from `read_file` guards it here too."""
-        rules, guarded = PermissionSettings(rules=self.permissions.rules), []
-        for name in names:
-            reading = Action(ToolCall("", "read_file"), "files", Intent(Risk.READ, name))
-            verdict = decide(reading, rules).verdict
-            if verdict is Verdict.DENY:
-                raise ToolFailure(f"the owner's rules close {name}; do not work around it")
-            if verdict is Verdict.ASK:
-                guarded.append(name)
+        guarded = [name for name in names if self._asks("read_file", name)]
         return say(self.language, "documents.guarded", names=", ".join(guarded)) if guarded else ""
+
+    def _asks(self, file_tool: str, name: str) -> bool:
+        """Whether a rule asks before that tool has this file. One that denies it raises."""
+        action = Action(ToolCall("", file_tool), "files", Intent(Risk.READ, name))
+        verdict = decide(action, PermissionSettings(rules=self.permissions.rules)).verdict
+        if verdict is Verdict.DENY:
+            raise ToolFailure(f"the owner's rules close {name}; do not work around it")
+        return verdict is Verdict.ASK
 
     def images(self, blocks: list[Block]) -> dict[str, bytes]:
         """By their names in the text. It reads the disk."""
@@ -57,6 +58,7 @@ class Desk:
         file = await self.editor.open(path)
         if file.path.suffix.lower() not in suffixes:
             raise ToolFailure(f"the path must end in {' or '.join(suffixes)}")
+        self._asks("write_file", file.name)  # making a file asks in any case
         return file
 
     def writing(self, file: Snapshot, source: str, warning: str = "") -> Intent:

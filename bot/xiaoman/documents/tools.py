@@ -1,18 +1,24 @@
 """Three tools: one reads any document, one makes one from Markdown, and one makes a workbook."""
 
 import asyncio
+from typing import Any
 
-from xiaoman.documents import child
+from xiaoman.children.calling import apart
 from xiaoman.documents.desk import Desk
 from xiaoman.documents.making import sheets as workbooks
 from xiaoman.documents.making.document import WRITERS
+from xiaoman.documents.making.made import Made
 from xiaoman.documents.making.markdown import parse
 from xiaoman.documents.making.sheets import Sheet
 from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, tool
 
-# The child is stopped first, and says so in better words.
-TIMEOUT = child.SECONDS + 30
+SECONDS = 90
+TIMEOUT = SECONDS + 30  # the child is stopped first, and says so in better words
+
+
+async def _apart(function: str, *arguments: object) -> Any:
+    return await apart(f"{__package__}.{function}", *arguments, seconds=SECONDS)
 
 
 async def _reading(desk: Desk, path: str, sheet: str = "", part: str = "") -> Intent:
@@ -25,7 +31,7 @@ async def read_document(desk: Desk, path: str, sheet: str = "", part: str = "") 
     """Read a PDF, Word, Excel, PowerPoint or CSV file. part: pages, slides, paragraphs or rows,
     as 3-10, or cells, as A1:F200."""
     file = await asyncio.to_thread(desk.editor.workspace.readable, path)
-    return str(await child.call("reading.document:read", file, sheet, part))
+    return str(await _apart("reading.document:read", file, sheet, part))
 
 
 async def _making_document(desk: Desk, path: str, markdown: str) -> Intent:
@@ -42,8 +48,8 @@ async def make_document(desk: Desk, path: str, markdown: str) -> str:
     file = await desk.open(path, WRITERS)
     blocks = await asyncio.to_thread(parse, markdown)
     images = await asyncio.to_thread(desk.images, blocks)
-    made = await child.call("making.document:make", file.path.suffix.lower(), blocks, images)
-    return await desk.save(file, made)
+    made = await _apart("making.document:make", file.path.suffix.lower(), blocks, images)
+    return await desk.save(file, Made(*made))
 
 
 async def _making_workbook(desk: Desk, path: str, sheets: list[Sheet]) -> Intent:
@@ -57,7 +63,7 @@ async def make_workbook(desk: Desk, path: str, sheets: list[Sheet]) -> str:
     """Make an .xlsx. A sheet's first row is its header. Give ids as strings, dates as 2026-03-01.
     Only {"formula":"=SUM(B2:B9)"} is a formula."""
     file = await desk.open(path, [".xlsx"])
-    return await desk.save(file, await child.call("making.workbook:write", sheets))
+    return await desk.save(file, Made(*await _apart("making.workbook:write", sheets)))
 
 
 TOOLS = (read_document, make_document, make_workbook)

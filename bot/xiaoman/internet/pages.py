@@ -1,10 +1,8 @@
-"""A downloaded page as text. It runs in a process of its own: see `apart`."""
+"""A downloaded page as text. It runs in a process of its own: see `children`."""
 
 import re
 
 from w3lib.encoding import html_to_unicode
-
-from xiaoman.internet.child import serve_within_limits
 
 MARKUP = re.compile(r"\s*<(!doctype html|html|head|body)", re.IGNORECASE)
 TEXT_TYPE = re.compile(r"^text/|^$|json|xml|javascript|yaml")
@@ -31,7 +29,3 @@ def _article(html: str, url: str) -> str:
         tree, url, output_format="markdown", include_links=True, favor_recall=True
     )
     return f"{title}\n\n{text}".strip() if text else ""
-
-
-if __name__ == "__main__":
-    serve_within_limits(readable)

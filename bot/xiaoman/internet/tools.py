@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from xiaoman.internet.apart import apart
+from xiaoman.children.calling import apart
 from xiaoman.internet.fetch import fetch
 from xiaoman.internet.guard import Guard, web_address
 from xiaoman.internet.searching import engines_for, search
@@ -54,5 +54,7 @@ async def opening(_: object, url: str) -> Intent:
 async def read_page(web: Web, url: str) -> str:
     """Read a web page, or text or JSON, by its URL."""
     page = await fetch(web.guard, web_address(url))
-    text = await apart("xiaoman.internet.pages", page.body, page.content_type, str(page.url))
+    text = await apart(
+        "xiaoman.internet.pages:readable", page.body, page.content_type, str(page.url)
+    )
     return f"{page.url}\n{text.strip() or NO_TEXT}"

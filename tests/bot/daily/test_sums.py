@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.site import call
+from xiaoman.children.calling import apart
 from xiaoman.daily.arithmetic import evaluate, written
 from xiaoman.daily.tools import calculate
 from xiaoman.daily.units import Units
-from xiaoman.internet.apart import apart
 from xiaoman_harness.tools import ToolFailure
 
 
@@ -102,4 +102,4 @@ def test_a_wrong_unit_is_named(units, unit):
 async def test_the_tool_converts_in_a_process_that_cannot_hang_her(daily):
     assert await call(calculate, daily, expression="1+1", unit="斤", to="g") == "2 jin = 1000 gram"
     with pytest.raises(ToolFailure, match="more than 1 s"):
-        await apart("xiaoman.daily.units", Fraction(1), "m**9**9**9", "m", seconds=1)
+        await apart("xiaoman.daily.units:convert", Fraction(1), "m**9**9**9", "m", seconds=1)

@@ -1,16 +1,13 @@
 import asyncio
-import os
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
 
 import pdfplumber
-import psutil
 import pytest
 
 from support.vendor import Says
-from xiaoman.documents import child
 from xiaoman.documents.making.sheets import Sheet
 from xiaoman.documents.tools import make_document, make_workbook, read_document
 from xiaoman.permissions.settings import PermissionSettings
@@ -125,13 +122,13 @@ async def test_a_failure_in_the_child_keeps_its_words_and_writes_nothing(desk, f
     assert not (folder / "a.pdf").exists()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
-async def test_a_reader_that_hangs_is_killed(tmp_path):
-    os.mkfifo(tmp_path / "never.pdf")
-    before = psutil.Process().children()
-    with pytest.raises(ToolFailure, match="stopped after"):
-        await child.call("reading.pdf:read", tmp_path / "never.pdf", None, seconds=0.2)
-    assert set(psutil.Process().children()) <= set(before)
+async def test_a_rule_that_closes_a_path_to_write_file_closes_it_here(desk):
+    rules = [{"tool": "files", "match": "finance/*", "verdict": "deny"}]
+    desk = replace(desk, permissions=PermissionSettings(rules=rules))
+    with pytest.raises(ToolFailure, match="rules close"):
+        await make_document.intent(desk, "finance/a.docx", "x")
+    with pytest.raises(ToolFailure, match="rules close"):
+        await make_workbook.intent(desk, "finance/a.xlsx", [Sheet(**SHEET)])
 
 
 def test_the_service_imports_no_document_library():

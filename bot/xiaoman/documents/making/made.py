@@ -1,12 +1,10 @@
 """What a writer returns."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True)
-class Made:
+class Made(NamedTuple):
     data: bytes
     remark: str = ""
     """What the model should know or pass on, such as characters that no font has."""
