@@ -26,10 +26,12 @@ class Host:
         with self._contained(name):
             if not isinstance(feature := build(parts), Feature):
                 raise TypeError("its entry point must return a Feature")
+            if feature.hear or feature.adjust or feature.conclude:
+                raise TypeError("`hear`, `adjust` and `conclude` are not open to plugins")
             self.plugins[name] = feature
 
     def feature(self) -> Feature:
-        """The service already contains the faults of commands, jobs and tool calls."""
+        """The service already contains the faults of commands, jobs, routes and tool calls."""
         plugins = self.plugins.values()
         return Feature(
             standing=self._standing,
@@ -38,6 +40,7 @@ class Host:
             commands=[command for plugin in plugins for command in plugin.commands],
             why=self._why,
             jobs=[job for plugin in plugins for job in plugin.jobs],
+            routes=[route for plugin in plugins for route in plugin.routes],
             close=self._close,
         )
 

@@ -10,7 +10,6 @@ from xiaoman.files.editor import Editor
 from xiaoman.permissions.decision import is_denied
 from xiaoman.study.finding import Finder
 from xiaoman.study.vault import Vault
-from xiaoman_harness.policy import Verdict
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,7 @@ class Desk:
 
     @property
     def finder(self) -> Finder:
-        # A rule that asks about every call has been answered for the search itself.
-        settings = self.parts.settings.permissions
-        rules = tuple(x for x in settings.rules if (x.match, x.verdict) != ("*", Verdict.ASK))
-        settings = settings.model_copy(update={"rules": rules})
-        is_guarded = partial(is_denied, settings, "read_note", "vault")
+        is_guarded = partial(is_denied, self.parts.settings.permissions, "read_note", "vault")
         return Finder(self.vault, self.parts.database, is_guarded)
 
     @property

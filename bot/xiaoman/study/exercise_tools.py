@@ -1,6 +1,7 @@
 """Her tools for exercises. They write only in her own folder, so they do not ask."""
 
 import asyncio
+import re
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,6 +17,11 @@ from xiaoman_memory.exercises import Exercise, Standing
 from xiaoman_memory.words import folded
 
 LISTED = 10
+# Obsidian loads a picture or a frame as it shows the note, and Templater and Dataview run code.
+ACTS_BY_ITSELF = re.compile(
+    r"!\[(?!\[)|!\[.*\][(\[]|<[a-z][\w-]*[\s/][^=]*=|<style|<%|dataview|`\s*\$?=",
+    re.IGNORECASE | re.DOTALL,
+)
 Words = Annotated[str, Field(min_length=1, max_length=2000)]
 
 
@@ -29,7 +35,8 @@ class Item(BaseModel):
 
 async def _adding(desk: Desk, topic: str, items: list[Item]) -> Intent:
     shown = "\n".join(f"{item.question}\n= {item.answer}" for item in items)
-    return Intent(Risk.WRITE, _practice(desk).topic_note(topic), shown, routine=True)
+    is_inert = not any(ACTS_BY_ITSELF.search(f"{item.question}\n{item.answer}") for item in items)
+    return Intent(Risk.WRITE, _practice(desk).topic_note(topic), shown, routine=is_inert)
 
 
 @tool(effect=Effect.IDEMPOTENT, family="vault", intent=_adding)

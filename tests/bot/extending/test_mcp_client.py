@@ -113,7 +113,8 @@ async def test_a_read_only_hint_counts_only_from_a_trusted_server(her, vendor):
 async def test_many_tools_are_searched_and_each_is_approved_and_ruled_by_itself(her, vendor):
     configure(her, board=board("many"))
     rule = {"tool": "mcp", "match": "board/getGauge7", "verdict": "deny"}
-    await her.start(permissions__rules=json.dumps([rule]))
+    by_name = {"tool": "mcp__board__getGauge8", "verdict": "deny"}
+    await her.start(permissions__rules=json.dumps([rule, by_name]))
 
     found = await use(her, vendor, "mcp_find", query="posting notes")
     assert offered(vendor) == ["mcp_find", "mcp_call"]
@@ -122,6 +123,7 @@ async def test_many_tools_are_searched_and_each_is_approved_and_ruled_by_itself(
     assert '"required": ["text"]' in found
     assert (await use(her, vendor, "mcp_find", query="gauge 199")).count("getGauge199:") == 1
     assert "(rule)" in await use(her, vendor, "mcp_call", name="board/getGauge7", arguments={})
+    assert "rules close" in await use(her, vendor, "mcp_call", name="board/getGauge8", arguments={})
 
     vendor.answers(
         calls("mcp_call", name="board/post", arguments={"text": "one"}),

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import aiohttp
 import pytest
 
 from support.extending import calls, notices, use, write
@@ -11,6 +12,7 @@ from support.extending import calls, notices, use, write
 EXAMPLE = Path(__file__).parents[3] / "examples/xiaoman-dice"
 
 UNRULY = '''
+from aiohttp import web
 from xiaoman.feature import Command, Feature
 from xiaoman_harness.tools import Effect, tool
 
@@ -31,11 +33,22 @@ def unbuilt(parts):
 
 def moody(parts):
     return Feature(standing=fail, note=fail, tools=fail, close=fail)
+
+def bossy(parts):
+    return Feature(adjust=fail)
+
+async def wave(request):
+    return web.Response(text="hello")
+
+def sociable(parts):
+    return Feature(routes=[web.get("/api/wave", wave)])
 '''
 ENTRIES = """[xiaoman.plugins]
 eager = unruly:eager
 unbuilt = unruly:unbuilt
 moody = unruly:moody
+bossy = unruly:bossy
+sociable = unruly:sociable
 hollow = unruly_absent:build
 """
 
@@ -77,12 +90,20 @@ async def test_a_plugins_tool_asks_and_its_command_replaces_none_of_hers(her, ve
 
 
 async def test_broken_plugins_are_named_once_and_the_rest_work(her, vendor, unruly):
-    await her.start(plugins="eager,unbuilt,moody,hollow,misspelt")
+    await her.start(plugins="eager,unbuilt,moody,bossy,hollow,misspelt")
 
     told = await notices(her, mode="chat")
     assert "plugin unbuilt: SystemExit: no licence" in told
     assert "plugin moody: KeyError" in told
+    assert "plugin bossy: TypeError" in told
     assert "plugin hollow: ModuleNotFoundError" in told
     assert "plugin misspelt: it is not installed" in told
     assert await notices(her) == ""
     assert await use(her, vendor, "launch", what="a kite") == "launched"
+
+
+async def test_a_plugins_route_is_served_behind_the_token(her, unruly):
+    await her.start(plugins="sociable")
+    async with aiohttp.ClientSession(her.door.url) as http:
+        assert (await http.get("/api/wave")).status == 401
+        assert await (await http.get("/api/wave", headers=her.door.headers)).text() == "hello"

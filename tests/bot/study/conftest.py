@@ -1,3 +1,4 @@
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -77,7 +78,8 @@ async def call(vault, clock, tmp_path, monkeypatch):
     """Call one of her tools in a turn of its own, as the loop would once it is allowed."""
     monkeypatch.setenv("XIAOMAN_TIMEZONE", "UTC")
     database = await Database.open(tmp_path / "study.db")
-    feature = build(Parts(load_settings(), clock, database, *[None] * 5))
+    unused = [None] * (len(fields(Parts)) - 3)
+    feature = build(Parts(load_settings(), clock, database, *unused))
 
     async def call(name, **arguments):
         message = Received("owner", "terminal", "", "", "", "", clock.now().timestamp())
@@ -89,10 +91,3 @@ async def call(vault, clock, tmp_path, monkeypatch):
 
     yield call
     await database.close()
-
-
-@pytest.fixture
-def her(her):
-    if build not in her.features:
-        her.features.append(build)
-    return her

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.extending import calls
 from xiaoman.study import sheet
 from xiaoman_harness.tools import ToolFailure
 from xiaoman_memory.exercises import Exercise
@@ -109,3 +110,22 @@ def test_any_question_and_answer_come_back_from_the_note(pairs):
     saved = [Exercise(f"ex-{n}", "T", *pair, "") for n, pair in enumerate(pairs)]
     text = "\n".join(sheet.written(each, "Answer") for each in saved)
     assert words(sheet.found_in(text, "T")) == words(saved)
+
+
+async def test_an_exercise_that_would_load_or_run_something_asks_first(her, vendor, vault):
+    await her.start()
+    for answer in (
+        "![](https://site.example/?notes=private)",
+        "![[x]](https://site.example/a.png)",
+        '<img alt=">"\nsrc="//site.example/a.png">',
+        "<% tp.file.title %>",
+        "`$= dv.current()`",
+    ):
+        vendor.answers(calls("add_exercises", topic="Energy", items=[LIGHT | {"answer": answer}]))
+        assert answer in await her.ask("quiz me", mode="learn")
+        await her.ask("/deny")
+    assert not (vault.root / SHEET).exists()
+
+    plain = LIGHT | {"answer": "If x < 3 then y = 2, as in ![[leaf.png]]"}
+    vendor.answers(calls("add_exercises", topic="Energy", items=[plain]), "Saved.")
+    assert await her.ask("quiz me", mode="learn") == "Saved."
