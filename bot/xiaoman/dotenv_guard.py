@@ -6,8 +6,14 @@ from typing import Any
 from xiaoman.errors import UserError
 
 GRANT_RIGHTS = (
-    "browser__executable", "channels", "daily__player", "permissions", "plugins", "senses", "shell",
-)  # fmt: skip
+    "browser__executable",
+    "channels",
+    "daily__music_player",
+    "permissions",
+    "plugins",
+    "senses",
+    "shell",
+)
 TRACKED = b"\x00\x04.env\x00"  # its entry in Git's index: the name's length, then the name
 
 

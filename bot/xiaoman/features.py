@@ -16,6 +16,7 @@ from xiaoman.permissions import feature as permissions
 from xiaoman.plugins import feature as plugins
 from xiaoman.proactive import feature as proactive
 from xiaoman.remembering import feature as remembering
+from xiaoman.senses import feature as senses
 from xiaoman.shell import feature as shell
 from xiaoman.skills import feature as skills
 from xiaoman.speech import feature as speech
@@ -37,6 +38,7 @@ FEATURES: Sequence[Builder] = (
     skills.build,
     agents.build,
     speech.build,
+    senses.build,
     plugins.build,
     coding.build,  # last, since it wraps the tools of the others
 )

@@ -13,6 +13,7 @@ from xiaoman.cli.code import code, gate
 from xiaoman.cli.login import login
 from xiaoman.cli.mcp import mcp
 from xiaoman.cli.memory import memory
+from xiaoman.cli.pet import pet
 from xiaoman.cli.remind import remind, reminders
 from xiaoman.cli.shared import AsJson, load
 from xiaoman.cli.speech import call, say, transcribe
@@ -23,7 +24,7 @@ from xiaoman_memory.errors import StorageError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(character, name="character")
 app.add_typer(memory, name="memory")
-for command in (code, gate, remind, transcribe, say, call):
+for command in (code, gate, remind, transcribe, say, call, pet):
     app.command()(command)
 app.add_typer(reminders, name="reminders")
 app.add_typer(mcp, name="mcp")
