@@ -15,6 +15,7 @@ from xiaoman.channels.link import Link
 from xiaoman.channels.manners import Manners
 from xiaoman.channels.terminal import TERMINAL, Terminal
 from xiaoman.feature import Builder, Parts
+from xiaoman.mood.feature import Expression
 from xiaoman.roles import Roles
 from xiaoman.session.commands import Commands
 from xiaoman.session.controls import Controls
@@ -66,9 +67,11 @@ class Service:
             replies,
             lambda *message: self.intake.accept_local(*message),
         )
+        self.expression = Expression(parts, background)
         self.features = [
             Controls(parts, links, budget).feature(),
             *(build(parts) for build in builders),
+            self.expression.feature(),
             GuestList(access, [x.name for x in platforms]).feature(),
         ]
         self.turns: Turns = Turns(parts, self.features, links, alerts)

@@ -73,7 +73,7 @@ def _data(home: Home) -> list[Path]:
 
 def _own_files(home: Home) -> list[Path]:
     """What the owner wrote, which a restore does not replace and a reset does not erase."""
-    return [home.config, *(home.path / name for name in ("skills", "agents", "pet"))]
+    return [home.config, *(home.path / name for name in ("skills", "agents", "stickers", "pet"))]
 
 
 def _is_backup(file: Path, home: Home) -> bool:

@@ -99,7 +99,11 @@ class Feature:
     """The last word on a run of the owner's session: it may wrap tools, or make moves itself."""
     conclude: Callable[[Turn, Ending, Answer], Awaitable[Answer]] | None = None
     """Hears how such a run ended, also a stopped or failed one, before its answer is stored."""
+    express: Callable[[Turn, Setup], Awaitable[Setup]] | None = None
+    """Comes after `adjust`, and in every session: it may wrap the model."""
     commands: Sequence[Command] = ()
+    dropped: Handler | None = None
+    """Hears `/stop` and `/deny`, which may have dropped a waiting task. Its text is added."""
     why: Handler | None = None
     """This feature's part of the answer to `/why`, or nothing."""
     jobs: Sequence[Callable[[], Awaitable[None]]] = ()

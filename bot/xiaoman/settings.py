@@ -161,6 +161,11 @@ class GuestSettings(Section):
     daily_tokens: int = Field(200_000, ge=0)
 
 
+class StickerSettings(Section):
+    allow: Ids = frozenset()
+    minutes_between: float = Field(10, ge=0)
+
+
 class MemorySettings(Section):
     embedder: str | None = None
 
@@ -225,6 +230,7 @@ class Settings(_Place):
     budget: BudgetSettings = BudgetSettings()
     guests: GuestSettings = GuestSettings()
     memory: MemorySettings = MemorySettings()
+    stickers: StickerSettings = StickerSettings()
     permissions: PermissionSettings = PermissionSettings()
     shell: ShellSettings = ShellSettings()
     web: WebSettings = WebSettings()

@@ -1,7 +1,8 @@
 """What she says unasked. For the owner it goes to one private chat: the best that can take it."""
 
+import contextlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from xiaoman.background import Background, Workers
@@ -70,6 +71,7 @@ class Announcer:
         self._delivery, self._clock = delivery, clock
         self._router = Workers(background, self._route)
         self._some_wait = True
+        self._overhearers: list[Callable[[], None]] = []
         delivery.on_stuck = self._take_back
         for link in links.values():
             link.on_change.append(lambda _: self.route())
@@ -91,7 +93,17 @@ class Announcer:
 
         if stored := await self._database.write(store):
             self.send(rows)
+            for tell in self._overhearers:
+                tell()
         return stored
+
+    @contextlib.contextmanager
+    def overheard(self, tell: Callable[[], None]) -> Iterator[None]:
+        self._overhearers.append(tell)
+        try:
+            yield
+        finally:
+            self._overhearers.remove(tell)
 
     async def rows(self, words: Announcement) -> list[Queued]:
         now = self._clock.now().timestamp()

@@ -142,13 +142,13 @@ class Delivery:
     async def _handle(self, chat: Chat, error: ChannelError, tries: int) -> bool:
         """Wait, or give the first row up. True if it is no longer the first."""
         rows = await self._database.read(outbox.pending, *chat)
+        if rows[0].extras.keys() & {"optional", "voice_seconds"}:  # the words have gone as text
+            log.info("A sticker or voice note on %s is given up: %s", chat[0], error)
+            await self._database.write(outbox.replace, rows[:1], [])
+            return True
         if isinstance(error, WindowShut):
             self.shut.add(chat)
             return False
-        if "voice_seconds" in rows[0].extras:  # its words have gone as text
-            log.warning("A voice note on %s is given up: %s", chat[0], error)
-            await self._database.write(outbox.replace, rows[:1], [])
-            return True
         in_doubt, final = isinstance(error, OutcomeUnknown), isinstance(error, Undeliverable)
         if (final or tries >= TRIES_BEFORE_REROUTING) and await self._reroute(rows, refused=True):
             return True

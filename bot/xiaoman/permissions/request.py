@@ -14,7 +14,7 @@ LONGEST_IN_CHAT = 3000
 
 
 def request_text(approval: Approval, language: Language, home: Home) -> str:
-    shown, intent = _shown(approval), approval.intent
+    shown, intent = shown_of(approval), approval.intent
     lines = [say(language, "permissions.may_i", tool=approval.call.name)]
     lines.append(code_block(shown[:LONGEST_IN_CHAT]))
     if len(shown) > LONGEST_IN_CHAT:
@@ -39,7 +39,7 @@ def request_buttons(approval: Approval, language: Language) -> list[Button]:
 
 async def whole_request(approval: Approval, home: Home) -> Path | None:
     """A file with all of a request that is too long for a chat."""
-    if len(shown := _shown(approval)) <= LONGEST_IN_CHAT:
+    if len(shown := shown_of(approval)) <= LONGEST_IN_CHAT:
         return None
     path = _path(approval, home)
     await asyncio.to_thread(path.parent.mkdir, exist_ok=True)
@@ -52,7 +52,7 @@ def code_block(text: str) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
-def _shown(approval: Approval) -> str:
+def shown_of(approval: Approval) -> str:
     intent = approval.intent
     text = intent.shown or intent.target or approval.call.arguments
     if intent.target not in text:

@@ -25,6 +25,7 @@ EMBEDDED_AT_ONCE = 16
 class Index:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.embedder: Embedder | None = None
         self._meaning: Meaning | None = None
 
     async def load(self, choice: str | None, on_progress: OnProgress) -> None:
@@ -35,7 +36,7 @@ class Index:
     async def use(self, embedder: Embedder) -> None:
         meaning = await asyncio.to_thread(importlib.import_module, "xiaoman.remembering.meaning")
         await self.database.read(vectors.enable, meaning.EXTENSION)
-        self._meaning = meaning.Meaning(embedder)
+        self.embedder, self._meaning = embedder, meaning.Meaning(embedder)
 
     async def cue(self, audience: str, text: str, now: datetime) -> Cue:
         cue = Cue(audience, lines_of(text), now)

@@ -7,7 +7,7 @@ from collections import Counter
 from xiaoman.feature import Parts
 from xiaoman.remembering.index import Index
 from xiaoman.remembering.learning import Learning
-from xiaoman.session.events import ServiceEvent, StartedOver, TurnEnded
+from xiaoman.session.events import EmbedderLoaded, ServiceEvent, StartedOver, TurnEnded
 from xiaoman_harness.models.downloads import DownloadError
 from xiaoman_harness.models.model import Fault, ModelError
 from xiaoman_memory import episodes, unread
@@ -74,6 +74,8 @@ class Upkeep:
         except DownloadError as error:
             log.warning("%s Meanwhile, memories are found by their words alone.", error)
             return False
+        if self._index.embedder:
+            self._parts.events.publish(EmbedderLoaded(self._index.embedder))
         return True
 
     async def _after_a_pause(self, session: str) -> None:

@@ -9,6 +9,7 @@ from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts
 from xiaoman.language import spoken_in
 from xiaoman.phrases import language_of, say
+from xiaoman.session.events import Answered
 from xiaoman.session.replies import Answer
 from xiaoman_harness.events import Status
 from xiaoman_memory import inbox, outbox
@@ -55,6 +56,7 @@ class Commands:
 
         await self._parts.database.write(store)
         self._parts.replies.release([message], answer, rows)
+        self._parts.events.publish(Answered([message], answer))
 
     async def _answer(self, message: Received) -> Answer:
         match = COMMAND.fullmatch(message.text)
@@ -69,14 +71,17 @@ class Commands:
                 raise UserError(say(language, "commands.unknown", name=name))
             if message.session != OWNER and not command.in_groups:
                 raise UserError(say(language, "commands.private_only"))
-            text = await command.run(CommandCall(message, argument, language))
+            call = CommandCall(message, argument, language)
+            texts = [await command.run(call)]
+            if name in ("stop", "deny"):
+                texts += [await each.dropped(call) for each in self._features if each.dropped]
         except (UserError, StorageError) as error:
             shown = isinstance(error, UserError) or message.session == OWNER
             return Answer(Status.ERROR, addendum=str(error) if shown else say(language, "turn.bug"))
         except Exception:  # or each start would run it again
             log.exception("/%s failed", name)
             return Answer(Status.ERROR, addendum=say(language, "turn.bug"))
-        return Answer(Status.SUCCESS, addendum=text)
+        return Answer(Status.SUCCESS, addendum="\n\n".join(filter(None, texts)))
 
     async def _help(self, call: CommandCall) -> str:
         language, helps = call.language, (command.help for command in self.by_name.values())

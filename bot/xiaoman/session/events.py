@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from xiaoman.senses.readings import Sensed
+from xiaoman.session.replies import Answer
 from xiaoman_harness.events import Ending
 from xiaoman_harness.models.downloads import Progress
+from xiaoman_harness.models.embedder import Embedder
 from xiaoman_memory.inbox import Received
 
 
@@ -15,6 +17,19 @@ class Heard:
     """Someone said something to her, or gave a command. It is stored and not yet answered."""
 
     message: Received
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The answer of a turn or a command is stored."""
+
+    messages: list[Received]
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class EmbedderLoaded:
+    embedder: Embedder
 
 
 @dataclass(frozen=True)
@@ -30,7 +45,7 @@ class StartedOver:
     session: str
 
 
-ServiceEvent = Heard | TurnEnded | StartedOver | Progress | Sensed
+ServiceEvent = Heard | Answered | EmbedderLoaded | TurnEnded | StartedOver | Progress | Sensed
 
 
 class Events:

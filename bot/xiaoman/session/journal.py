@@ -9,6 +9,7 @@ from xiaoman.channels.terminal import LOCAL
 from xiaoman.feature import Parts, Turn
 from xiaoman.permissions.request import whole_request
 from xiaoman.session import parking
+from xiaoman.session.events import Answered
 from xiaoman.session.presence import Presence
 from xiaoman.session.replies import Answer
 from xiaoman.session.wording import buttons_for
@@ -59,6 +60,7 @@ class TurnJournal:
 
         await self.parts.database.write(store)
         self.parts.replies.release(turn.messages, answer, rows)
+        self.parts.events.publish(Answered(turn.messages, answer))
 
     def _listeners(self) -> list[Received]:
         """A task that is approved from elsewhere still reports to the chat that asked for it."""

@@ -24,17 +24,19 @@ class Fetched:
 
 
 async def fetch(channel: Channel, attachment: Attachment, folder: Path, clock: Clock) -> Fetched:
-    kind, name = attachment.kind, safe_name(attachment.name)
-    if kind is not MediaKind.IMAGE:
-        folder /= OWNERS_FILES
+    kind = attachment.kind
     try:
         data = await download(channel, attachment, clock)
-        stored = await asyncio.to_thread(store, folder, name, data)
+        return await asyncio.to_thread(keep, kind, attachment.name, data, folder)
     except (ChannelError, OSError) as error:
         reason = getattr(error, "strerror", None) or str(error) or "it took too long"
         return Fetched(f"[They sent a {kind} that could not be fetched: {reason}]")
+
+
+def keep(kind: MediaKind, name: str, data: bytes, folder: Path) -> Fetched:
     if kind is MediaKind.IMAGE:
-        return Fetched("", image=stored)
+        return Fetched("", image=store(folder, name, data))
+    name, stored = safe_name(name), store(folder / OWNERS_FILES, name, data)
     where = f"In Work mode, its path is attachment:{stored}"
     return Fetched(f"[They sent the file {name}, {len(data):,} bytes. {where}]")
 

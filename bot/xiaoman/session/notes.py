@@ -30,7 +30,7 @@ async def user_message(
     stop: asyncio.Event,
 ) -> UserMessage:
     link, extras = links.get(message.channel), message.extras
-    lines, images = list(notes), list(extras.get("images", ()))
+    lines, images = [*notes, *extras.get("notes", ())], list(extras.get("images", ()))
     if link and "quote" in extras:
         lines.append(await _quoted(parts, link, message))
     for fields in extras.get("attachments", ())[:MOST_ATTACHMENTS]:
@@ -63,7 +63,7 @@ async def _fetch(
 def _heading(parts: Parts, link: Link | None, message: Received) -> str:
     moment = datetime.fromtimestamp(message.at, parts.settings.timezone)
     when = f"{WEEKDAYS[moment.weekday()]} {moment:%Y-%m-%d %H:%M}"
-    where = link.title if link else message.channel
+    where = message.extras.get("via") or (link.title if link else message.channel)
     if group_of(message.session):
         return f"[{when}, {where} group, from {_speaker(message)}]"
     return f"[{when}, {where}]"

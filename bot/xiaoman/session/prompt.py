@@ -42,6 +42,8 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
     )
     for adjust in (f.adjust for f in features if f.adjust and turn.session == OWNER):
         setup = await adjust(turn, setup)
+    for express in (f.express for f in features if f.express and turn.messages[0].id):
+        setup = await express(turn, setup)  # not while warming up, which is no turn
     return setup
 
 

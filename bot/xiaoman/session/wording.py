@@ -34,7 +34,7 @@ def answer_to(turn: Turn, model: str, home: Home, ending: Ending) -> Answer:
         asks: Literal["approval", "question"] = (
             "approval" if ending.question.approval else "question"
         )
-        question = _asked(ending.question, language, home)
+        question = asked(ending.question, language, home)
         return Answer(ending.status, ending.text + closing, question, asks=asks)
     if ending.repeating:
         addendum = say(language, "turn.repeating")
@@ -66,7 +66,7 @@ def said_yes(text: str) -> bool | None:
     return True if YES.fullmatch(text) else False if NO.fullmatch(text) else None
 
 
-def _asked(question: Question, language: Language, home: Home) -> str:
+def asked(question: Question, language: Language, home: Home) -> str:
     if question.approval:
         return request_text(question.approval, language, home)
     if question.about:

@@ -9,6 +9,7 @@ from xiaoman.app import Service
 from xiaoman.web.completions import complete, list_models
 from xiaoman.web.guard import guard, refusal
 from xiaoman.web.local_chat import local_chat
+from xiaoman.web.pet.line import pet_line
 
 if TYPE_CHECKING:
     from xiaoman_adapters.onebot import OneBot
@@ -23,6 +24,7 @@ def application(service: Service, token: str) -> web.Application:
     app.router.add_get(HEALTH, _health)
     app.router.add_get(ONEBOT, partial(_onebot, service))
     app.router.add_get("/api/chat", partial(local_chat, service))
+    app.router.add_get("/api/pet", partial(pet_line, service))
     app.router.add_get("/api/channels", partial(_channels, service))
     app.router.add_post("/api/outbox", partial(_look_at_outbox, service))
     app.router.add_get("/v1/models", list_models)

@@ -47,8 +47,9 @@ class Chain:
 
         errors: dict[int, ModelError] = {}
         for place in self._order():
+            onlooker = request.glimpse() if request.glimpse else None
             try:
-                reply = await self._models[place].respond(request, show if on_text else None)
+                reply = await self._models[place].respond(request, show if on_text else onlooker)
             except ModelError as error:
                 self._note(place, error)
                 if shown or error.fault is Fault.BUDGET:

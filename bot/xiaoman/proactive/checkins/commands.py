@@ -20,7 +20,7 @@ EXPLAINED = 3
 
 
 async def accept(parts: Parts, call: CommandCall) -> str:
-    last = await parts.database.read(_last_open, call.message.at)
+    last = await parts.database.read(last_open, call.message.at)
     if last is None or last.proposal is None:
         raise UserError(say(call.language, "checkins.no_proposal"))
     task = task_of(last, last.proposal, call.language)
@@ -29,7 +29,7 @@ async def accept(parts: Parts, call: CommandCall) -> str:
 
 
 async def dismiss(parts: Parts, call: CommandCall) -> str:
-    last = await parts.database.read(_last_open, call.message.at)
+    last = await parts.database.read(last_open, call.message.at)
     if last is None:
         raise UserError(say(call.language, "checkins.nothing_to_dismiss"))
     await parts.database.write(ledger.learn, last, Outcome.DISMISSED, call.message.at)
@@ -58,7 +58,7 @@ def _explained(parts: Parts, call: CommandCall, check_in: CheckIn) -> str:
     )
 
 
-def _last_open(db: Connection, now: float) -> CheckIn | None:
+def last_open(db: Connection, now: float) -> CheckIn | None:
     last = ledger.last_sent(db, now)
     is_open = last and now - last.at < OPEN_SECONDS and last.outcome != Outcome.DISMISSED
     return last if is_open else None
