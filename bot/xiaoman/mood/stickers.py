@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 FOLDER = "stickers"
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 LARGEST_BYTES = 5 * 2**20
-NEAR_ENOUGH = 0.7  # the cosine of a phrase and a clause of her reply
-CLAUSE = re.compile(r"[^,.!?;:~。、…\n]*\w[^,.!?;:~。、…\n]*")
+NEAR_ENOUGH = 0.75  # the cosine of a phrase and a clause of her reply
+CLAUSE = re.compile(r"\w[^,.!?;:~。、…\n]*")
+SHORTEST_CLAUSE_BYTES = 6  # "well" and 来 are near almost any short phrase
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class Chooser:
         )
 
     def _nearest(self, stickers: Sequence[Sticker], text: str) -> list[Sticker]:
-        if not (self.embedder and stickers and (clauses := CLAUSE.findall(text))):
+        clauses = [c for c in CLAUSE.findall(text) if len(c.encode()) >= SHORTEST_CLAUSE_BYTES]
+        if not (self.embedder and stickers and clauses):
             return []
         phrases = {phrase for sticker in stickers for phrase in sticker.phrases}
         if new := sorted(phrases - self._vectors.keys()):
