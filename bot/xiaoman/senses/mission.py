@@ -88,7 +88,7 @@ class Mission:
             if not held_before:
                 await ask("open_app", name=step.target)
             return
-        element = (await self.windows.view(step.window)).one(step.target)
+        element = (await self.windows.view(step.window)).one(step.target, step.do == "type")
         if held_before and (step.do == "click" or element.value != step.text):
             raise ToolFailure("its check holds already, so it could not tell if the step worked")
         if step.do == "click":

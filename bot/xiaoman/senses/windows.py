@@ -62,8 +62,9 @@ class View:
         # A field and its label share a name.
         return [x for x in named if x.role != "label"] or named
 
-    def one(self, words: str) -> Element:
+    def one(self, words: str, to_type_in: bool) -> Element:
         found = self.called(words)
+        found = [x for x in found if to_type_in and "editable" in x.states] or found
         if len(found) != 1:
             choice = f"; choose from {', '.join(x.label for x in found)}" if found else ""
             raise ToolFailure(f"{len(found)} elements are called {quoted(words)}{choice}")

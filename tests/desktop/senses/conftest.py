@@ -1,14 +1,6 @@
 import pytest
 
 from support.session import ELSEWHERE, GuestBook, desktop_session
-from xiaoman.senses import feature as senses
-
-
-@pytest.fixture
-def her(her):
-    if senses.build not in her.features:
-        her.features.append(senses.build)
-    return her
 
 
 @pytest.fixture(scope="session")

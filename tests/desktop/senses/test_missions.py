@@ -1,18 +1,21 @@
-"""The whole way: a model's call, the owner's approval, the line, AT-SPI and a real Qt window."""
+"""The whole way: a model's call, the owner's approval, the line, AT-SPI and real windows."""
 
 import asyncio
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from support.clock import FakeClock
 from support.session import attached
 from support.vendor import Says
 from support.waiting import eventually
+from xiaoman_desktop.senses.system import system
 from xiaoman_harness.messages import FOREIGN
 
 BOOK = "Guest book"
@@ -80,6 +83,40 @@ async def test_a_mission_opens_a_real_window_fills_it_in_and_closes_it(her, vend
     assert "All 6 steps are done and checked" in last_result(vendor)
     assert book.signatures == ["小满 Ada,True,hunter2-pin"]
     assert not [name for name in book.started_with if name.startswith("XIAOMAN_")]
+
+
+@pytest.fixture
+async def mousepad(desk, tmp_path, monkeypatch):
+    if not shutil.which("mousepad"):
+        pytest.skip("needs mousepad")
+    for name, value in {
+        "XDG_DATA_DIRS": "/usr/share",
+        "HOME": tmp_path,
+        "LC_ALL": "C.UTF-8",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    yield
+    for child in psutil.Process().children():
+        if child.name() == "mousepad":
+            child.kill()
+    await eventually(lambda: not system().front().title)
+
+
+async def test_a_mission_saves_a_note_through_a_gtk_editors_dialog(her, vendor, mousepad, tmp_path):
+    note, editor, dialog = tmp_path / "note.txt", "Untitled", "Save As"
+    steps = [
+        step("open", "Mousepad", window=editor),
+        step("type", "text", "买牛奶", window=editor, shows="买牛奶"),
+        step("click", "File", window=editor, element="Save As"),
+        step("click", "Save As", window=editor, at=dialog),
+        step("type", "Name", str(note), window=dialog, element="Name", shows=note.name),
+        step("click", "Save", window=dialog, at=note.name),
+    ]
+    await her.start()
+    async with attached(her, hands=True):
+        assert "All 6 steps are done" in await result_of(her, vendor, mission(*steps))
+    await eventually(lambda: note.exists() and note.read_text(encoding="utf-8") == "买牛奶")
 
 
 async def test_an_unmet_check_pauses_the_mission_until_the_owner_says_go_on(her, vendor, opened):

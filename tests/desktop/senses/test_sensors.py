@@ -150,7 +150,7 @@ def test_work_is_news_once_it_has_lain_uncommitted_for_a_day(tmp_path):
     "saved",
     [
         "src/shop.py:3:7: error: no name x\n",
-        "\ufeffsrc/shop.py:40: error: no name x\r\n",
+        "\ufeffsrc/shop.py:40:\u00a0error: no name x\r\n",
         "Checking...\n\nsrc/a.py:1:1: Warning: unused\nC:\\My code\\shop.py(3,7): error: no name x",
         "\x1b[96msrc/shop.py\x1b[0m:3:7 - error: no name x  \nFound 1 error.",
     ],

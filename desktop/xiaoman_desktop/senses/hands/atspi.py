@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from jeepney import DBusAddress, DBusErrorResponse, Properties, new_method_call
+from jeepney import DBusAddress, Properties, new_method_call
 from jeepney.bus_messages import message_bus
 from jeepney.io.blocking import open_dbus_connection
-from jeepney.wrappers import unwrap_msg
 
+from xiaoman_desktop.senses.hands.dbus import ask, send_aside
 from xiaoman_desktop.senses.hands.launchers import Launchers
-from xiaoman_desktop.senses.hands.tree import LONGEST_VALUE, Gone, Look, Silent, Window
+from xiaoman_desktop.senses.hands.tree import LONGEST_VALUE, Gone, Look, Window
 from xiaoman_desktop.senses.reading import Unable
 
-SECONDS_TO_ANSWER, SECONDS_TO_START = 3, 15
+SECONDS_TO_START = 15
 LAUNCHER = DBusAddress("/org/a11y/bus", "org.a11y.Bus", "org.a11y.Bus")
-ROOT = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
+REGISTRY, ROOT = "org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root"
 
 # From the enumerations AtspiStateType, AtspiRole and AtspiRelationType.
 CHECKED, EDITABLE, PRESSED, SELECTED, SENSITIVE, SHOWING = 4, 7, 20, 23, 24, 25
@@ -31,17 +31,17 @@ class Bus:
             with open_dbus_connection("SESSION") as session:
                 # Qt and browsers show their trees only once this is set.
                 status = Properties(LAUNCHER.with_interface("org.a11y.Status"))
-                _ask(session, status.set("IsEnabled", "b", True), SECONDS_TO_START)
-                [address] = _ask(session, new_method_call(LAUNCHER, "GetAddress"), SECONDS_TO_START)
+                ask(session, status.set("IsEnabled", "b", True), SECONDS_TO_START)
+                [address] = ask(session, new_method_call(LAUNCHER, "GetAddress"), SECONDS_TO_START)
             self._connection = open_dbus_connection(address)
         except (KeyError, OSError, Gone):
             raise Unable("no_atspi") from None
         self._launchers = Launchers()
 
     def windows(self) -> Iterator[Window]:
-        for app in Accessible(self._connection, *ROOT).children():
+        for app in Accessible(self._connection, REGISTRY, ROOT).children():
             with contextlib.suppress(Gone):
-                [process] = _ask(self._connection, message_bus.GetConnectionUnixProcessID(app.peer))
+                [process] = ask(self._connection, message_bus.GetConnectionUnixProcessID(app.peer))
                 name = app.get("Accessible", "Name")
                 yield from (Window(node, name, process) for node in app.children())
 
@@ -90,7 +90,7 @@ class Accessible:
 
     def press(self) -> bool:
         if self._is("Action") and self.get("Action", "NActions"):
-            return bool(self.call("Action.DoAction", "i", 0))
+            return self._act()
         parent = Accessible(self.connection, *self.get("Accessible", "Parent"))
         if parent._is("Selection"):  # a tab or a row
             index = self.call("Accessible.GetIndexInParent")
@@ -103,11 +103,20 @@ class Accessible:
     def call(self, member: str, signature: str | None = None, *arguments: object) -> Any:
         interface, method = member.split(".")
         message = new_method_call(self._as(interface), method, signature, arguments)
-        return _ask(self.connection, message)[0]
+        return ask(self.connection, message)[0]
 
     def get(self, interface: str, name: str) -> Any:
-        [(_signature, value)] = _ask(self.connection, Properties(self._as(interface)).get(name))
+        [(_signature, value)] = ask(self.connection, Properties(self._as(interface)).get(name))
         return value
+
+    def _act(self) -> bool:
+        """GTK 3 runs a dialog inside the call that opened it, and until that closes it reads
+        nothing more from the same connection. So the call gets a connection of its own."""
+        message, address = new_method_call(self._as("Action"), "DoAction", "i", (0,)), ""
+        with contextlib.suppress(Gone):
+            app = Accessible(self.connection, self.peer, ROOT)
+            address = app.call("Application.GetApplicationBusAddress")
+        return send_aside(address, message) or bool(ask(self.connection, message)[0])
 
     def _label(self) -> str:
         for relation, targets in self.call("Accessible.GetRelationSet"):
@@ -120,12 +129,3 @@ class Accessible:
 
     def _as(self, interface: str) -> Any:
         return DBusAddress(self.path, self.peer, f"org.a11y.atspi.{interface}")
-
-
-def _ask(connection: Any, message: Any, seconds: float = SECONDS_TO_ANSWER) -> Any:
-    try:
-        return unwrap_msg(connection.send_and_get_reply(message, timeout=seconds))
-    except TimeoutError:
-        raise Silent from None
-    except DBusErrorResponse:
-        raise Gone from None

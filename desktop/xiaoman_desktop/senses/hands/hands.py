@@ -104,7 +104,7 @@ class Hands:
         return {
             "id": number,
             "role": "password" if look.is_password else look.role,
-            "name": look.name[:LONGEST_VALUE],
+            "name": look.name.strip()[:LONGEST_VALUE],
             "value": "" if look.is_password else node.value(),
             "states": look.states,
         }

@@ -20,11 +20,11 @@ def errors(choices: Choices) -> Reading:
     if not choices.diagnostics_file:
         raise Unable("needs_setting", "senses.diagnostics_file")
     for line in _fresh_text(Path(choices.diagnostics_file).expanduser()).splitlines():
-        found = LINE.match(COLOUR.sub("", line[:LONGEST_LINE]).strip())
-        if found and not MINOR.match(text := found["text"].strip()):
+        found = LINE.match(" ".join(COLOUR.sub("", line[:LONGEST_LINE]).split()))
+        if found and not MINOR.match(found["text"]):
             # Without its line's number, which moves as they type.
             name = PureWindowsPath(found["path"]).name
-            news = f"For half an hour their editor has shown this error in {name}: {text}"
+            news = f"For half an hour their editor has shown this error in {name}: {found['text']}"
             return Reading(news=news, after=timedelta(minutes=30))
     return Reading()
 
