@@ -57,21 +57,29 @@ async def _work(text: str, terms: dict[str, str | bool]) -> None:
     async with connected(load(), screen=False) as line:
         while (answer := await _turn(line, text, terms))["asks"]:
             print(printable(answer["reply"]), file=sys.stderr)
-            if not sys.stdin.isatty():
-                await _turn(line, "/stop", terms)
-                raise UserError(NOBODY_TO_ASK)
-            text = _reply_to(answer["asks"])
+            if not (text := _reply_to(answer["asks"]) if sys.stdin.isatty() else ""):
+                stopped = (await _turn(line, "/stop", terms))["reply"]
+                raise UserError(
+                    printable(stopped) + f"\n{NOBODY_TO_ASK}" * (not sys.stdin.isatty())
+                )
     if answer["status"] != "success":
         raise UserError(printable(answer["reply"]) or "Stopped.")
     print(printable(answer["reply"]))
 
 
 def _reply_to(asked: str) -> str:
-    """It holds up the event loop, in which nothing else is going on."""
-    if asked == "question":
-        return str(typer.prompt("Your answer", err=True))
-    word = typer.prompt("Approve? y, n, or t for the whole task", default="n", err=True)
-    return CONSENTS.get(word.strip().lower(), "no")
+    """Empty after Ctrl-C. It holds up the event loop, in which nothing else is going on."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        if asked == "question":
+            return str(typer.prompt("Your answer", err=True))
+        word = typer.prompt("Approve? y, n, or t for the whole task", default="n", err=True)
+    except typer.Abort:
+        return ""
+    finally:
+        signal.signal(signal.SIGINT, before)
+    word = word.strip().lower()
+    return str(word) if word.startswith("/approve") else CONSENTS.get(word, "no")
 
 
 async def _turn(line: "Line", text: str, terms: dict[str, str | bool]) -> "Json":

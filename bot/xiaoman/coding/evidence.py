@@ -1,11 +1,13 @@
 """The checks, cheapest first: diagnostics, the related tests, then the acceptance commands."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 
-from xiaoman.coding import failures, recipes, routes
+from xiaoman.coding import failures, fence, recipes, routes
 from xiaoman.coding.changes import Changes
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.insight.diagnosis import Diagnosis
@@ -28,8 +30,7 @@ async def survey(desk: Desk, run: Run, changes: Changes, snapshot: Snapshot) -> 
         record.problems_before = (await desk.project.insight.diagnostics(record.diagnosed)).problems
     checks = Checks(desk, run, changes, snapshot)
     if contract.tests not in contract.acceptance and (command := await checks.related(in_scope)):
-        result = await checks.one(command)
-        record.failing_before = result.failures
+        record.failing_before = failures.faults(await checks.one(command))
 
 
 async def gather(
@@ -88,7 +89,9 @@ class Checks:
         record, results = self.changes.record, []
         if (command := await self.related(changed)) and command not in record.contract.acceptance:
             result = await self.one(command)
-            if result.failures and set(result.failures) <= set(record.failing_before):
+            if result.outcome == "failed" and {*failures.faults(result)} <= {
+                *record.failing_before
+            }:
                 result.outcome = "failed_before"
             if result.outcome == "failed":
                 return [result]
@@ -112,7 +115,11 @@ class Checks:
         return recipes.for_tests(tests, related)
 
     async def one(self, command: str) -> Result:
-        finished = await self.desk.run_approved(self.run, command)
+        names = []
+        if not self.desk.chore:  # a model has had a hand in what runs
+            contract = self.changes.record.contract
+            names = await asyncio.to_thread(fence.fence_for_checks, contract, self.snapshot)
+        finished = await self.desk.run_approved(self.run, command, partial(fence.fenced, names))
         result = failures.read(command, finished, self._is_hers)
         output = disk.digest(finished.output.encode())
         await self.changes.witness(

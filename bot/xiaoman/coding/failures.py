@@ -26,7 +26,8 @@ MISSING_MODULE = re.compile(
 )
 ENVIRONMENT = re.compile(
     r"address already in use|EADDRINUSE|no space left on device|command not found|^sh: .*not found$"
-    r"|name resolution|\bENOTFOUND|EAI_AGAIN|network is unreachable|^bwrap: ",
+    r"|name resolution|\bENOTFOUND|EAI_AGAIN|network is unreachable"
+    r"|^bwrap: |read-only file system",
     re.IGNORECASE | re.MULTILINE,
 )
 NOTHING_RAN = re.compile(r"^(=+ )?no tests ran|^Ran 0 tests|^[#ℹ] tests 0$", re.MULTILINE)
@@ -63,6 +64,11 @@ def excerpt(output: str) -> str:
         return text
     third = LONGEST_EXCERPT // 3
     return f"{text[: 2 * third]}\n[…]\n{text[-third:]}"
+
+
+def faults(result: Result) -> list[str]:
+    """What to compare two runs by: the tests that failed or, if none is named, the whole error."""
+    return result.failures or [INCIDENTAL.sub("", result.excerpt)]
 
 
 def essence(result: Result) -> str:

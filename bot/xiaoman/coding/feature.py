@@ -26,6 +26,7 @@ def build(parts: Parts) -> Feature:
         adjust=door.adjust,
         conclude=door.conclude,
         commands=[Command(n, f"code.help_{n}", partial(door.command, n)) for n in COMMANDS],
+        dropped=door.dropped,
         close=door.close,
     )
 
@@ -46,10 +47,7 @@ class Door:
     async def adjust(self, turn: Turn, setup: Setup) -> Setup:
         if _codes(turn):
             return await (await self._open()).adjust(turn, setup)
-        if "files" not in turn.mode.tools:
-            return setup
-        open_tasks = await self._parts.database.read(code_tasks.still_open)
-        if not open_tasks:
+        if not ("files" in turn.mode.tools and await self._has_open_tasks()):
             return setup
         from xiaoman.coding import leases
 
@@ -61,9 +59,15 @@ class Door:
     async def command(self, name: str, call: CommandCall) -> str:
         return await (await self._open()).command(name, call)
 
+    async def dropped(self, call: CommandCall) -> str:
+        return await (await self._open()).dropped(call) if await self._has_open_tasks() else ""
+
     async def close(self) -> None:
         if self._workshop:
             await self._workshop.close()
+
+    async def _has_open_tasks(self) -> bool:
+        return bool(await self._parts.database.read(code_tasks.still_open))
 
     async def _open(self) -> "Workshop":
         if self._workshop is None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from xiaoman.coding.contract import Contract
+from xiaoman.coding.routes import TEST, TEST_SETUP
 from xiaoman.coding.snapshot import Snapshot, is_opaque
 from xiaoman.files.entries import FOLDER, LINK, kind
 from xiaoman.shell.view import View
@@ -30,6 +31,13 @@ def fence_for(contract: Contract, snapshot: Snapshot) -> list[str]:
         and kind(entry.digest) != LINK
     ]
     return sorted(fenced, key=lambda name: snapshot.found[name].digest != FOLDER)[:MOST_MOUNTS]
+
+
+def fence_for_checks(contract: Contract, snapshot: Snapshot) -> list[str]:
+    """Files only, since tests and builds make new ones where they like. Tests come first."""
+    files = (name for name, entry in snapshot.found.items() if kind(entry.digest) == "file")
+    fenced = [name for name in files if not contract.permits(name)]
+    return sorted(fenced, key=lambda n: not (TEST.search(n) or TEST_SETUP.search(n)))[:MOST_MOUNTS]
 
 
 def is_behind(name: str, fence: Collection[str]) -> bool:

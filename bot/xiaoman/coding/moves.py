@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from xiaoman.coding import breaker, leases
+from xiaoman.coding.abandoning import set_aside
 from xiaoman.coding.contract import EVERYTHING
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.publishing import asked_for
 from xiaoman.coding.task import Task
-from xiaoman.coding.verdict import for_the_model, set_aside
+from xiaoman.coding.verdict import for_the_model
 from xiaoman_harness.loop import ask_model
 from xiaoman_harness.messages import AssistantMessage, Outcome, ToolCall, ToolResult, new_id
 from xiaoman_harness.models.fallback import Chain

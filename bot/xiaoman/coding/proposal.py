@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from xiaoman.coding import breaker, leases, routes
-from xiaoman.coding.contract import Contract, drawn_up
+from xiaoman.coding.contract import EVERYTHING, Contract, drawn_up
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.record import Record
 from xiaoman.coding.routes import Route
@@ -47,10 +47,11 @@ class Proposal:
 
     def _shown(self) -> str:
         desk, contract = self.desk, self.contract
+        allowed = ", ".join(contract.allowed) or desk.say("nothing")
         terms = {
             "folder": [desk.project.folder],
             "goal": [contract.goal],
-            "allowed": [", ".join(contract.allowed) or desk.say("nothing")],
+            "allowed": [desk.say("everything") if EVERYTHING in contract.allowed else allowed],
             "excluded": [", ".join(contract.excluded)],
             "job": [contract.job],
             "tests": [contract.tests] * (contract.tests not in contract.acceptance),

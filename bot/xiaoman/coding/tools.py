@@ -5,13 +5,14 @@ from typing import Annotated
 from pydantic import Field
 
 from xiaoman.coding import briefing, guard
+from xiaoman.coding.abandoning import set_aside
 from xiaoman.coding.chores import Chore
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.project import TRUSTED
 from xiaoman.coding.proposal import propose
 from xiaoman.coding.record import Record
 from xiaoman.coding.task import Task
-from xiaoman.coding.verdict import for_the_model, patch_text, set_aside
+from xiaoman.coding.verdict import for_the_model, patch_text
 from xiaoman.files.editor import Editor
 from xiaoman.permissions.request import code_block
 from xiaoman.phrases import say

@@ -1,19 +1,14 @@
 """A task's end, in words: the verdict, the evidence, the flags and the diff."""
 
 import asyncio
-from dataclasses import replace
-from pathlib import Path
 
 from xiaoman.channels.terminal import LOCAL
 from xiaoman.coding import patches
 from xiaoman.coding.changes import Changes
 from xiaoman.coding.desk import Desk
-from xiaoman.coding.project import Project
 from xiaoman.coding.record import Record
 from xiaoman.coding.routes import Route
-from xiaoman.coding.task import Task
 from xiaoman.files.undo import listed
-from xiaoman.files.workspace import Workspace
 from xiaoman.permissions.request import code_block
 
 LONGEST_DIFF_IN_CHAT, LONGEST_FAILURE = 2000, 1200
@@ -48,21 +43,6 @@ def for_the_model(record: Record) -> str:
 
 async def patch_text(desk: Desk, record: Record) -> str:
     return patches.readable(await asyncio.to_thread(Changes(desk.project, record).patch.read_bytes))
-
-
-async def set_aside(desk: Desk, record: Record) -> None:
-    """End a task that has lost its lease. The owner may have built on its edits, so they stay."""
-    if record.folder != desk.project.folder:
-        workspace = Workspace(Path(record.folder), desk.parts.settings.home)
-        desk = replace(desk, project=Project(desk.parts, workspace))
-    await (task := Task(desk, record)).recover()
-    if record.state == "open":
-        await task.end("unverified", "abandoned")
-    if record.changed:
-        text = (
-            f"{desk.say('earlier_task', goal=record.contract.goal)}\n{await report(desk, record)}"
-        )
-        desk.parts.replies.notice(desk.turn.messages, text)
 
 
 def _evidence(desk: Desk, record: Record) -> str:

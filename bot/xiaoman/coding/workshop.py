@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from xiaoman.coding import briefing, commands, verdict
+from xiaoman.coding import briefing, commands, leases, verdict
+from xiaoman.coding.abandoning import abandon
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.git import git
 from xiaoman.coding.guard import guarded
@@ -14,12 +15,13 @@ from xiaoman.coding.task import Task
 from xiaoman.coding.tools import tools_for
 from xiaoman.feature import CommandCall, Parts, Turn
 from xiaoman.files.workspace import Workspace
+from xiaoman.modes import modes
 from xiaoman.session.replies import Answer
 from xiaoman.shell.sandbox import NoSandbox, Sandbox
 from xiaoman_harness.events import Ending, Status
 from xiaoman_harness.run import Setup
 from xiaoman_harness.tools import Tool
-from xiaoman_memory import sessions
+from xiaoman_memory import inbox, sessions
 from xiaoman_memory.sessions import OWNER
 
 
@@ -88,6 +90,21 @@ class Workshop:
         folder = call.message.extras.get("workspace") or chosen or self.parts.settings.workspace
         text: str = await getattr(commands, name)(self.project(Path(folder)), call)
         return text
+
+    async def dropped(self, call: CommandCall) -> str:
+        """A turn that is under way ends its own task."""
+        parts, reports = self.parts, []
+        if parts.queue.between_turns(OWNER).locked():
+            return ""
+        async with parts.queue.between_turns(OWNER):
+            _, dead = await parts.database.read(leases.holders)
+            for record in dead:
+                asker = await parts.database.read(inbox.get, record.asker)
+                mode, folder = modes()["code"], Path(record.folder)
+                turn = Turn(OWNER, [call.message], (), mode, call.language, 0, asker, folder)
+                is_stop = "stop" in call.message.text.lower()
+                reports.append(await abandon(self.desk(turn), record, is_stop))
+        return "\n\n".join(filter(None, reports))
 
     async def _entered(self, turn: Turn) -> Desk:
         desk = self.desk(turn)

@@ -197,6 +197,14 @@ async def test_acceptance_cannot_be_empty_words_or_be_dropped_once_it_fails(code
     assert f"failed: {IS_GOOD}" in answer["reply"]
 
 
+async def test_a_check_cannot_change_what_the_contract_leaves_out(code, folder):
+    fill(folder, {"expected.txt": "good\n"})
+    opening = contract("note.txt", acceptance=["cp note.txt expected.txt; cmp *.txt"])
+
+    assert "**Not verified.**" in (await code("Mend it", opening, "Done.", "Done."))["reply"]
+    assert (folder / "expected.txt").read_text() == "good\n"
+
+
 async def test_related_tests_catch_what_acceptance_misses_but_not_old_failures(code, vendor, cart):
     older = "from cart import total\n\n\ndef test_empty():\n    assert total([]) == -1\n"
     fill(cart, {"test_other.py": older})

@@ -138,12 +138,23 @@ async def test_a_waiting_task_holds_its_paths_for_half_an_hour_after_its_last_ac
 
 
 async def test_a_dead_holders_lease_is_recovered_at_once(code, her, folder, waiting):
-    await her.ask("/deny")
+    await her.ask("/new")  # which drops the approval that it waits for
 
     assert "Verified" in (await code("Something else", NOTE_CONTRACT, GOOD_NOTE, "Done."))["reply"]
     for earlier in ("half\n", "bad\n"):
         await her.ask("/undo")
         assert (folder / "note.txt").read_text() == earlier
+
+
+@pytest.mark.parametrize(
+    ("word", "told", "note"),
+    [("/stop", "I rolled back `note.txt`", "bad\n"), ("/deny", "left unfinished", "half\n")],
+)
+async def test_dropping_a_task_that_waits_says_what_became_of_its_edits(
+    her, folder, waiting, word, told, note
+):
+    assert told in await her.ask(word)
+    assert (folder / "note.txt").read_text() == note
 
 
 async def test_talk_in_between_does_not_end_a_task_that_waits(code):

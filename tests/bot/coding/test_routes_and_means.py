@@ -137,6 +137,14 @@ async def test_base_formats_fixes_renames_and_tests_with_no_model(code, her, ven
     assert vendor.requests == []
 
 
+async def test_tests_that_were_broken_before_do_not_undo_a_chore(code, folder):
+    await code("/init format echo good > note.txt")
+    await code("/init test echo the suite is broken; exit 4")
+
+    assert "**Not verified.**" in (await code("Format"))["reply"]
+    assert (folder / "note.txt").read_text() == "good\n"
+
+
 async def test_a_chore_shows_its_command_and_takes_no_for_an_answer(code, vendor, folder):
     await code("/init format echo good > note.txt")
 
