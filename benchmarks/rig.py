@@ -55,9 +55,8 @@ def main() -> None:
         if as_ratio:
             ratios = sorted(value / base for value, base in zip(values, bases, strict=True))
             ratio = f"{statistics.median(ratios):.2f}x ({ratios[0]:.2f} to {ratios[-1]:.2f})"
-        print(
-            f"| {scenario} | {field} | {statistics.median(values):g} | {base} | {ratio} | {target} |"
-        )
+        median = statistics.median(values)
+        print(f"| {scenario} | {field} | {median:g} | {base} | {ratio} | {target} |")
     print(
         "\nload, all runs:", {name: sum(run[name] for run in ours["load"]) for name in LOAD_FAULTS}
     )

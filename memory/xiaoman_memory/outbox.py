@@ -84,4 +84,4 @@ def troubles(db: Connection, since: float) -> dict[str, int]:
            WHERE state = 'pending' OR (state != 'sent' AND at >= ?) GROUP BY state""",
         (since,),
     )
-    return {"pending": 0, "unknown": 0, "failed": 0} | dict(rows.fetchall())  # type: ignore[arg-type]
+    return {"pending": 0, "unknown": 0, "failed": 0} | {state: count for state, count in rows}

@@ -11,7 +11,7 @@ def get(db: Connection, scope: str, name: str) -> str | None:
 
 def of_scope(db: Connection, scope: str) -> dict[str, str]:
     rows = db.execute("SELECT name, value FROM keyed_values WHERE scope = ?", (scope,))
-    return {name: value for name, value in rows}  # noqa: C416 (a cursor is no mapping)
+    return {name: value for name, value in rows}
 
 
 def put(db: Connection, scope: str, name: str, value: str) -> None:

@@ -26,7 +26,7 @@ class Entry:
 
 
 def stamps(db: Connection) -> dict[str, str]:
-    return dict(db.execute("SELECT path, stamp FROM vault_notes").fetchall())
+    return {path: stamp for path, stamp in db.execute("SELECT path, stamp FROM vault_notes")}
 
 
 def put(db: Connection, entries: Iterable[Entry]) -> None:
