@@ -1,4 +1,7 @@
-"""Voice notes, decoded. Platforms misname their files, so only the bytes tell the format."""
+"""Voice notes, decoded and encoded. Samples are mono and 16 bits wide. All of this blocks.
+
+Platforms misname their files, so only the bytes tell the format.
+"""
 
 import io
 import wave
@@ -9,6 +12,14 @@ MAX_MINUTES = 10
 
 # Named, because some of FFmpeg's formats are playlists that would open other files and URLs.
 CONTAINERS = "aac,amr,flac,matroska,mov,mp3,ogg,wav"
+
+ENCODERS = {  # by suffix: container, codec, sample rate
+    "ogg": ("ogg", "libopus", 16_000),  # Feishu takes no other rate
+    "opus": ("ogg", "libopus", 24_000),
+    "mp3": ("mp3", "libmp3lame", 24_000),
+    "flac": ("flac", "flac", 24_000),
+}
+SUFFIXES = ("wav", *ENCODERS, "silk")
 
 SILK_HEADER = b"#!SILK_V3"
 SILK_RATE = 24_000
@@ -24,27 +35,49 @@ class AudioTooLong(UndecodableAudio):
         super().__init__(f"the recording is longer than {MAX_MINUTES} minutes")
 
 
-def to_wav(data: bytes) -> bytes:
-    """Mono, 16 bits, 16 kHz. This blocks: run it in a thread."""
+def decode(data: bytes, rate: int = SAMPLE_RATE) -> bytes:
     standard = data.removeprefix(b"\x02")  # Tencent's one addition to SILK
     if standard.startswith(SILK_HEADER):
-        data = _wav(_decode_silk(standard), SILK_RATE)
-    samples = _decode(data)
+        data = wav(_decode_silk(standard), SILK_RATE)
+    samples = _decode(data, rate)
     if not samples:
         raise UndecodableAudio("the recording is empty")
-    return _wav(samples, SAMPLE_RATE)
+    return samples
 
 
-def _decode(data: bytes) -> bytes:
+def encode(samples: bytes, rate: int, suffix: str) -> bytes:
+    """A file of one of the `SUFFIXES`."""
+    if suffix == "wav":
+        return wav(samples, rate)
+    file = io.BytesIO()
+    if suffix == "silk":
+        import pysilk  # type: ignore[import-untyped]
+
+        pysilk.encode(io.BytesIO(decode(wav(samples, rate), SILK_RATE)), file, SILK_RATE, SILK_RATE)
+        return file.getvalue()
+    import av
+
+    container_name, codec, coded_rate = ENCODERS[suffix]
+    frame = av.AudioFrame(format="s16", layout="mono", samples=len(samples) // SAMPLE_BYTES)
+    frame.planes[0].update(samples)
+    frame.sample_rate, frame.pts = rate, 0
+    with av.open(file, "w", format=container_name) as container:
+        stream = container.add_stream(codec, rate=coded_rate, layout="mono")
+        assert isinstance(stream, av.AudioStream)
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()
+
+
+def _decode(data: bytes, rate: int) -> bytes:
     import av
 
     samples = bytearray()
-    resampler = av.AudioResampler(format="s16", layout="mono", rate=SAMPLE_RATE)
+    resampler = av.AudioResampler(format="s16", layout="mono", rate=rate)
 
     def add(frame: av.AudioFrame | None) -> None:
         for resampled in resampler.resample(frame):
             samples.extend(bytes(resampled.planes[0])[: resampled.samples * SAMPLE_BYTES])
-        if len(samples) > MAX_MINUTES * 60 * SAMPLE_RATE * SAMPLE_BYTES:
+        if len(samples) > MAX_MINUTES * 60 * rate * SAMPLE_BYTES:
             raise AudioTooLong
 
     try:
@@ -67,7 +100,7 @@ def _decode(data: bytes) -> bytes:
 
 
 def _decode_silk(data: bytes) -> bytes:
-    import pysilk  # type: ignore[import-untyped]
+    import pysilk
 
     samples = io.BytesIO()
     try:
@@ -88,7 +121,7 @@ def _whole_packets(data: bytes) -> bytes:
     raise AudioTooLong
 
 
-def _wav(samples: bytes, rate: int) -> bytes:
+def wav(samples: bytes, rate: int) -> bytes:
     file = io.BytesIO()
     with wave.open(file, "wb") as writer:
         writer.setnchannels(1)

@@ -13,6 +13,13 @@ class MediaKind(StrEnum):
     FILE = "file"
 
 
+class Codec(StrEnum):
+    """Of a voice note. Each value is its file's suffix."""
+
+    OPUS = "ogg"
+    SILK = "silk"
+
+
 @dataclass(frozen=True)
 class Attachment:
     """Named, not yet fetched: a stranger's file is never downloaded, and no ack waits for one."""
@@ -77,6 +84,8 @@ class Outgoing:
     """One of the parts that the channel's `render` gave."""
     file: Path | None = None
     """Sent in place of text: as a picture if it is one."""
+    voice_seconds: float | None = None
+    """The file is a voice note of this length, in the channel's `voice_codec`."""
     buttons: tuple[Button, ...] = ()
     draft: str | None = None
     """The key of the draft, if any is still shown, that this message replaces."""
@@ -134,6 +143,8 @@ class Capabilities:
     """None where a reply cannot be shown as it grows."""
     seconds_between_typing: float | None = None
     """None where there is no typing indicator."""
+    voice_codec: Codec | None = None
+    """None where a bot cannot send voice notes."""
 
 
 class Store(Protocol):

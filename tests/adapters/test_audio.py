@@ -1,5 +1,5 @@
 import io
-import wave
+from functools import partial
 
 import av
 import numpy as np
@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xiaoman_adapters.audio import AudioTooLong, UndecodableAudio, to_wav
+from xiaoman_adapters.audio import SUFFIXES, AudioTooLong, UndecodableAudio, decode, encode
 
 PITCH = 440
 
@@ -38,10 +38,8 @@ def amr(seconds):
     return b"#!AMR\n" + frame_at_12_kbit * 50 * seconds
 
 
-def samples_of(wav):
-    with wave.open(io.BytesIO(wav)) as reader:
-        assert reader.getparams()[:3] == (1, 2, 16_000)
-        return np.frombuffer(reader.readframes(reader.getnframes()), "<i2")
+def samples_of(data):
+    return np.frombuffer(data, "<i2")
 
 
 NOTES = {
@@ -53,12 +51,12 @@ NOTES = {
     "a phone's memo": lambda: recording("mp4", "aac"),
     "MP3": lambda: recording("mp3", "libmp3lame"),
     "stereo WAV": lambda: recording("wav", "pcm_s16le", "stereo"),
-}
+} | {f"her own {s}": partial(encode, tone(24_000).tobytes(), 24_000, s) for s in SUFFIXES}
 
 
 @pytest.mark.parametrize("source", NOTES)
 def test_a_voice_note_keeps_its_length_and_pitch(source):
-    samples = samples_of(to_wav(NOTES[source]()))
+    samples = samples_of(decode(NOTES[source]()))
 
     loudest = np.abs(np.fft.rfft(samples)).argmax() * 16_000 / len(samples)
     assert len(samples) == pytest.approx(16_000, rel=0.06)
@@ -66,7 +64,7 @@ def test_a_voice_note_keeps_its_length_and_pitch(source):
 
 
 def test_amr_is_known_by_its_bytes():
-    assert len(samples_of(to_wav(amr(seconds=2)))) == 32_000
+    assert len(samples_of(decode(amr(seconds=2)))) == 32_000
 
 
 @pytest.mark.parametrize(
@@ -81,21 +79,21 @@ def test_amr_is_known_by_its_bytes():
 )
 def test_what_is_no_recording_is_refused_with_its_cause(data, cause):
     with pytest.raises(UndecodableAudio, match=cause):
-        to_wav(data)
+        decode(data)
 
 
 def test_a_playlist_does_not_open_the_files_that_it_names(tmp_path):
     (tmp_path / "private.wav").write_bytes(recording("wav", "pcm_s16le"))
 
     with pytest.raises(UndecodableAudio):
-        to_wav(b"ffconcat version 1.0\nfile private.wav\n")
+        decode(b"ffconcat version 1.0\nfile private.wav\n")
 
 
 def test_more_than_ten_minutes_is_refused():
     silk = tencent_silk()
     for note in (amr(seconds=601), silk + silk[10:] * 620):
         with pytest.raises(AudioTooLong, match="10 minutes"):
-            to_wav(note)
+            decode(note)
 
 
 @pytest.mark.parametrize("source", NOTES)
@@ -105,9 +103,9 @@ def test_an_interrupted_download_gives_sound_or_a_clear_error(source):
     @given(st.integers(0, len(note)))
     def check(length):
         try:
-            wav = to_wav(note[:length])
+            samples = decode(note[:length])
         except UndecodableAudio:
             return
-        assert len(samples_of(wav)) > 0
+        assert len(samples_of(samples)) > 0
 
     check()

@@ -15,6 +15,7 @@ from support.qq import QQ, Lagrange
 from support.telegram import FakeTelegram
 from support.waiting import eventually
 from support.wechat import FakeWeChat
+from xiaoman_adapters.audio import decode, encode
 from xiaoman_adapters.channel import (
     ChannelError,
     MediaKind,
@@ -273,6 +274,18 @@ async def test_she_sends_a_file(peer, bot, chat, tmp_path, name):
     (tmp_path / name).write_bytes(data)
     await bot.channel.send(Outgoing("key", chat, file=tmp_path / name))
     assert [(seen.chat, seen.file) for seen in peer.sent] == [(peer.owner, data)]
+
+
+@pytest.mark.parametrize("peer", sorted(PEERS.keys() - {"wechat"}), indirect=True)
+async def test_she_sends_a_voice_note_in_the_channels_codec(peer, bot, chat, tmp_path):
+    codec = bot.channel.capabilities.voice_codec
+    (file := tmp_path / f"voice.{codec}").write_bytes(
+        encode(b"\0\x10\0\xf0" * 12_000, 24_000, codec)
+    )
+    await bot.channel.send(Outgoing("key", chat, file=file, voice_seconds=1))
+    [seen] = peer.sent
+    assert seen.is_voice
+    assert len(decode(seen.file)) == pytest.approx(32_000, rel=0.05)
 
 
 async def test_a_file_that_is_gone_is_undeliverable(bot, chat, tmp_path):

@@ -13,7 +13,7 @@ from aiohttp import web
 from support.feishu_cards import Card, CardKit, Refusal, success
 from support.feishu_socket import LongConnection
 from support.loopback import as_read, hang_up, serve
-from support.peer import Peer, Said, Seen
+from support.peer import Peer, Said, Seen, opus_rate
 from support.waiting import eventually
 from xiaoman_adapters.channel import MediaKind
 
@@ -53,6 +53,7 @@ class FakeFeishu(Peer):
         self.answers_look_ups.set()
         self.file_names = {}
         self._files = {}
+        self._voices = set()
         self._uuids = {}
         self._sent_at = defaultdict(list)
         self._ids = itertools.count(1)
@@ -259,6 +260,10 @@ class FakeFeishu(Peer):
         if kind == "post":
             rows = content["zh_cn"]["content"]
             seen.text = self._read("\n".join(node["text"] for row in rows for node in row))
+        elif kind == "audio":
+            if content["file_key"] not in self._voices:
+                raise Refusal(230055, "The type of file upload does not match the type of message")
+            seen.file, seen.is_voice = self._files["file", content["file_key"]], True
         else:
             seen.file = self._files[kind, content[f"{kind}_key"]]
         self.sent.append(seen)
@@ -322,11 +327,14 @@ class FakeFeishu(Peer):
         kind, form = request.match_info["kind"], await request.post()
         with form[kind].file as file:
             data = file.read()
-        if form[f"{kind}_type"] not in ("message", "stream") or not data:
+        if form[f"{kind}_type"] not in ("message", "stream", "opus") or not data:
             raise Refusal(234001, "Invalid request param")
         if len(data) > MAX_UPLOAD_BYTES[kind]:
             raise Refusal(234006, "The file size exceed the max value")
-        return success(**{f"{kind}_key": self._keep(kind, data, form.get("file_name", ""))})
+        key = self._keep(kind, data, form.get("file_name", ""))
+        if form[f"{kind}_type"] == "opus" and opus_rate(data) == 16_000 and int(form["duration"]):
+            self._voices.add(key)
+        return success(**{f"{kind}_key": key})
 
     def _keep(self, kind, data, name=""):
         key = f"{kind}_v3_{secrets.token_hex(8)}"

@@ -19,6 +19,15 @@ class Seen:
     file: bytes | None = None
     buttons: tuple[str, ...] = ()
     """Their labels."""
+    is_voice: bool = False
+    """The file is shown as a voice note."""
+
+
+def opus_rate(data):
+    """The sample rate that mono Ogg Opus was made from, or None for anything else."""
+    head = data[28:47]
+    is_mono_opus = data.startswith(b"OggS") and head.startswith(b"OpusHead") and head[9] == 1
+    return int.from_bytes(head[12:16], "little") if is_mono_opus else None
 
 
 @dataclass(frozen=True)

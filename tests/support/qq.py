@@ -270,10 +270,13 @@ class QQ(Peer):
         text = "".join(part["data"]["text"] for part in message if part["type"] == "text")
         if len(text) > 4500:
             raise Refusal(self.failure, "消息过长")
-        images = [part["data"]["file"] for part in message if part["type"] == "image"]
-        image = base64.b64decode(images[0].removeprefix("base64://")) if images else None
+        files = [part["data"]["file"] for part in message if part["type"] in ("image", "record")]
+        file = base64.b64decode(files[0].removeprefix("base64://")) if files else None
+        is_voice = message[0]["type"] == "record"
+        if is_voice and not file.startswith((b"\x02#!SILK_V3", b"#!AMR", b"RIFF")):
+            raise Refusal(self.failure, "语音转换失败")
         message_id = self._record(SELF_ID, chat, in_group, message)["message_id"]
-        self.sent.append(Seen(chat, text, str(message_id), image))
+        self.sent.append(Seen(chat, text, str(message_id), file, is_voice=is_voice))
         if self._lose_answer:
             self._lose_answer = False
             raise self._unconfirmed()

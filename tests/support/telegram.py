@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from support.peer import Peer, Said, Seen
+from support.peer import Peer, Said, Seen, opus_rate
 from support.waiting import eventually
 from xiaoman_adapters.channel import MediaKind
 
@@ -20,7 +20,7 @@ BOT = {"id": 7000000001, "is_bot": True, "first_name": "Xiaoman", "username": "X
 TAGS = {"a", "b", "blockquote", "code", "i", "pre", "s", "u"}
 GROUP_SENDS_PER_MINUTE = 20
 SENDS_PER_SECOND = 30
-POSTS = ("sendMessage", "editMessageText", "sendPhoto", "sendDocument")
+POSTS = ("sendMessage", "editMessageText", "sendPhoto", "sendDocument", "sendVoice")
 
 
 class Refusal(Exception):
@@ -233,9 +233,10 @@ class FakeTelegram(Peer):
         if any(not 0 < len(key["callback_data"].encode()) <= 64 for key in keys):
             raise Refusal(400, "Bad Request: BUTTON_DATA_INVALID")
         seen.buttons = tuple(key["text"] for key in keys)
-        if attached := params.get("photo") or params.get("document"):
+        if attached := params.get("photo") or params.get("document") or params.get("voice"):
             with params[attached.removeprefix("attach://")].file as file:
                 seen.file = file.read()
+            seen.is_voice = method == "sendVoice" and bool(opus_rate(seen.file))  # else a document
         else:
             seen.text = shown_text(params.get("text", ""), params.get("parse_mode"))
         if method == "editMessageText":

@@ -10,6 +10,7 @@ from xiaoman_adapters.channel import (
     Capabilities,
     Channel,
     ChannelError,
+    Codec,
     Incoming,
     Listener,
     NeedsOwner,
@@ -46,6 +47,7 @@ class Feishu(Channel):
         max_bubbles=3,
         has_buttons=True,
         seconds_between_drafts=1,
+        voice_codec=Codec.OPUS,
     )
 
     def __init__(
@@ -130,13 +132,16 @@ class Feishu(Channel):
     async def _content(self, message: Outgoing) -> tuple[str, dict[str, Any]]:
         if message.file:
             with repeatable():
-                return await self._upload(message.file)
+                return await self._upload(message.file, message.voice_seconds)
         if message.buttons:
             return "interactive", finished_card(message)
         return "post", rich_text(message.text)
 
-    async def _upload(self, path: Path) -> tuple[str, dict[str, Any]]:
+    async def _upload(self, path: Path, voice_seconds: float | None) -> tuple[str, dict[str, Any]]:
         file = await read_upload(path, MAX_FILE_BYTES)
+        if voice_seconds:
+            uploaded = await self._api.call(requests.upload_voice(file.data, voice_seconds))
+            return "audio", {"file_key": uploaded["file_key"]}
         if file.is_picture and len(file.data) <= MAX_IMAGE_BYTES:
             with suppress(Undeliverable):  # too many pixels: it can still go as a file
                 uploaded = await self._api.call(requests.upload_image(file.data))

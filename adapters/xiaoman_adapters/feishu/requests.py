@@ -56,7 +56,16 @@ def upload_image(data: bytes) -> BaseRequest:
 
 
 def upload_file(name: str, data: bytes) -> BaseRequest:
-    body = im.CreateFileRequestBody({"file_type": "stream", "file_name": name})
+    return _upload(data, {"file_type": "stream", "file_name": name})
+
+
+def upload_voice(data: bytes, seconds: float) -> BaseRequest:
+    duration = str(round(seconds * 1000))
+    return _upload(data, {"file_type": "opus", "file_name": "voice.opus", "duration": duration})
+
+
+def _upload(data: bytes, fields: dict[str, Any]) -> BaseRequest:
+    body = im.CreateFileRequestBody(fields)
     request = im.CreateFileRequest.builder().request_body(body).build()
     request.files = {"file": data}
     return request

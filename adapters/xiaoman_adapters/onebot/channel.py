@@ -13,6 +13,7 @@ from xiaoman_adapters.channel import (
     Capabilities,
     Channel,
     ChannelError,
+    Codec,
     Listener,
     NeedsOwner,
     Outgoing,
@@ -36,7 +37,7 @@ LOGGED_OUT = "QQ is logged out: log in again in NapCat or Lagrange"
 
 
 class OneBot(Channel):
-    capabilities = Capabilities(max_bubbles=3, seconds_between_typing=5)
+    capabilities = Capabilities(max_bubbles=3, seconds_between_typing=5, voice_codec=Codec.SILK)
 
     def __init__(self, store: Store, *, token: str, url: str | None = None) -> None:
         self._token = token

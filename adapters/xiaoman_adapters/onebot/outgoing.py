@@ -39,7 +39,9 @@ class Sending:
         if message.maybe_sent_at is not None:
             receipt = await self._find(link, message, message.maybe_sent_at)
         if not receipt and message.file:
-            receipt = await _send_file(link, message.chat, message.file)
+            receipt = await _send_file(
+                link, message.chat, message.file, bool(message.voice_seconds)
+            )
         # As a segment, never as a string: a string is searched for CQ codes.
         receipt = receipt or await _send(link, message.chat, "text", {"text": message.text})
         self._confirmed.append(receipt.message_id)
@@ -100,12 +102,12 @@ async def _send(link: Link, chat: str, kind: str, data: Json, extra_seconds: flo
     return Receipt(str(answer.get("message_id") or ""))
 
 
-async def _send_file(link: Link, chat: str, file: Path) -> Receipt:
+async def _send_file(link: Link, chat: str, file: Path, is_voice: bool) -> Receipt:
     upload = await read_upload(file, LARGEST_FILE)
     seconds = len(upload.data) / SLOWEST_BYTES_PER_SECOND
     source = "base64://" + (await asyncio.to_thread(base64.b64encode, upload.data)).decode()
-    if upload.is_picture:
-        return await _send(link, chat, "image", {"file": source}, seconds)
+    if is_voice or upload.is_picture:
+        return await _send(link, chat, "record" if is_voice else "image", {"file": source}, seconds)
     if "lagrange" in await _peer_name(link):  # which uploads only from its own disk
         source = str(file)
     action = "upload_group_file" if is_group(chat) else "upload_private_file"

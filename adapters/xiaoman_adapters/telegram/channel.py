@@ -11,6 +11,7 @@ from xiaoman_adapters.channel import (
     Capabilities,
     Channel,
     ChannelError,
+    Codec,
     Listener,
     NeedsOwner,
     OutcomeUnknown,
@@ -26,7 +27,7 @@ from xiaoman_adapters.telegram.api import Api, Forbidden, Moved, RawUpdates
 from xiaoman_adapters.telegram.chats import Chats, Place
 from xiaoman_adapters.telegram.drafts import Drafts
 from xiaoman_adapters.telegram.incoming import Reader, read_update
-from xiaoman_adapters.telegram.outgoing import post_file, post_text
+from xiaoman_adapters.telegram.outgoing import post_file, post_text, post_voice
 from xiaoman_adapters.transport import repeatable
 
 POLL_SECONDS = 50
@@ -39,6 +40,7 @@ class Telegram(Channel):
         has_buttons=True,
         seconds_between_drafts=1,
         seconds_between_typing=4.5,
+        voice_codec=Codec.OPUS,
     )
 
     def __init__(
@@ -120,6 +122,8 @@ class Telegram(Channel):
                 return await post_text(self._api, place, message.text, message.buttons, over)
         if message.maybe_sent_at is not None:
             raise OutcomeUnknown("Telegram cannot tell whether the message arrived")
+        if message.file and message.voice_seconds:
+            return await post_voice(self._api, place, message.file, message.voice_seconds)
         if message.file:
             return await post_file(self._api, place, message.file)
         return await post_text(self._api, place, message.text, message.buttons)

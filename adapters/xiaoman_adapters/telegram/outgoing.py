@@ -1,13 +1,14 @@
 """Puts one message into a chat."""
 
 import html
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from aiogram.methods import EditMessageText, SendDocument, SendMessage, SendPhoto
+from aiogram.methods import EditMessageText, SendDocument, SendMessage, SendPhoto, SendVoice
 from aiogram.types import (
     BufferedInputFile,
     InlineKeyboardButton,
@@ -64,6 +65,17 @@ async def post_file(api: Api, place: Place, path: Path) -> int:
         with suppress(Undeliverable):  # such as a long screenshot, which goes as a file
             return (await api.call(SendPhoto(photo=file, **where), FILE_SECONDS)).message_id
     return (await api.call(SendDocument(document=file, **where), FILE_SECONDS)).message_id
+
+
+async def post_voice(api: Api, place: Place, path: Path, seconds: float) -> int:
+    file = BufferedInputFile((await read_upload(path, LARGEST_FILE)).data, "voice.ogg")
+    voice = SendVoice(
+        chat_id=place.chat_id,
+        message_thread_id=place.topic,
+        voice=file,
+        duration=math.ceil(seconds),
+    )
+    return (await api.call(voice, FILE_SECONDS)).message_id
 
 
 def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
