@@ -55,6 +55,20 @@ async def test_the_best_model_is_fetched_once_and_later_starts_are_offline(hub):
     assert hub.asked == []
 
 
+async def test_a_ready_recogniser_and_a_named_voice_are_used_as_they_come(hub):
+    recogniser = dict.fromkeys(
+        ("model.bin", "config.json", "tokenizer.json", "vocabulary.txt"), b"1"
+    )
+    voices = [f"en/{name}.onnx{more}" for name in ("amy", "john") for more in ("", ".json")]
+    hub.repos[DEFAULTS[Job.RECOGNITION][0].repo] = recogniser
+    hub.repos["some/voices"] = dict.fromkeys(voices, b"1")
+
+    folder = (await fetch(Job.RECOGNITION, None, lambda _: None)).path
+    assert {file.name for file in folder.iterdir()} == recogniser.keys()
+    voice = (await fetch(Job.ENGLISH_VOICE, "some/voices:John", lambda _: None)).path
+    assert sorted(voice.parent.iterdir()) == [voice, voice.with_name("john.onnx.json")]
+
+
 @pytest.mark.parametrize(("what", "status"), [(FIRST, 401), ("a-Q4_K_M.gguf", 403)])
 async def test_a_refused_model_gives_way_to_the_next(hub, what, status):
     hub.statuses[what] = status

@@ -1,17 +1,19 @@
-"""A helper process that is given one order, answers in lines of JSON and dies with its parent.
+"""A helper process that is given orders, answers in lines of JSON and dies with its parent.
 
-The order travels over the child's standard input, where other users cannot read it. That pipe then
+Orders travel over the child's standard input, where other users cannot read them. That pipe
 stays open. Every system closes it when the parent ends, however it ends, and so the child knows.
 """
 
 import asyncio
 import json
 import os
+import queue
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Self
+from typing import NoReturn, Self
 
 from xiaoman_harness.messages import Json
 
@@ -64,6 +66,16 @@ class Child:
         line = await self._process.stdout.readline()
         return json.loads(line) if line.endswith(b"\n") else None
 
+    async def ask(self, order: Json, data: bytes) -> tuple[Json, bytes] | None:
+        """A further order and its answer, each with bytes. None when the child has ended."""
+        assert self._process.stdin
+        assert self._process.stdout
+        self._process.stdin.write(json.dumps(order | {"bytes": len(data)}).encode() + b"\n" + data)
+        with suppress(asyncio.IncompleteReadError):
+            if (answer := await self.read()) is not None:
+                return answer, await self._process.stdout.readexactly(answer.pop("bytes"))
+        return None
+
     async def last_words(self) -> str:
         """Why it ended, as far as it said."""
         await self._draining
@@ -96,19 +108,31 @@ class Parent:
     def __init__(self) -> None:
         # Private copies of both pipes: libraries print to stdout, and on Windows a pending read
         # of stdin blocks the loading of extension modules.
-        self._orders = os.fdopen(os.dup(0), "rb", buffering=0)
-        self._answers = os.fdopen(os.dup(1), "wb", buffering=0)
+        self._orders = os.fdopen(os.dup(0), "rb")
+        self._answers = os.fdopen(os.dup(1), "wb")
+        self._asked: queue.SimpleQueue[tuple[Json, bytes]] = queue.SimpleQueue()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self.order: Json = json.loads(self._orders.readline())
         threading.Thread(target=self._exit_when_alone, daemon=True).start()
 
     def tell(self, **answer: object) -> None:
+        self._write(json.dumps(answer).encode() + b"\n")
+
+    def serve(self, answer: Callable[[Json, bytes], tuple[Json, bytes]]) -> NoReturn:
+        """Answer each `Child.ask` in turn."""
+        while True:
+            fields, data = answer(*self._asked.get())
+            self._write(json.dumps(fields | {"bytes": len(data)}).encode() + b"\n" + data)
+
+    def _write(self, data: bytes) -> None:
         with suppress(OSError):  # the parent is gone, which the other thread is about to see
-            self._answers.write(json.dumps(answer).encode() + b"\n")
+            self._answers.write(data)
+            self._answers.flush()
 
     def _exit_when_alone(self) -> None:
         try:
-            self._orders.read()
+            for order in map(json.loads, self._orders):
+                self._asked.put((order, self._orders.read(order.pop("bytes"))))
         finally:
             os._exit(0)

@@ -25,7 +25,8 @@ def choose(names: Collection[str], patterns: Sequence[str]) -> list[str]:
 
 
 def _same_weights(name: str, first: str) -> bool:
-    return PART.sub("", name) == PART.sub("", first) or name in (f"{first}_data", f"{first}.data")
+    beside = (f"{first}_data", f"{first}.data", f"{first}.json")
+    return PART.sub("", name) == PART.sub("", first) or name in beside
 
 
 def require_room(folder: Path, size: int, purpose: str) -> None:

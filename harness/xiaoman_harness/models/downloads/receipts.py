@@ -20,7 +20,7 @@ EDITION = 1
 class LocalModel:
     name: str
     path: Path
-    """A GGUF file for chat; a folder with `model.onnx` and a tokenizer for embedding."""
+    """One file for chat (GGUF) and a voice (ONNX); a folder for embedding and recognition."""
 
 
 def cache_folder() -> Path:

@@ -9,6 +9,12 @@ from pathlib import Path
 class Job(StrEnum):
     CHAT = "chat"
     EMBEDDING = "embedding"
+    RECOGNITION = "recognition"
+    ENGLISH_VOICE = "English voice"
+    CHINESE_VOICE = "Chinese voice"
+
+
+VOICES = (Job.ENGLISH_VOICE, Job.CHINESE_VOICE)
 
 
 class DownloadError(Exception):
@@ -34,10 +40,14 @@ WEIGHTS = {
         "onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "model_quantized.onnx",
         "onnx/model.onnx", "model.onnx", SAFETENSORS,
     ),
+    Job.RECOGNITION: ("model.bin", SAFETENSORS),
+    Job.ENGLISH_VOICE: ("*.onnx",),
+    Job.CHINESE_VOICE: ("*.onnx",),
 }  # fmt: skip
 COMPANIONS = (
     "config.json", "tokenizer.json", "tokenizer_config.json", "sentencepiece.bpe.model",
-    "1_Pooling/config.json",
+    "1_Pooling/config.json", "generation_config.json", "preprocessor_config.json",
+    "vocabulary.txt", "vocabulary.json",
 )  # fmt: skip
 """What weights other than GGUF need beside them."""
 
@@ -52,6 +62,12 @@ DEFAULTS = {
         Source(MULTILINGUAL, ("onnx/model_quint8_avx2.onnx",)),
         Source(MULTILINGUAL, (SAFETENSORS,)),
     ),
+    Job.RECOGNITION: (
+        Source("Systran/faster-whisper-base", ("model.bin",)),
+        Source("openai/whisper-base", (SAFETENSORS,)),
+    ),
+    Job.ENGLISH_VOICE: (Source("rhasspy/piper-voices", ("*/en_us-ljspeech-medium.onnx",)),),
+    Job.CHINESE_VOICE: (Source("rhasspy/piper-voices", ("*/zh_cn-huayan-medium.onnx",)),),
 }
 HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?<!\.gguf)(:(?P<tag>[\w.-]+))?", re.ASCII)
 
@@ -72,5 +88,6 @@ def hub_sources(job: Job, choice: str | None) -> tuple[Source, ...]:
             f"The {job} model {choice!r} is not a file or folder here, nor a hub name such as "
             "owner/model. Correct the setting, or remove it to use the default."
         )
-    weights = (f"*{name['tag'].lower()}*.gguf",) if name["tag"] else WEIGHTS[job]
+    suffix = "onnx" if job in VOICES else "gguf"
+    weights = (f"*{name['tag'].lower()}*.{suffix}",) if name["tag"] else WEIGHTS[job]
     return (Source(name["repo"], weights),)

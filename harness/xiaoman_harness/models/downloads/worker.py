@@ -14,6 +14,7 @@ from xiaoman_harness.models.downloads.files import require_room
 from xiaoman_harness.models.downloads.progress import OnCount, OnProgress, Progress
 from xiaoman_harness.models.downloads.receipts import LocalModel
 from xiaoman_harness.models.downloads.sources import (
+    VOICES,
     WEIGHTS,
     DownloadError,
     Job,
@@ -37,8 +38,11 @@ def prepare(job: Job, choice: str | None, report: OnProgress) -> LocalModel:
         name, folder, names = first_given(hub_sources(job, choice), report)
         version = f"{job} {folder / names[0]}"
 
-    if names[0].lower().endswith(".gguf"):
-        model, files = LocalModel(name, folder / names[0]), [folder / each for each in names]
+    files = [folder / each for each in names]
+    if names[0].lower().endswith(".gguf") or job in VOICES:
+        model = LocalModel(name, files[0])
+    elif names[0] == "model.bin":
+        model = LocalModel(name, folder)
     else:
         model, files = convert(job, name, folder, names, version, report)
     receipts.remember(key, model, files)
@@ -78,6 +82,8 @@ def convert(
     model = LocalModel(name, target / "model.gguf" if job is Job.CHAT else target)
     if job is Job.CHAT:
         from xiaoman_harness.models.downloads.to_gguf import write
+    elif job is Job.RECOGNITION:
+        from xiaoman_harness.models.downloads.to_ctranslate import write
     else:
         from xiaoman_harness.models.downloads.to_onnx import write
 
