@@ -1,0 +1,1 @@
+"""Her ears and her voice: voice notes and calls."""

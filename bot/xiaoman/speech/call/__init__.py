@@ -1,0 +1,1 @@
+"""A call over one WebSocket. The frames are listed in docs/voice.md."""

@@ -1,0 +1,74 @@
+"""Speech in a running service: voice notes and the call share one pair of ears and one mouth."""
+
+import asyncio
+from collections.abc import Mapping
+from functools import partial
+
+from aiohttp import web
+
+from xiaoman.background import Background
+from xiaoman.feature import Parts, Turn
+from xiaoman.speech.call.call import Call
+from xiaoman.speech.call.line import Line
+from xiaoman.speech.engine import SpeechError
+from xiaoman.speech.organs import Organs
+from xiaoman.speech.voice_notes import VoiceNotes
+from xiaoman_harness.events import Ending
+from xiaoman_memory.errors import StorageError
+
+LARGEST_FRAME = 2**20
+PING_SECONDS = 20
+SECONDS_TO_WIND_UP = 1
+
+
+class Desk:
+    def __init__(self, parts: Parts, turns: Mapping[str, Turn]) -> None:
+        """`turns` are those under way, by session."""
+        self._parts, self._turns = parts, turns
+        self._organs = Organs(parts.settings, parts.clock, parts.events.publish)
+        self._background = Background(parts.clock)
+        self._call: Call | None = None
+        self._winding_up: set[asyncio.Task[None]] = set()
+        self.notes = VoiceNotes(parts, self._organs)
+
+    def turn_ended(self, turn: Turn, ending: Ending) -> None:
+        if any("voice_codec" in message.extras for message in turn.messages):
+            self._background.start(partial(self.notes.answer, turn, ending.text))
+
+    async def take_call(self, request: web.Request) -> web.StreamResponse:
+        socket = web.WebSocketResponse(
+            max_msg_size=LARGEST_FRAME, heartbeat=PING_SECONDS, compress=False
+        )
+        await socket.prepare(request)
+        try:
+            if self._call:
+                raise SpeechError("She is already on a call. Hang that one up first.")
+            await self._hold(Line(socket))
+        except (SpeechError, StorageError) as error:
+            if not socket.closed:
+                await socket.send_json({"type": "error", "text": str(error)})
+        await socket.close()
+        return socket
+
+    async def close(self) -> None:
+        if self._call:
+            self._hang_up(self._call)
+        if self._winding_up:
+            for late in (await asyncio.wait(self._winding_up, timeout=SECONDS_TO_WIND_UP))[1]:
+                late.cancel()
+        await self._background.close()
+        await self._organs.aclose()
+
+    async def _hold(self, line: Line) -> None:
+        self._call = call = Call(self._parts, self._organs, line, self._turns)
+        try:
+            await call.hold()
+        finally:
+            self._hang_up(call)
+
+    def _hang_up(self, call: Call) -> None:
+        """In a task of its own, since the request's is cancelled when its client leaves."""
+        if self._call is call:
+            self._call, task = None, asyncio.create_task(call.hang_up())
+            self._winding_up.add(task)
+            task.add_done_callback(self._winding_up.discard)

@@ -1,0 +1,61 @@
+"""What an engine is. A plugin's entry point takes its section of the settings and returns one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from xiaoman.errors import UserError
+from xiaoman.phrases import Language
+
+HEARD_RATE, SPOKEN_RATE = 16_000, 24_000
+SAMPLE_BYTES = 2
+"""All samples are mono, of 16 bits, little-endian."""
+
+EXTRA = ("faster_whisper", "opencc", "edge_tts", "espeakng_loader")
+
+
+class SpeechError(UserError):
+    """Hearing or speaking failed. Its text names the cause, and holds no secret."""
+
+
+class ExtraMissing(SpeechError):
+    def __init__(self) -> None:
+        super().__init__(
+            'Speech needs the voice extra: `uv sync --extra voice`, or `pip install ".[voice]"`.'
+        )
+
+
+class Engine:
+    async def warm(self, language: Language) -> None:
+        """A call begins: load what would delay its first words."""
+
+    async def close(self) -> None:
+        """Release models and connections."""
+
+
+class Recogniser(Engine):
+    async def recognise(self, wav: bytes, language: Language | None) -> str:
+        """The words in at most 30 seconds of speech, given as a WAV file of 16 kHz."""
+        raise NotImplementedError
+
+
+class Voice(Engine):
+    async def speak(self, text: str, language: Language) -> bytes:
+        """A few plain sentences as a file of WAV, MP3, Ogg or FLAC."""
+        raise NotImplementedError
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, EXTRA)):
+        raise ExtraMissing
+
+
+@contextmanager
+def contained(engine: str) -> Iterator[None]:
+    """A plugin may raise anything. Only the kind is told, since the text may hold a key."""
+    try:
+        yield
+    except SpeechError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise SpeechError(f"The speech engine {engine} failed ({type(error).__name__}).") from error

@@ -1,0 +1,59 @@
+"""How speech joins the service. All the rest is imported at the first voice note or call."""
+
+import asyncio
+import importlib
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+
+from xiaoman.feature import Feature, Parts, Turn
+from xiaoman.session.events import ServiceEvent, TurnEnded
+from xiaoman_adapters.channel import Channel
+from xiaoman_memory.inbox import Received
+
+if TYPE_CHECKING:
+    from xiaoman.speech.desk import Desk
+
+NOTES = {  # by a message's `spoken`
+    "note": "[From a voice note; some words may be misheard.]",
+    "call": "[On a voice call; some words may be misheard. Answer briefly, in spoken sentences.]",
+}
+
+
+def build(parts: Parts) -> Feature:
+    speech = Speech(parts)
+    parts.events.listen(speech.see)
+    routes = [web.get("/api/call", speech.call)]
+    return Feature(note=speech.note, hear=speech.hear, routes=routes, close=speech.close)
+
+
+class Speech:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._turns: dict[str, Turn] = {}
+        self._desk: Desk | None = None
+
+    async def note(self, turn: Turn) -> str:
+        self._turns[turn.session] = turn
+        return NOTES.get(turn.messages[-1].extras.get("spoken", ""), "")
+
+    def see(self, event: ServiceEvent) -> None:
+        if isinstance(event, TurnEnded):
+            turn = self._turns.pop(event.session, None)
+            if turn and self._desk:
+                self._desk.turn_ended(turn, event.ending)
+
+    async def hear(self, message: Received, channel: Channel | None) -> None:
+        await (await self._open()).notes.hear(message, channel)
+
+    async def call(self, request: web.Request) -> web.StreamResponse:
+        return await (await self._open()).take_call(request)
+
+    async def close(self) -> None:
+        if self._desk:
+            await self._desk.close()
+
+    async def _open(self) -> "Desk":
+        module = await asyncio.to_thread(importlib.import_module, "xiaoman.speech.desk")
+        self._desk = self._desk or module.Desk(self._parts, self._turns)
+        return self._desk

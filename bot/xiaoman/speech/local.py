@@ -1,0 +1,64 @@
+"""The engines that run on this machine."""
+
+import logging
+from functools import partial
+
+from xiaoman.phrases import Language
+from xiaoman.speech.engine import Recogniser, Voice
+from xiaoman.speech.helper import Helper
+from xiaoman.speech.settings import HearingSettings, VoiceSettings
+from xiaoman_harness.clock import Clock
+from xiaoman_harness.messages import Json
+from xiaoman_harness.models.downloads import DownloadError, Job, OnProgress, Progress, fetch
+
+log = logging.getLogger(__name__)
+
+
+async def _model(job: Job, choice: str | None, on_progress: OnProgress) -> Json:
+    model = await fetch(job, choice, on_progress)
+    on_progress(Progress(model.name, "ready"))
+    return {"path": str(model.path)}
+
+
+class LocalRecogniser(Recogniser):
+    def __init__(self, settings: HearingSettings, clock: Clock, on_progress: OnProgress) -> None:
+        model = partial(_model, Job.RECOGNITION, settings.model, on_progress)
+        self._helper = Helper("whisper", clock, model)
+
+    async def recognise(self, wav: bytes, language: Language | None) -> str:
+        return str((await self._helper.ask(wav, language=language))[0]["text"])
+
+    async def warm(self, language: Language) -> None:
+        await self._helper.ask()
+
+    async def close(self) -> None:
+        await self._helper.close()
+
+
+class LocalVoice(Voice):
+    def __init__(self, settings: VoiceSettings, clock: Clock, on_progress: OnProgress) -> None:
+        self._settings, self._on_progress = settings, on_progress
+        english = partial(_model, Job.ENGLISH_VOICE, settings.local_en, on_progress)
+        self._helpers = {
+            "en": Helper("piper", clock, english),
+            "zh": Helper("piper", clock, self._chinese),
+        }
+
+    async def speak(self, text: str, language: Language) -> bytes:
+        return (await self._helpers[language].ask(text=text))[1]
+
+    async def warm(self, language: Language) -> None:
+        await self.speak("1", language)
+
+    async def close(self) -> None:
+        for helper in self._helpers.values():
+            await helper.close()
+
+    async def _chinese(self) -> Json:
+        try:
+            return await _model(Job.CHINESE_VOICE, self._settings.local_zh, self._on_progress)
+        except DownloadError as error:
+            if error.transient or self._settings.local_zh:
+                raise
+            log.warning("Chinese is read by eSpeak NG, which is hard to follow. %s", error)
+            return {"path": None}

@@ -1,0 +1,130 @@
+"""A voice note becomes text before its turn. Her answer goes as text first, and then as voice."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from xiaoman.channels.outbound import Speech
+from xiaoman.feature import Parts, Turn
+from xiaoman.language import spoken_in
+from xiaoman.phrases import Language, say
+from xiaoman.session import media
+from xiaoman.session.notes import MOST_ATTACHMENTS
+from xiaoman.speech.engine import HEARD_RATE, SAMPLE_BYTES, SPOKEN_RATE, ExtraMissing, SpeechError
+from xiaoman.speech.mouth import BYTES_PER_SECOND
+from xiaoman.speech.organs import Organs
+from xiaoman.speech.sound import Undecodable
+from xiaoman_adapters.channel import Attachment, Channel, ChannelError, MediaKind
+from xiaoman_harness.messages import new_id
+from xiaoman_memory import inbox, outbox
+from xiaoman_memory.database import Connection
+from xiaoman_memory.inbox import Received
+from xiaoman_memory.outbox import Queued
+from xiaoman_memory.sessions import OWNER
+
+log = logging.getLogger(__name__)
+
+GUEST_MINUTES = 2
+LONGEST_ANSWER_SECONDS = 60  # QQ's limit; the text has the rest
+FOLDER, SECONDS_KEPT = "spoken", 3600
+
+
+class TooLong(SpeechError):
+    """For a guest, who may not keep the machine busy."""
+
+
+@dataclass(frozen=True)
+class VoiceNotes:
+    parts: Parts
+    organs: Organs
+
+    async def hear(self, message: Received, channel: Channel | None) -> None:
+        attachments = message.extras["attachments"]
+        notes = [Attachment(**each) for each in attachments if each["kind"] == MediaKind.VOICE]
+        others = [each for each in attachments if each["kind"] != MediaKind.VOICE]
+        heard, trouble = [], None
+        try:
+            # The platform's own transcripts are in the text already.
+            for note in (note for note in notes[:MOST_ATTACHMENTS] if not note.transcript):
+                heard.append(await self._words(message, channel, note))
+        except (SpeechError, ChannelError, OSError) as error:
+            trouble = error
+
+        extras = message.extras | {"attachments": others, "spoken": "note"}
+        if self.parts.settings.voice.notes and channel and channel.capabilities.voice_codec:
+            extras["voice_codec"] = channel.capabilities.voice_codec
+        text = "\n".join(filter(None, [message.text, *heard]))
+        state: inbox.State = "waiting" if text or others else "done"
+        rows = await self._apology(message, trouble) if trouble or not text else []
+        update = replace(message, text=text, extras=extras, state=state)
+        if await self.parts.database.write(_store, update, rows):
+            self.parts.announcer.send(rows)
+
+    async def answer(self, turn: Turn, markdown: str) -> None:
+        asked = next(each for each in reversed(turn.messages) if "voice_codec" in each.extras)
+        key, codec = new_id(), asked.extras["voice_codec"]
+        name = f"{FOLDER}/{key}.{codec}"
+        try:
+            samples = await self.organs.mouth.read(markdown, turn.language, LONGEST_ANSWER_SECONDS)
+            if not samples:
+                return
+            file = await self.organs.sound.encode(samples, SPOKEN_RATE, codec)
+            await asyncio.to_thread(_keep, self.parts.settings.home.media / name, file)
+        except (SpeechError, OSError) as error:
+            log.warning("A reply went as text only: %s", error)
+            return
+        extras = {"file": name, "voice_seconds": len(samples) / BYTES_PER_SECOND, "gap": 1}
+        now = self.parts.clock.now().timestamp()
+        rows = [Queued(key, asked.channel, asked.chat, "", now, extras)]
+        await self.parts.database.write(outbox.add, rows)
+        self.parts.announcer.send(rows)
+
+    async def _words(self, message: Received, channel: Channel | None, note: Attachment) -> str:
+        if channel is None:
+            raise SpeechError(f"The channel {message.channel} is off.")
+        file = await media.download(channel, replace(note, kind=MediaKind.VOICE), self.parts.clock)
+        samples = await self.organs.sound.decode(file, HEARD_RATE)
+        minutes = len(samples) / (60 * HEARD_RATE * SAMPLE_BYTES)
+        if message.session != OWNER and minutes > GUEST_MINUTES:
+            raise TooLong
+        return await self.organs.ears.words_in(samples)
+
+    async def _apology(self, message: Received, trouble: Exception | None) -> list[Queued]:
+        parts = self.parts
+        language = await spoken_in(parts.database, parts.settings, message.session, message.text)
+        text = _worded(trouble, language, message.session == OWNER)
+        return await parts.replies.rows([message], Speech(text))
+
+
+def _worded(trouble: Exception | None, language: Language, to_owner: bool) -> str:
+    match trouble:
+        case None:
+            return say(language, "speech.no_words")
+        case Undecodable():
+            return say(language, "speech.undecodable", detail=trouble)
+        case TooLong():
+            return say(language, "speech.too_long", minutes=GUEST_MINUTES)
+        case _ if not to_owner:
+            return say(language, "speech.guest_cannot_hear")
+        case ExtraMissing():
+            return say(language, "speech.needs_extra")
+    return say(language, "speech.cannot_hear", detail=str(trouble) or "it took too long")
+
+
+def _store(db: Connection, message: Received, apology: list[Queued]) -> bool:
+    """Not if it was recalled or stopped meanwhile."""
+    if still_waits := inbox.get(db, message.id).state == "waiting":
+        inbox.update(db, message)
+        outbox.add(db, apology)
+    return still_waits
+
+
+def _keep(path: Path, file: bytes) -> None:
+    """Only for as long as its sending may take: a recording cannot be made to forget."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for earlier in path.parent.iterdir():
+        if earlier.stat().st_mtime < time.time() - SECONDS_KEPT:
+            earlier.unlink(missing_ok=True)
+    path.write_bytes(file)

@@ -1,0 +1,25 @@
+"""A reply is stored before it is spoken. If she is cut off, the rest must not count as said."""
+
+from itertools import takewhile
+
+from xiaoman_memory.database import Connection
+
+MARK = "[interrupted]"
+
+
+def cut_short(db: Connection, channel: str, key: str, whole: int, then: str) -> None:
+    """Of her texts in answer to an inbox row, `whole` were heard to the end, and `then` a part."""
+    rows = db.execute(
+        """WITH asked AS (
+               SELECT messages.id, session
+               FROM inbox JOIN messages USING (session, channel, at, text)
+               WHERE channel = :channel AND key = :key AND role = 'user' AND messages.state = 'live'
+               ORDER BY messages.id DESC LIMIT 1)
+           SELECT messages.id, role, channel, text FROM asked JOIN messages USING (session)
+           WHERE messages.id > asked.id AND role != 'tool' ORDER BY messages.id""",
+        {"channel": channel, "key": key},
+    ).fetchall()
+    answer = takewhile(lambda row: row[1:3] == ("assistant", channel), rows)
+    for number in [number for number, _, _, text in answer if str(text).strip()][whole:]:
+        db.execute("UPDATE messages SET text = ? WHERE id = ?", (f"{then} {MARK}".strip(), number))
+        then = ""

@@ -1,0 +1,31 @@
+import contextlib
+
+import edge_tts.communicate
+import pytest
+
+from support.voices import FakeSpeech
+from xiaoman.settings import load_settings
+from xiaoman.speech.organs import Organs
+
+
+@pytest.fixture
+async def services(monkeypatch):
+    async with FakeSpeech() as fake:
+        address = fake.url.replace("http", "ws", 1)
+        monkeypatch.setattr(edge_tts.communicate, "WSS_URL", f"{address}/edge?TrustedClientToken=1")
+        yield fake
+
+
+@pytest.fixture
+async def organs(monkeypatch, clock, services):
+    """`organs(voice__engine="edge")` gives ears and a mouth with those settings."""
+    async with contextlib.AsyncExitStack() as stack:
+
+        def make(**settings):
+            for name, value in settings.items():
+                monkeypatch.setenv(f"XIAOMAN_{name.upper()}", value)
+            made = Organs(load_settings(), clock, lambda _: None)
+            stack.push_async_callback(made.aclose)
+            return made
+
+        yield make

@@ -1,0 +1,147 @@
+"""Calls with real recognition and a real local voice. The test says how much has been played."""
+
+import asyncio
+import contextlib
+
+import aiohttp
+import numpy as np
+import pytest
+
+from support.local_models import FIRST_USE_SECONDS
+from support.vendor import Hangs, Says
+from support.voices import STORY, THANKS, WEATHER, owner_says, words
+from support.waiting import eventually
+from xiaoman_harness.messages import AssistantMessage
+from xiaoman_memory import inbox, transcript
+from xiaoman_memory.sessions import OWNER
+
+pytestmark = pytest.mark.timeout(FIRST_USE_SECONDS)
+
+QUIET = bytes(32_000)
+TALE = "Of course, a little fox lived by the river. She never found the treasure."
+
+
+class Caller:
+    def __init__(self, socket):
+        self.socket, self.received, self.is_ready = socket, 0, False
+
+    async def say(self, samples):
+        await self.socket.send_bytes(samples + QUIET)
+
+    async def until(self, **wanted):
+        """The frames up to one with these fields. Sound counts as {"type": "sound"}."""
+        frames = []
+        while not (frames and frames[-1].items() >= wanted.items()):
+            message = await self.socket.receive(
+                timeout=FIRST_USE_SECONDS if not self.is_ready else 30
+            )
+            is_sound = message.type is aiohttp.WSMsgType.BINARY
+            self.received += len(message.data) // 2 if is_sound else 0
+            frames.append({"type": "sound"} if is_sound else message.json())
+        self.is_ready = True
+        return frames
+
+    async def play_all(self):
+        await self.socket.send_json({"type": "played", "samples": self.received})
+
+    async def hear_out(self):
+        while (await self.until())[0] != {"type": "state", "state": "listening"}:
+            await self.play_all()
+
+
+@contextlib.asynccontextmanager
+async def calling(her):
+    async with (
+        aiohttp.ClientSession(headers=her.door.headers) as http,
+        http.ws_connect(f"{her.door.url}/api/call") as socket,
+    ):
+        yield Caller(socket)
+
+
+async def her_texts(her):
+    messages = await her.parts.database.read(transcript.live, OWNER)
+    return [message.text for message in messages if isinstance(message, AssistantMessage)]
+
+
+def said_by_her(request):
+    return [each["content"] for each in request.messages if each["role"] == "assistant"]
+
+
+async def test_a_call_in_which_she_is_interrupted(her, vendor):
+    vendor.answers("Noted.", TALE, Hangs(after="It is sunny, and"), "…", "*叹气* You are welcome.")
+    await her.start()
+    await her.ask("My cat is called Biscuit.")
+    async with calling(her) as caller:
+        await caller.until(state="listening")
+        hiss = np.random.default_rng(0).normal(0, 1000, 80_000).astype("<i2")
+        await caller.say(hiss.tobytes())
+        await caller.say(owner_says(STORY))
+        assert {"tell", "story"} <= set(words((await caller.until(type="heard"))[-1]["text"]))
+        await caller.until(state="speaking")
+        await caller.play_all()  # the first clause, and no more
+        assert "Biscuit" in vendor.requests[1].text, "the call is part of the one conversation"
+
+        await caller.say(owner_says(WEATHER))
+        kinds = [frame["type"] for frame in await caller.until(type="heard")]
+        assert kinds.index("pause") < kinds.index("drop") < kinds.index("resume")
+        await caller.until(state="speaking")  # although the model has not finished
+        assert said_by_her(vendor.requests[2])[-1] == "Of course, [interrupted]"
+        assert "treasure" not in vendor.requests[2].text
+
+        await caller.play_all()
+        await caller.say(owner_says(THANKS))
+        await caller.until(type="heard")
+        assert {"type": "sound"} not in await caller.until(state="listening")
+        assert said_by_her(vendor.requests[3])[-1] == "It is sunny, [interrupted]"
+
+        await caller.say(owner_says(THANKS))
+        await caller.hear_out()
+        async with calling(her) as second:
+            assert "already on a call" in (await second.until(type="error"))[-1]["text"]
+        vendor.answers(TALE)
+        await caller.say(owner_says(STORY))
+        await caller.until(state="speaking")
+        await caller.play_all()
+
+    async def hanging_up_has_cut_it():
+        return (await her_texts(her))[-1] == "Of course, [interrupted]"
+
+    await eventually(hanging_up_has_cut_it)
+    assert (await her_texts(her))[-2] == "*叹气* You are welcome."
+
+
+async def test_a_cough_only_pauses_her_and_a_task_outlives_an_interruption(her, vendor, services):
+    may_go_on = asyncio.Event()
+
+    async def slowly(request):
+        await may_go_on.wait()
+        return (
+            Says(calls=[("calculate", {"expression": "2+2"})])
+            if len(vendor.requests) == 2
+            else "Four."
+        )
+
+    vendor.answers(Says("Let me see.", calls=[("calculate", {"expression": "1+1"})]))
+    vendor.script = slowly
+    endpoint = {"engine": "openai", "base_url": f"{services.url}/v1", "api_key": services.key}
+    await her.start(hearing__model="any", **{f"hearing__{k}": v for k, v in endpoint.items()})
+    await her.ask("/mode work")
+    async with calling(her) as caller:
+        await caller.until(state="listening")
+        await caller.say(owner_says(THANKS))
+        await caller.until(state="speaking")
+        await vendor.was_called(2)
+
+        services.transcript = ""
+        await caller.say(owner_says(THANKS))
+        assert [frame["type"] for frame in await caller.until(type="resume")] == ["pause", "resume"]
+
+        services.transcript = "And two more."
+        await caller.say(owner_says(THANKS))
+        await caller.until(type="heard")
+        await eventually(lambda: her.parts.database.read(lambda db: inbox.open_in(db, OWNER)[1:]))
+        may_go_on.set()
+        assert (await caller.until(type="answer"))[-1]["reply"] == "Four."
+        await caller.hear_out()
+    assert "while you were working" in vendor.requests[2].last_user_text
+    assert await her_texts(her) == ["[interrupted]", "", "Four."]

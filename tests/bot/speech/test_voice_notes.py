@@ -1,0 +1,89 @@
+import sys
+
+import pytest
+
+from support.local_models import FIRST_USE_SECONDS
+from support.peer import Media
+from support.voices import STORY, THANKS, owner_says, words
+from support.waiting import eventually
+from support.wechat import FakeWeChat
+from xiaoman_adapters.audio import decode, encode, wav
+from xiaoman_adapters.channel import MediaKind
+
+pytestmark = pytest.mark.timeout(FIRST_USE_SECONDS)
+
+SILENT_AMR = b"#!AMR\n" + (b"\x3c" + bytes(31)) * 250
+
+
+def note(data, name="a.amr"):
+    return Media(MediaKind.VOICE, data, name)
+
+
+def silk(line):
+    return note(encode(owner_says(line), 16_000, "silk"))
+
+
+def by_service(services):
+    endpoint = {"engine": "openai", "base_url": f"{services.url}/v1", "api_key": services.key}
+    endpoint["model"] = "any"
+    return {f"{side}__{k}": v for side in ("hearing", "voice") for k, v in endpoint.items()}
+
+
+async def test_a_voice_note_is_understood_and_answered_in_text_and_voice(her, qq, vendor):
+    vendor.answers("*thinks* Once there was a fox.", "Typed.")
+    await her.start(qq)
+    await qq.say("", media=silk(STORY))
+    await qq.replies(2)
+    text, voice = qq.sent
+    assert {"tell", "story"} <= set(words(vendor.requests[0].last_user_text))
+    assert "Once there was a fox." in text.text
+    assert voice.is_voice
+    assert 0.8 < len(decode(voice.file)) / 32_000 < 3
+
+    await qq.say("and in writing?")
+    await qq.replies(3)
+    await her.settled()
+    assert [seen.text for seen in qq.sent[2:]] == ["Typed."]
+
+
+async def test_notes_without_words_get_a_plain_reply_and_start_no_turn(her, qq, vendor):
+    await her.start(qq, qq__allow="*")
+    await qq.say("", media=note(SILENT_AMR, "a.wav"))
+    await qq.say("", media=note(b"not sound"))
+    silent, broken = await qq.replies(2)
+    assert "no words" in silent
+    assert "can't play that voice note: the recording is damaged" in broken
+
+    await qq.say("", user=qq.stranger, media=note(wav(bytes(32_000 * 130), 16_000)))
+    assert "over 2 minutes" in (await qq.replies(1, qq.stranger))[0]
+    await her.settled()
+    assert vendor.requests == []
+
+
+async def test_her_text_arrives_although_no_voice_works(her, qq, vendor, services, caplog):
+    vendor.answers("Morning!", "Still here.")
+    await her.start(
+        qq, **by_service(services) | {"voice__api_key": "wrong", "voice__local_en": "?"}
+    )
+    await qq.say("", media=silk(THANKS))
+    await eventually(lambda: "went as text only" in caplog.text)
+    await qq.say("hello?")
+    assert await qq.replies(2) == ["Morning!", "Still here."]
+
+
+async def test_wechat_has_no_voice_notes_for_bots_so_none_is_made(her, vendor, services):
+    async with FakeWeChat() as wechat:
+        await her.start(wechat, **by_service(services))
+        await wechat.say("", media=silk(THANKS))
+        assert await wechat.replies() == ["ok"]
+        await her.stop()
+    assert vendor.requests[0].last_user_text.endswith("Good morning.")
+    assert all("file" in each for each in services.requests)
+
+
+async def test_without_the_extra_she_says_how_to_install_it(her, qq, vendor, monkeypatch):
+    monkeypatch.setitem(sys.modules, "faster_whisper", None)
+    await her.start(qq)
+    await qq.say("", media=silk(THANKS))
+    assert "uv sync --extra voice" in (await qq.replies())[0]
+    assert vendor.requests == []
