@@ -1,0 +1,133 @@
+"""How soon she answers in a call, and how soon she falls silent when talked over.
+
+    uv run benchmarks/call.py
+
+A real `xiaoman serve` with its default recogniser, the local voice and an instant model is called
+by the real client, in real time. Only the room is simulated. Sound devices add their buffers.
+"""
+
+import asyncio
+import contextlib
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from support.room import Room
+from support.service import Process, free_port
+from support.vendor import FakeVendor
+from support.voices import LINES, owner_says
+from xiaoman_desktop.call import hold_call
+
+ROUNDS = 6
+ROOMS = {"headphones": 0, "speaker": 0.3}  # the share of her sound that reaches the microphone
+REPLY = "Of course, that reminds me of the little fox who lived by the river and loved the morning."
+STEP = 0.01
+
+
+class Stage:
+    """The room at the pace of the clock."""
+
+    def __init__(self, room):
+        self.room, self.due = room, time.perf_counter()
+        self.her_last_sound = 0
+
+    async def until(self, check):
+        async with asyncio.timeout(30):
+            while not check():
+                self.due += STEP
+                await asyncio.sleep(self.due - time.perf_counter())
+                if self.room.step():
+                    self.her_last_sound = time.perf_counter()
+
+    async def wait(self, seconds):
+        end = self.due + seconds
+        await self.until(lambda: self.due >= end)
+
+
+def family(pid):
+    return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+
+
+def cpu(pid):
+    return sum(sum(each.cpu_times()[:2]) for each in family(pid))
+
+
+async def one_round(stage, line, pid):
+    """Seconds until she is silent, then until her first sound, and the CPU of that wait."""
+    began = stage.due
+    stage.room.say(owner_says(line))
+    await stage.until(lambda: not stage.room.owner_speaks)
+    ended, spent = stage.due, cpu(pid)
+    silent_after = stage.her_last_sound - began
+    await stage.until(lambda: stage.her_last_sound > ended)
+    figures = silent_after, stage.her_last_sound - ended, cpu(pid) - spent
+    await stage.wait(2.5)
+    return figures
+
+
+async def measure(her, echo):
+    room, ready = Room(echo), asyncio.Event()
+
+    def see(state):
+        if state == "listening":
+            ready.set()
+
+    call = asyncio.create_task(
+        hold_call(her.door.url, her.door.token, on_state=see, devices=room.devices)
+    )
+    while not ready.is_set():
+        if call.done():
+            call.result()
+        if room.duplex:
+            room.step()
+        await asyncio.sleep(STEP)
+    stage = Stage(room)
+    rounds = [await one_round(stage, LINES[n % len(LINES)], her.pid) for n in range(ROUNDS + 1)]
+    memory = sum(each.memory_info().rss for each in family(her.pid)) / 2**20
+    call.cancel()
+    await asyncio.wait([call])
+    return *zip(*rounds[1:], strict=True), memory  # the first talks over nothing
+
+
+def spread(values):
+    return f"{statistics.median(values):.2f} s ({min(values):.2f} to {max(values):.2f})"
+
+
+async def main():
+    owner_says(LINES[0])
+    async with contextlib.AsyncExitStack() as stack:
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        for name in [name for name in os.environ if name.startswith("XIAOMAN_")]:
+            patch.delenv(name)  # the user's own settings would reach real accounts
+        home = stack.enter_context(tempfile.TemporaryDirectory())
+        patch.setenv("XIAOMAN_HOME", home)
+        patch.chdir(home)
+        vendor = await stack.enter_async_context(FakeVendor())
+        vendor.script = lambda _: REPLY
+        her = Process(patch)
+        stack.push_async_callback(her.stop)
+        her.set(model__base_url=vendor.url, model__api_key=vendor.key, model__name="fake")
+        await her.start(
+            port=free_port(), memory__embedder="none", voice__engine="local", language="en"
+        )
+
+        print("| Room | End of speech to first sound | CPU in that time | Talked over to silent |")
+        print("|---" * 4 + "|")
+        for name, echo in ROOMS.items():
+            silent, answered, spent, memory = await measure(her, echo)
+            print(f"| {name} | {spread(answered)} | {spread(spent)} | {spread(silent)} |")
+        own = psutil.Process(her.pid).memory_info().rss / 2**20
+        print(f"\nMemory in a call: {memory:.0f} MB, of which the service holds {own:.0f} MB.")
+        print(f"Load average: {psutil.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

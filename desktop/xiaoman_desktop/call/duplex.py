@@ -1,0 +1,70 @@
+"""What goes to the speaker and comes from the microphone, with WebRTC's echo canceller between.
+
+The sound devices call in from their own threads, ten milliseconds at a time.
+"""
+
+import math
+import threading
+from array import array
+from collections.abc import Callable
+
+from xiaoman_desktop.call.double_talk import DoubleTalk
+
+MICROPHONE_RATE, SPEAKER_RATE = 16_000, 24_000
+BLOCKS_PER_SECOND = 100
+SAMPLE_BYTES = 2
+SPEAKER_BLOCK = SPEAKER_RATE // BLOCKS_PER_SECOND * SAMPLE_BYTES
+LOUD = 6000  # the mean amplitude at which her mouth is wide open
+REMNANT = 300  # what the canceller leaves of her is faint, but a detector of voices hears it
+
+
+class Duplex:
+    def __init__(self, on_heard: Callable[[bytes], object]) -> None:
+        from livekit import rtc
+
+        self._frame, self._on_heard = rtc.AudioFrame, on_heard
+        self._canceller = rtc.AudioProcessingModule(echo_cancellation=True, high_pass_filter=True)
+        self._double_talk = DoubleTalk()
+        self._lock = threading.Lock()
+        self._waiting = bytearray()
+        self.is_paused = False
+        self.played = 0
+        """Samples, with those that were dropped."""
+        self.level = 0.0
+
+    def add(self, samples: bytes) -> None:
+        with self._lock:
+            self._waiting += samples
+
+    def drop(self) -> None:
+        with self._lock:
+            self.played += len(self._waiting) // SAMPLE_BYTES
+            self._waiting.clear()
+            self._double_talk.was_interrupted()
+
+    def to_speaker(self) -> bytes:
+        with self._lock:
+            block = bytes(self._waiting[: 0 if self.is_paused else SPEAKER_BLOCK])
+            del self._waiting[: len(block)]
+            self.played += len(block) // SAMPLE_BYTES
+            block = block.ljust(SPEAKER_BLOCK, b"\0")
+            frame = self._frame(block, SPEAKER_RATE, 1, len(block) // SAMPLE_BYTES)
+            self._canceller.process_reverse_stream(frame)
+            self._double_talk.played(amplitude := _amplitude(block))
+        self.level = min(1, amplitude / LOUD)
+        return block
+
+    def from_microphone(self, block: bytes) -> None:
+        frame = self._frame(block, MICROPHONE_RATE, 1, len(block) // SAMPLE_BYTES)
+        with self._lock:
+            self._canceller.process_stream(frame)
+            if not self._double_talk.is_in(_amplitude(block)):
+                block = frame.data.tobytes()
+                if self._double_talk.may_echo and _amplitude(block) < REMNANT:
+                    block = bytes(len(block))
+        self._on_heard(block)
+
+
+def _amplitude(block: bytes) -> float:
+    samples = array("h", block)
+    return math.hypot(*samples) / math.sqrt(len(samples))

@@ -1,0 +1,105 @@
+"""A call, from dialling to hanging up."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import AbstractContextManager, AsyncExitStack, suppress
+from typing import Any
+
+import aiohttp
+
+from xiaoman_desktop.call.devices import NO_EXTRA, CallError, default_devices
+from xiaoman_desktop.call.duplex import Duplex
+
+BLOCKS_PER_REPORT = 4
+SECONDS_WITHOUT_MICROPHONE = 5
+PING_SECONDS = 20
+
+Frame = dict[str, Any]
+Socket = aiohttp.ClientWebSocketResponse
+
+
+async def hold_call(
+    url: str,
+    token: str,
+    on_level: Callable[[float], object] = lambda _: None,
+    on_state: Callable[[str], object] = lambda _: None,
+    on_frame: Callable[[Frame], object] = lambda _: None,
+    devices: Callable[[Duplex], AbstractContextManager[object]] = default_devices,
+) -> None:
+    """Cancel it to hang up; any other end is a `CallError`. Callbacks run on this event loop."""
+    heard: asyncio.Queue[bytes] = asyncio.Queue()
+    loop = asyncio.get_running_loop()
+    try:
+        duplex = await asyncio.to_thread(
+            Duplex, lambda block: loop.call_soon_threadsafe(heard.put_nowait, block)
+        )
+    except ImportError:
+        raise CallError(NO_EXTRA) from None
+
+    async with AsyncExitStack() as stack:
+        stack.callback(on_level, 0)
+        stack.enter_context(devices(duplex))
+        http = await stack.enter_async_context(aiohttp.ClientSession())
+        socket = await stack.enter_async_context(await _dial(http, url, token))
+        tasks = [
+            asyncio.create_task(_send(socket, duplex, heard, on_level)),
+            asyncio.create_task(_receive(socket, duplex, on_state, on_frame)),
+        ]
+        stack.callback(lambda: [task.cancel() for task in tasks])
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        ended.pop().result()
+    raise CallError("The call was cut off: the service stopped, or the network did.")
+
+
+async def _dial(http: aiohttp.ClientSession, url: str, token: str) -> Socket:
+    headers = {"Authorization": f"Bearer {token}"}
+    try:
+        return await http.ws_connect(f"{url}/api/call", headers=headers, heartbeat=PING_SECONDS)
+    except aiohttp.WSServerHandshakeError as error:
+        raise CallError(
+            f"The service refused the call ({error.status}). Check the token."
+        ) from None
+    except (aiohttp.ClientError, TimeoutError):
+        raise CallError(f"No service answers at {url}. Start it with `xiaoman serve`.") from None
+
+
+async def _send(
+    socket: Socket, duplex: Duplex, heard: asyncio.Queue[bytes], on_level: Callable[[float], object]
+) -> None:
+    played, level = 0, 0.0
+    while True:
+        for _ in range(BLOCKS_PER_REPORT):
+            try:
+                async with asyncio.timeout(SECONDS_WITHOUT_MICROPHONE):
+                    block = await heard.get()
+            except TimeoutError:
+                raise CallError("The microphone has stopped. Plug it in and call again.") from None
+            with suppress(ConnectionError):  # the other task tells why
+                await socket.send_bytes(block)
+        if level != duplex.level:
+            on_level(level := duplex.level)
+        if played != duplex.played:
+            with suppress(ConnectionError):
+                await socket.send_json({"type": "played", "samples": (played := duplex.played)})
+
+
+async def _receive(
+    socket: Socket,
+    duplex: Duplex,
+    on_state: Callable[[str], object],
+    on_frame: Callable[[Frame], object],
+) -> None:
+    async for message in socket:
+        if message.type is aiohttp.WSMsgType.BINARY:
+            duplex.add(message.data)
+        elif message.type is aiohttp.WSMsgType.TEXT:
+            match frame := message.json():
+                case {"type": "pause" | "resume" as kind}:
+                    duplex.is_paused = kind == "pause"
+                case {"type": "drop"}:
+                    duplex.drop()
+                case {"type": "state", "state": state}:
+                    on_state(state)
+                case {"type": "error", "text": text}:
+                    raise CallError(text)
+            on_frame(frame)
