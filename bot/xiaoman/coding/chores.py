@@ -25,6 +25,11 @@ WORDINGS = {
     ),
 }
 POLITE = re.compile(r"^(please |请|帮我|麻烦)+|[\s,，.。!！吧]*(please)?[.。!！]*$", re.IGNORECASE)
+ORDERS_A_CHANGE = re.compile(
+    r"(fix|mend|add|implement|make|change|update|remove|delete|rename|refactor|replace|move)\b"
+    r"|修复|修改|添加|增加|实现|删除|重构|改|把",
+    re.IGNORECASE,
+)
 LONGEST = 300
 
 
@@ -45,3 +50,7 @@ def chore_in(text: str) -> Chore | None:
             if match := re.fullmatch(wording, bare, re.IGNORECASE | re.ASCII):
                 return Chore(kind, **match.groupdict(""))
     return None
+
+
+def orders_a_change(text: str) -> bool:
+    return bool(ORDERS_A_CHANGE.match(POLITE.sub("", text.strip()[:LONGEST])))

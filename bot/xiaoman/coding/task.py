@@ -69,17 +69,25 @@ class Task:
         if last and last.outcome == "unavailable":
             trouble = f"`{last.command}` could not run. Mend that if you can:\n{last.excerpt}"
             return await self._once("machine", trouble) or await self.end("unverified", "machine")
+        if record.contract.allowed and not (found or self.desk.chore):
+            idle = "No file has changed. Make the change, or say why none is needed."
+            return await self._once("idle", idle) or await self.end("unverified", "idle")
         if advice and (repair := await self._once("diagnostics", advice)):
             return repair
-        for reviewer in routes.REVIEWERS[record.route.name] if found else ():
-            objection = await crew.review(self.desk, run, record, reviewer, diff)
-            await self.note(f"{reviewer}: {objection or 'no objection'}")
-            if objection and (repair := await self._once(reviewer, objection)):
-                return repair
+        if objection := await self._review(run, diff):
+            return objection
 
         if not any(result.outcome == "passed" for result in record.results):
             return await self.end("unverified", "no_checks")
         return await (self.end("verified") if record.tree else self.end("unverified", "unsteady"))
+
+    async def _review(self, run: Run, diff: str) -> str:
+        for reviewer in routes.REVIEWERS[self.record.route.name] if diff else ():
+            objection = await crew.review(self.desk, run, self.record, reviewer, diff)
+            await self.note(f"{reviewer}: {objection or 'no objection'}")
+            if objection and (repair := await self._once(reviewer, objection)):
+                return repair
+        return ""
 
     async def _repair_or_give_up(self, failure: str) -> str:
         record, desk = self.record, self.desk

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from xiaoman.coding import briefing, commands, leases, verdict
 from xiaoman.coding.abandoning import abandon
+from xiaoman.coding.chores import orders_a_change
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.git import git
 from xiaoman.coding.guard import guarded
@@ -74,11 +75,13 @@ class Workshop:
         ended = [record for record in found if record.ended_in == turn.messages[0].id]
         if last_word == "verdict" and not ended:  # the owner has declined a held change
             ended = found[-1:]
+        words = [await verdict.report(desk, record) for record in ended]
         went_well = last_word != "refusal" and all(map(verdict.went_well, ended[-1:]))
+        if not (found or answer.asks) and last_word == "model" and orders_a_change(turn.text):
+            words, went_well = [desk.say("no_change")], False  # whatever the model has claimed
         if answer.status is Status.SUCCESS and not (went_well or answer.asks):
             answer = replace(answer, status=Status.ERROR)
 
-        words = [await verdict.report(desk, record) for record in ended]
         if last_word == "refusal":
             answer, words = replace(answer, text=""), [answer.text, *words]
         elif last_word == "verdict":  # the model's "done" is repeated only if it held

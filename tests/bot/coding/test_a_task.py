@@ -68,6 +68,15 @@ async def test_a_false_done_is_refused_with_only_the_failure(code, vendor, cart)
     assert answer["reply"].startswith("Mended.\n\n**Verified.**")
 
 
+async def test_done_without_any_change_is_no_success_even_if_the_checks_pass(code):
+    idle = await code("Add a line", contract("note.txt", acceptance=["ls note.txt"]), "Ok.", "Ok.")
+    bare = await code("Please add a line", "I have added it.")
+
+    assert (idle["status"], bare["status"]) == ("error", "error")
+    assert idle["reply"].startswith("**Not verified.**")
+    assert bare["reply"] == "I have added it.\n\nI changed no file."
+
+
 async def test_the_same_error_twice_opens_the_breaker_and_keeps_the_attempt(
     code, her, vendor, folder
 ):

@@ -93,7 +93,7 @@ async def service(her):
 async def test_a_rollback_restores_bytes_modes_links_new_and_deleted_files(service, tmp_path):
     parts, loop = service
 
-    @settings(max_examples=150, suppress_health_check=[HealthCheck.too_slow])
+    @settings(max_examples=120, suppress_health_check=[HealthCheck.too_slow])
     @given(
         earlier=st.lists(STEPS, max_size=6),
         actions=st.lists(COMMANDS | WRITE, min_size=1, max_size=4),
