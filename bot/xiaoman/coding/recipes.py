@@ -1,6 +1,5 @@
 """A project's commands, found by reading its files. Nothing is run to find them."""
 
-import contextlib
 import json
 import re
 import shlex
@@ -81,14 +80,15 @@ def _python(root: Path, pyproject: str) -> Recipe:
 
 
 def _npm(package: str) -> Recipe:
-    with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
-        scripts = dict(json.loads(package)["scripts"])
-        return {
-            job: "npm test" if name == "test" else f"npm run {name}"
-            for job, name in NPM_SCRIPTS.items()
-            if name in scripts and "no test specified" not in scripts[name]
-        }
-    return {}
+    try:
+        scripts = dict(json.loads(package or "{}").get("scripts") or {})
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return {"test": "npm test"}  # which then says what is wrong with the file
+    return {
+        job: "npm test" if name == "test" else f"npm run {name}"
+        for job, name in NPM_SCRIPTS.items()
+        if scripts.get(name) and "no test specified" not in str(scripts[name])
+    }
 
 
 def _make(makefile: str) -> Recipe:
