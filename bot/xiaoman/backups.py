@@ -7,9 +7,9 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from xiaoman.config_file import without_secrets
 from xiaoman.errors import UserError
 from xiaoman.home import Home
+from xiaoman.settings.saved import without_secrets
 from xiaoman_memory import database
 from xiaoman_memory.errors import StorageError
 

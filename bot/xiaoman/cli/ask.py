@@ -1,4 +1,4 @@
-"""`xiaoman ask`"""
+"""`xiaoman ask`, and the turn that it shares with `xiaoman code`."""
 
 import asyncio
 import contextlib
@@ -34,25 +34,36 @@ async def ask_once(
         raise UserError(f"There is no mode {mode}. The modes are {', '.join(modes())}.")
     folder = str(workspace) if workspace else None
     async with connected(settings, screen=False) as line:
-        number = await line.say(
-            text, mode=chosen.name if chosen else None, workspace=folder, yes=yes
+        answer = await take_turn(
+            line, text, mode=chosen.name if chosen else None, workspace=folder, yes=yes
         )
-        stops: list[asyncio.Task[int]] = []
-        with on_signal(signal.SIGINT, lambda: stops.append(asyncio.create_task(line.say("/stop")))):
-            answer = await _answer(line, number)
     if as_json:
         print_json({"reply": answer["reply"], "state": answer["status"]})
-    if answer["status"] != "success":
-        raise UserError(answer["reply"] or "Stopped.")
+    reply = reply_of(answer)
     if not as_json:
-        print(printable(answer["reply"]))
+        print(reply)
 
 
-async def _answer(line: Line, number: int) -> Json:
-    with contextlib.closing(Bars(Console(stderr=True))) as bars:
+async def take_turn(line: Line, text: str, **terms: str | bool | None) -> Json:
+    """Up to the answer. Steps go to standard error, and Ctrl-C stops the task."""
+    number, stops = await line.say(text, **terms), list[asyncio.Task[int]]()
+    with (
+        on_signal(signal.SIGINT, lambda: stops.append(asyncio.create_task(line.say("/stop")))),
+        contextlib.closing(Bars(Console(stderr=True))) as bars,
+    ):
         while (frame := await line.frame())["type"] != "answer" or frame["id"] != number:
             if frame["type"] == "notice":
-                print(frame["text"], file=sys.stderr)
+                print(printable(frame["text"]), file=sys.stderr)
             elif frame["type"] == "progress":
                 bars.show(frame)
-        return frame
+            elif frame["type"] == "tool" and sys.stderr.isatty():
+                print(printable(f"· {frame['name']} {frame['target']}"), file=sys.stderr)
+    return frame
+
+
+def reply_of(answer: Json) -> str:
+    """A turn that did not succeed ends the command."""
+    reply = printable(answer["reply"])
+    if answer["status"] != "success":
+        raise UserError(reply or "Stopped.")
+    return reply

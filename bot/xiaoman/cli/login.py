@@ -14,8 +14,8 @@ def wechat() -> None:
     """Connect WeChat by scanning a QR code. Whoever scans it becomes the owner."""
     from pydantic import SecretStr
 
-    from xiaoman.config_file import save_settings
     from xiaoman.settings import load_settings
+    from xiaoman.settings.saved import save_settings
     from xiaoman_adapters.channel import ChannelError
     from xiaoman_adapters.wechat.login import log_in
 

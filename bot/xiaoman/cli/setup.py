@@ -9,9 +9,9 @@ import typer
 from pydantic import SecretStr
 
 from xiaoman.cli.doctor import try_model
-from xiaoman.config_file import save_settings
 from xiaoman.errors import UserError
 from xiaoman.settings import ModelChoice, find_home, load_settings
+from xiaoman.settings.saved import save_settings
 from xiaoman_harness.models.model import Fault, ModelError
 from xiaoman_harness.models.profiles import vendors
 from xiaoman_harness.models.remote import Endpoint, connect, list_models

@@ -5,12 +5,12 @@ import importlib
 import logging
 from pathlib import Path
 
-from xiaoman.config_file import save_settings
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts, Turn
 from xiaoman.files.workspace import Workspace
 from xiaoman.phrases import Language, say
 from xiaoman.settings import load_settings
+from xiaoman.settings.saved import save_settings
 from xiaoman.study.reviews import open_question
 from xiaoman_harness.tools import Tool, ToolFailure
 from xiaoman_memory import exercises, vault_index

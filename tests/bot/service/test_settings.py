@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from pydantic import SecretStr
 
-from xiaoman.config_file import save_settings
 from xiaoman.errors import UserError
 from xiaoman.phrases import language_of
 from xiaoman.settings import find_home, load_settings
+from xiaoman.settings.saved import save_settings
 
 ROOT = Path(__file__).parents[3]
 

@@ -1,0 +1,105 @@
+"""The sections that belong to no one feature: models, channels and caps."""
+
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from xiaoman.settings.values import Ids, Number, Secret, Url
+
+OtherRole = Literal[
+    "work", "code", "background", "vision", "local", "planner", "verifier", "challenger"
+]
+Role = Literal["chat", OtherRole]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class ModelChoice(Section):
+    base_url: Url | None = None
+    api_key: Secret | None = None
+    name: str | None = None
+    protocol: Literal["openai", "anthropic"] | None = None
+    context_tokens: int | None = Field(None, ge=1024)
+    vendor: str | None = None
+    quirks: dict[str, Any] = {}
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.base_url is None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.is_embedded and not self.name:
+            raise ValueError("a base_url needs the model's name too; `xiaoman setup` lists them")
+        for name in ("api_key", "vendor", "quirks"):
+            if self.is_embedded and getattr(self, name):
+                raise ValueError(f"{name} needs the vendor's base_url too")
+        return self
+
+
+class ModelSettings(ModelChoice):
+    fallbacks: list[ModelChoice] = []
+
+
+class ChannelSettings(Section):
+    owner: str | None = None
+    allow: Ids = frozenset()
+
+
+class QQSettings(ChannelSettings):
+    owner: Number | None = None
+    token: Secret | None = None
+    url: Url | None = None
+
+
+class TelegramSettings(ChannelSettings):
+    owner: Number | None = None
+    token: Secret | None = None
+    api_url: Url | None = None
+    proxy: Secret | None = None  # it may hold a password
+
+
+class FeishuSettings(ChannelSettings):
+    app_id: str | None = None
+    app_secret: Secret | None = None
+    api_url: Url | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.app_id and not self.app_secret:
+            raise ValueError("an app_id needs its app_secret too")
+        return self
+
+
+class WeChatSettings(ChannelSettings):
+    token: Secret | None = None
+    api_url: Url | None = None
+
+
+class PluginChannelSettings(ChannelSettings):
+    options: dict[str, str] = Field({}, repr=False)
+
+
+class BudgetSettings(Section):
+    daily_tokens: int = Field(2_000_000, ge=0)
+
+
+class GuestSettings(Section):
+    messages_per_minute: int = Field(12, ge=1)
+    daily_tokens: int = Field(200_000, ge=0)
+
+
+class StickerSettings(Section):
+    allow: Ids = frozenset()
+    minutes_between: float = Field(10, ge=0)
+
+
+class MemorySettings(Section):
+    embedder: str | None = None

@@ -1,0 +1,75 @@
+"""The kinds of value that a setting can have, read as people type them."""
+
+import locale
+import os
+import re
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import tzlocal
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    SecretStr,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+from pydantic_settings import (
+    NoDecode,
+)
+
+from xiaoman.errors import UserError
+from xiaoman.phrases import Language
+
+
+def _ids(value: object) -> list[str]:
+    text = ",".join(map(str, value)) if isinstance(value, list | frozenset) else str(value)
+    return re.findall(r"[^\s,;，；、\[\]\"']+", text)
+
+
+def _url(value: str) -> str:
+    if not re.match(r"(https?|wss?)://[^/\s]", value):
+        raise ValueError("needs a whole address, such as https://api.example.com/v1")
+    return value
+
+
+def _number(value: str) -> str:
+    if not (value.isascii() and value.isdecimal()):
+        raise ValueError("needs one account's number; `xiaoman pair` links an account without it")
+    return value
+
+
+def _header_safe(secret: SecretStr) -> SecretStr:
+    value = secret.get_secret_value().strip()
+    if not (value.isascii() and value.isprintable()):
+        raise ValueError("holds a character that no key or token has; copy it again")
+    return SecretStr(value)
+
+
+def machine_zone() -> ZoneInfo:
+    try:
+        return tzlocal.get_localzone()
+    except (LookupError, ValueError):  # TZ=CST-8, for one
+        raise UserError(
+            "This machine's time zone has no name. Set XIAOMAN_TIMEZONE, such as Asia/Shanghai."
+        ) from None
+
+
+def _zone(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(value)
+    except (OSError, ValidationError):
+        raise ValueError("needs the name of a zone, such as Asia/Shanghai") from None
+
+
+def machine_language() -> Language:
+    name = os.environ.get("LC_ALL") or os.environ.get("LANG") or locale.getlocale()[0] or ""
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
+
+
+Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(_ids)]
+Number = Annotated[str, AfterValidator(_number)]
+Url = Annotated[str, AfterValidator(_url)]
+Secret = Annotated[SecretStr, AfterValidator(_header_safe)]
+Zone = Annotated[ZoneInfo, WrapValidator(_zone)]
