@@ -79,7 +79,7 @@ class Link(QObject):
                     pause = FIRST_PAUSE
                 except aiohttp.WSServerHandshakeError as error:
                     reason = REFUSALS.get(error.status, reason)
-                except (aiohttp.ClientError, OSError):
+                except (aiohttp.ClientError, OSError, ValueError):
                     pass  # told below, as a line that closed is
             self.lost.emit(Trouble(reason, url=address.url) if address else Trouble("no_service"))
             await asyncio.sleep(pause)

@@ -144,6 +144,7 @@ class Pet(QObject):
         labels = [self.words("in_call") if self._call_state else "", self.words(state)]
         self.window.badge = " · ".join(filter(None, labels))
         self.panel.status.setText(" · ".join(filter(None, [*labels, self._detail])))
+        self.panel.status.setVisible(bool(self.panel.status.text()))
         self.panel.stop.setVisible(state in BUSY)
 
     def _tray_clicked(self, reason: QSystemTrayIcon.ActivationReason) -> None:

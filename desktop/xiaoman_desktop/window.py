@@ -43,6 +43,7 @@ class PetWindow(QWidget):
     def __init__(self, actor: Actor, corner: QPoint | None, height: int) -> None:
         super().__init__()
         look.float_on_top(self)
+        self.setWindowTitle("Xiaoman")  # for a window manager's rules
         self.setAcceptDrops(True)
         self.actor, self.badge = actor, ""
         self._frame, self._frames = QImage(), 0

@@ -105,3 +105,16 @@ async def test_a_dropped_model_takes_her_place_and_a_bad_one_does_not(qt, pets, 
     assert [(a.text(), a.isChecked()) for a in figures[:2]] == [("Xiaoman", False), ("Wanko", True)]
     figures[0].trigger()
     await eventually(lambda: bowl() < 200)
+
+
+async def test_she_watches_the_pointer_also_after_having_been_hidden(her, pets):
+    await her.start()
+    window = await on_screen(pet := pets())
+    await xdotool("mousemove", 0, 0)
+    await eventually(lambda: pet.actor.step(0)["gaze_x"] < -0.9)
+
+    pet.toggle()
+    await eventually(lambda: not window.windowHandle().isExposed())
+    pet.toggle()
+    await xdotool("mousemove", *spot(window, 0.99, 0.3))
+    await eventually(lambda: pet.actor.step(0)["gaze_x"] > 0.1)

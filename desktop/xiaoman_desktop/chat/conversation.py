@@ -14,6 +14,8 @@ from xiaoman_desktop.chat.timeline import Card, entry_card, own_words, sticker_c
 from xiaoman_desktop.link import Frame, Link
 from xiaoman_desktop.words import Trouble, Words
 
+# Answers to the owner's phone stay out of the bubble: someone else may be at this screen.
+AT_THIS_DESK = ("pet", "terminal", "")
 REDRAW_MS = 60  # while a reply is streamed
 
 
@@ -32,6 +34,7 @@ class Conversation(QObject):
         self._unsent: dict[str, Unsent] = {}
         self._asks: dict[str, Card] = {}
         self._streamed, self._growing = "", Card("")
+        self._is_aloud = False
         self._timeline.pin(self._growing)
         self._growing.hide()
         self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS)
@@ -52,8 +55,9 @@ class Conversation(QObject):
                 self._begin(frame)
             case {"type": "entry"}:
                 self._add(frame)
-            case {"type": "text", "delta": delta}:
+            case {"type": "text", "delta": delta, "channel": channel}:
                 self._streamed += delta
+                self._is_aloud = channel in AT_THIS_DESK
                 if not self._redraw.isActive():
                     self._redraw.start()
             case {"type": "retract"} | {"type": "activity", "state": "idle"}:
@@ -100,7 +104,8 @@ class Conversation(QObject):
         self._timeline.add(entry_card(entry, self._words))
         if entry["who"] == "her":
             self._drop_streamed()
-        if entry["who"] == "her" or (entry["who"] == "service" and not self._panel.isVisible()):
+        is_news = entry["who"] == "her" or (entry["who"] == "service" and self._panel.isHidden())
+        if is_news and entry["channel"] in AT_THIS_DESK:
             self.said.emit(as_plain(entry["text"]))
 
     def _show_streamed(self) -> None:
@@ -108,7 +113,8 @@ class Conversation(QObject):
         self._timeline.fit(self._growing)
         self._growing.show()
         self._redraw.setInterval(REDRAW_MS + len(self._streamed) // 50)  # a long one costs more
-        self.said.emit(self._growing.body.toPlainText())
+        if self._is_aloud:
+            self.said.emit(self._growing.body.toPlainText())
 
     def _drop_streamed(self) -> None:
         self._streamed = ""
@@ -125,7 +131,7 @@ class Conversation(QObject):
                 self._asks[name] = self._ask_card(ask)
                 self._timeline.pin(self._asks[name])
                 if ask["text"]:
-                    self.said.emit(as_plain(ask["text"]))
+                    self.said.emit(as_plain(ask["text"].partition("\n")[0]))
 
     def _ask_card(self, ask: Frame) -> Card:
         """Its buttons are widgets, which no text can imitate."""

@@ -23,7 +23,7 @@ def as_html(markdown: str) -> str:
     if len(markdown) > LONGEST_MARKDOWN:
         return literally(markdown)
     parser = _Markdown("js-default", {"breaks": True}).disable("image")
-    return str(parser.render(markdown)).replace("\n</code></pre>", "</code></pre>")
+    return str(parser.render(markdown)).strip().replace("\n</code></pre>", "</code></pre>")
 
 
 def literally(text: str) -> str:
@@ -55,7 +55,7 @@ class RichText(QTextBrowser):
         self.document().setDefaultStyleSheet(look.MARKDOWN)
         self.document().setDocumentMargin(8)
         self.document().setIndentWidth(20)
-        self.anchorClicked.connect(QDesktopServices.openUrl)
+        self.anchorClicked.connect(self._open)
         self.highlighted.connect(self._show_address)
 
     def loadResource(self, kind: int, name: QUrl | str) -> object:
@@ -69,6 +69,10 @@ class RichText(QTextBrowser):
         width = min(math.ceil(page.idealWidth()) + 1, widest - frame)
         page.setTextWidth(width)
         self.setFixedSize(width + frame, math.ceil(page.size().height()) + frame)
+
+    def _open(self, address: QUrl) -> None:
+        if address.toString().lower().startswith(SCHEMES):
+            QDesktopServices.openUrl(address)
 
     def _show_address(self, address: QUrl) -> None:
         """Where a link really leads, whatever its words say."""

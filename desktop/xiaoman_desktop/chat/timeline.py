@@ -67,7 +67,7 @@ class Timeline(QScrollArea):
         self._column = QVBoxLayout(page)
         self._column.setContentsMargins(0, 0, 4, 0)
         self._column.setSpacing(8)
-        self._column.addStretch()
+        self._column.addStretch(1)
         self._follows = True  # until the owner scrolls up to read
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.verticalScrollBar().rangeChanged.connect(self._grew)

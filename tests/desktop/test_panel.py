@@ -1,0 +1,190 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lxml import html
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtGui import QColor, QImage, QInputMethodEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPushButton
+
+from support.pixels import pixels
+from support.vendor import Hangs, Says
+from support.waiting import eventually
+from xiaoman_desktop.chat.rich import as_html
+from xiaoman_desktop.chat.timeline import Card
+from xiaoman_desktop.link import Address
+
+
+def cards(pet):
+    past = [card for card in pet.panel.timeline.past if isinstance(card, Card)]
+    return [(card.body.toPlainText(), card.caption.text().partition(" · ")[2]) for card in past]
+
+
+def texts(pet):
+    return [text for text, _ in cards(pet)]
+
+
+def write(pet, text):
+    pet.panel.composer.setPlainText(text)
+    QTest.keyClick(pet.panel.composer, Qt.Key.Key_Return)
+
+
+def button(pet, label):
+    shown = [each for each in pet.panel.findChildren(QPushButton) if each.isVisible()]
+    return next((each for each in shown if each.text().lower() == label), None)
+
+
+async def online(pet):
+    pet.open_panel()
+    await eventually(lambda: pet.actor.activity == "idle")
+    return pet
+
+
+@pytest.fixture
+async def pet(her, pets):
+    await her.start()
+    return await online(pets())
+
+
+async def test_a_qq_message_and_her_answer_appear_in_the_panel(her, qq, vendor, pets):
+    await her.start(qq)
+    pet = await online(pets())
+    vendor.answers("**Noodles**, then.")
+
+    await qq.say("今晚吃什么？")
+
+    await eventually(lambda: len(cards(pet)) == 2)
+    assert cards(pet) == [("今晚吃什么？", "QQ"), ("Noodles, then.", "QQ")]
+    assert not pet.bubble.isVisible()  # the owner may not be the one at this screen
+
+
+async def test_her_words_stream_into_the_bubble_until_she_is_stopped(pet, vendor):
+    vendor.answers(Hangs(after="Let me see. "))
+    write(pet, "well?")
+    await eventually(lambda: pet.bubble.text == "Let me see.")
+    assert pet.bubble.isVisible()
+    assert pet.window.badge == "thinking"
+
+    button(pet, "stop").click()
+    await eventually(lambda: pet.window.badge == "")
+
+
+async def test_what_is_written_while_she_is_offline_arrives_once_she_is_back(pet, her, vendor):
+    write(pet, "one")
+    await eventually(lambda: texts(pet) == ["one", "ok"])
+    await her.stop()
+    await eventually(lambda: pet.window.badge == "offline")
+
+    write(pet, "two")
+    await her.start()
+
+    await eventually(lambda: texts(pet) == ["one", "ok", "two", "ok"])
+    assert len(vendor.requests) == 2
+
+
+async def test_a_wrong_token_is_named(her, pets):
+    await her.start()
+    pet = pets(Address(her.door.url, "wrong"))
+    await eventually(lambda: "refuses this token" in pet.panel.status.text())
+
+
+async def test_in_work_mode_a_button_approves_a_file(pet, vendor, tmp_path):
+    modes = pet.panel.modes
+    modes.setCurrentIndex(modes.findData("work"))
+    modes.activated.emit(modes.currentIndex())
+    await eventually(lambda: texts(pet))
+    vendor.answers(
+        Says(calls=[("write_file", {"path": "a.txt", "content": "<b>tea</b>"})]), "Done."
+    )
+
+    write(pet, "note it down")
+    approve = await eventually(lambda: button(pet, "approve"))
+    assert "<b>tea</b>" in approve.parent().body.toPlainText()
+    assert not (tmp_path / "workspace" / "a.txt").exists()
+    approve.click()
+
+    await eventually(lambda: "Done." in texts(pet) and not button(pet, "approve"))
+    assert (tmp_path / "workspace" / "a.txt").read_text() == "<b>tea</b>"
+
+
+async def test_a_pasted_picture_reaches_the_model_and_too_big_a_file_is_refused(
+    pet, vendor, tmp_path
+):
+    with (tmp_path / "film.mp4").open("wb") as film:
+        film.truncate(40 * 2**20)
+    pet.panel.composer.attach([tmp_path / "film.mp4"])
+    assert "too much to attach" in pet.panel.timeline.past[-1].text()
+
+    (picture := QImage(40, 40, QImage.Format.Format_RGB32)).fill(QColor("red"))
+    (pasted := QMimeData()).setImageData(picture)
+    pet.panel.composer.insertFromMimeData(pasted)
+    write(pet, "what is this?")
+
+    await vendor.was_called()
+    assert "data:image/" in str(vendor.requests[0].body)
+
+
+async def test_html_and_pictures_in_a_message_stay_text(pet, vendor, tmp_path):
+    (picture := QImage(60, 60, QImage.Format.Format_RGB32)).fill(QColor("#ff00ff"))
+    picture.save(str(path := tmp_path / "private.png"))
+    text = f'<img src="{path}"> <h1>big</h1> ![x]({path}) [open]({path.as_uri()})'
+    vendor.answers(text)
+
+    write(pet, text)
+
+    await eventually(lambda: texts(pet) == [text, text])
+    assert pet.bubble.text.endswith(text[-200:])
+    pet.panel.timeline.past[-1].body.setHtml(f'<img src="{path}">')  # were one to slip through
+    assert not (pixels(pet.panel.grab().toImage()) == (255, 0, 255, 255)).all(axis=2).any()
+
+
+PIECES = ["<img src=a>", "![a](", "[a](", "[a]: ", "<", ">", ")", '"', "\n", "`", "*", "&#102;"]
+PIECES += ["file:///a", "https://a.example", "data:image/png;base64,AA", "<a href=b>", "[a]"]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_markdown_yields_nothing_to_load_and_only_links_to_the_web(text):
+    for element, attribute, address, _ in html.fromstring(f"<p/>{as_html(text)}").iterlinks():
+        assert (element.tag, attribute) == ("a", "href")
+        assert address[:8] in ("https://", "")
+
+
+async def test_enter_belongs_to_the_input_method_until_it_has_finished(qt, pet):
+    composer = pet.panel.composer
+    composer.insertPlainText("hi")
+    composer.moveCursor(composer.textCursor().MoveOperation.End)
+    qt.sendEvent(composer, QInputMethodEvent("nihao", []))
+    QTest.keyClick(composer, Qt.Key.Key_Return)
+    assert composer.toPlainText() == "hi"
+
+    (chosen := QInputMethodEvent()).setCommitString("你好")
+    qt.sendEvent(composer, chosen)
+    QTest.keyClick(composer, Qt.Key.Key_Return)
+    await eventually(lambda: texts(pet)[:1] == ["hi你好"])
+
+
+async def test_gestures_are_listed_and_previewed_also_when_asked_for_elsewhere(pet, her, vendor):
+    write(pet, "/gestures")
+    (await eventually(lambda: button(pet, "sad"))).click()
+    await eventually(lambda: pet.actor.step(0)["tear"] > 0.5)
+
+    await her.ask("/gestures shy")
+    await eventually(lambda: pet.actor.step(0)["blush"] > 0.5)
+    assert not vendor.requests
+
+
+async def test_her_mood_shows_on_her_face_and_as_a_sticker_but_not_as_text(her, vendor, pets):
+    (folder := her.home.path / "stickers").mkdir(parents=True)
+    (picture := QImage(60, 60, QImage.Format.Format_RGB32)).fill(QColor("#ff00ff"))
+    picture.save(str(folder / "happy.png"))
+    await her.start()
+    pet = await online(pets())
+    vendor.answers("<♪happy> You passed!")
+
+    write(pet, "guess what")
+
+    await eventually(lambda: pet.actor.step(0)["eye_smile"] > 0.9)
+    await eventually(
+        lambda: (pixels(pet.panel.grab().toImage()) == (255, 0, 255, 255)).all(2).any()
+    )
+    assert texts(pet) == ["guess what", "You passed!"]
