@@ -39,6 +39,11 @@ class Home:
         with held:
             yield
 
+    def is_in_use(self) -> bool:
+        with contextlib.suppress(HomeInUse), self.claimed():
+            return False
+        return True
+
     @property
     def database(self) -> Path:
         return self.path / "xiaoman.db"
@@ -95,6 +100,7 @@ class Door:
 
     url: str
     token: str = field(repr=False)
+    pid: int = field(default_factory=os.getpid)
 
     @property
     def headers(self) -> dict[str, str]:

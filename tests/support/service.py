@@ -148,6 +148,9 @@ class Process(Her):
             return await self._process.wait()
         return None
 
+    async def ended(self):
+        return await self._process.wait()
+
     async def kill(self):
         self._process.kill()
         await self._process.wait()

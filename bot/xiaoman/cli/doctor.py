@@ -15,7 +15,7 @@ from xiaoman.channels.catalogue import switched_on
 from xiaoman.cli.shared import database_of, print_json
 from xiaoman.errors import UserError
 from xiaoman.extending import checkup
-from xiaoman.home import Door, Home, HomeInUse
+from xiaoman.home import Door, Home
 from xiaoman.phrases import say
 from xiaoman.roles import open_model
 from xiaoman.settings import ChannelSettings, ModelChoice, Settings, load_settings
@@ -135,11 +135,9 @@ async def _model(choice: ModelChoice) -> Finding:
 
 async def _live_channels(home: Home) -> Json | None:
     """None if the service is not running."""
-    try:
-        with home.claimed():
-            return None
-    except HomeInUse:
-        door = Door.read(home)
+    if not home.is_in_use():
+        return None
+    door = Door.read(home)
     try:
         async with aiohttp.ClientSession(raise_for_status=True) as http, asyncio.timeout(10):
             if door:

@@ -49,6 +49,15 @@ def serve() -> None:
 
 
 @app.command()
+def stop() -> None:
+    """Stop the running service. A turn under way goes on at the next start."""
+    from xiaoman.cli.stop import stop_service
+    from xiaoman.settings import find_home
+
+    typer.echo("Stopped." if stop_service(find_home()) else "She is not running.")
+
+
+@app.command()
 def ask(
     text: Annotated[str, typer.Argument(help="What to say; - reads it from standard input.")],
     mode: Annotated[str | None, typer.Option(help="chat, work, code or learn.")] = None,

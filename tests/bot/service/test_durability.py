@@ -22,13 +22,14 @@ async def test_a_run_resumes_after_kill_9_from_its_last_round(process, vendor, q
     assert vendor.requests[2].messages == vendor.requests[1].messages
 
 
-async def test_sigterm_parks_the_turn_and_exits_cleanly(process, vendor, qq):
+async def test_stop_parks_the_turn_and_exits_cleanly(process, vendor, qq):
     await process.start(qq)
     vendor.answers(Hangs(), "Here!")
     await qq.say("are you there?")
     await vendor.was_called()
 
-    assert await process.stop() == 0
+    assert await xiaoman("stop") == (0, "Stopped.\n", "")
+    assert await process.ended() == 0
     await process.start()
 
     assert await qq.replies() == ["Here!"]

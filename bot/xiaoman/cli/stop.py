@@ -1,0 +1,25 @@
+"""`xiaoman stop`"""
+
+import contextlib
+import os
+import signal
+import time
+
+from xiaoman.errors import UserError
+from xiaoman.home import Door, Home
+
+SECONDS_TO_STOP = 30
+
+
+def stop_service(home: Home) -> bool:
+    """False if none was running."""
+    if not home.is_in_use():  # a crashed service's process id may be another program's by now
+        return False
+    if door := Door.read(home):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(door.pid, signal.SIGTERM)
+    for _ in range(SECONDS_TO_STOP * 10):
+        if not home.is_in_use():
+            return True
+        time.sleep(0.1)
+    raise UserError(f"The process that holds {home.path} has not stopped. Try again, or end it.")
