@@ -1,21 +1,15 @@
 """`xiaoman code` and `xiaoman gate`"""
 
 import asyncio
-import contextlib
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from xiaoman.cli.shared import database_of, load
-from xiaoman.cli.signals import on_signal
 from xiaoman.errors import UserError
-
-if TYPE_CHECKING:
-    from xiaoman.cli.client import Line
-    from xiaoman_harness.messages import Json
 
 Folder = Annotated[
     Path,
@@ -51,20 +45,19 @@ def gate(workspace: Folder = Path()) -> None:
 
 
 async def _work(text: str, terms: dict[str, str | bool]) -> None:
+    from xiaoman.cli.ask import reply_of, take_turn
     from xiaoman.cli.client import connected
     from xiaoman.cli.markdown import printable
 
     async with connected(load(), screen=False) as line:
-        while (answer := await _turn(line, text, terms))["asks"]:
+        while (answer := await take_turn(line, text, **terms))["asks"]:
             print(printable(answer["reply"]), file=sys.stderr)
             if not (text := _reply_to(answer["asks"]) if sys.stdin.isatty() else ""):
-                stopped = (await _turn(line, "/stop", terms))["reply"]
+                stopped = (await take_turn(line, "/stop", **terms))["reply"]
                 raise UserError(
                     printable(stopped) + f"\n{NOBODY_TO_ASK}" * (not sys.stdin.isatty())
                 )
-    if answer["status"] != "success":
-        raise UserError(printable(answer["reply"]) or "Stopped.")
-    print(printable(answer["reply"]))
+    print(reply_of(answer))
 
 
 def _reply_to(asked: str) -> str:
@@ -80,28 +73,6 @@ def _reply_to(asked: str) -> str:
         signal.signal(signal.SIGINT, before)
     word = word.strip().lower()
     return str(word) if word.startswith("/approve") else CONSENTS.get(word, "no")
-
-
-async def _turn(line: "Line", text: str, terms: dict[str, str | bool]) -> "Json":
-    """Up to the answer. Steps go to standard error, and Ctrl-C stops the task."""
-    from rich.console import Console
-
-    from xiaoman.cli.bars import Bars
-    from xiaoman.cli.markdown import printable
-
-    number, stops = await line.say(text, **terms), list[asyncio.Task[int]]()
-    with (
-        on_signal(signal.SIGINT, lambda: stops.append(asyncio.create_task(line.say("/stop")))),
-        contextlib.closing(Bars(Console(stderr=True))) as bars,
-    ):
-        while (frame := await line.frame())["type"] != "answer" or frame["id"] != number:
-            if frame["type"] == "notice":
-                print(printable(frame["text"]), file=sys.stderr)
-            elif frame["type"] == "progress":
-                bars.show(frame)
-            elif frame["type"] == "tool" and sys.stderr.isatty():
-                print(printable(f"· {frame['name']} {frame['target']}"), file=sys.stderr)
-    return frame
 
 
 async def _gate(folder: Path) -> None:

@@ -153,10 +153,12 @@ class Changes:
         found, patch = await patches.differences(self._database, changes), self.patch.with_stem(key)
         await asyncio.to_thread(lambda: patches.store(patch, patches.patch_of(found)))
         await self._take_back(changes)
+        if reverted := undo.names_of(changes):
+            self.record.strays[str(patch)] = reverted
         await self.witness(
             *(f"out of scope: {_described(change)}, in {patch}" for change in changes)
         )
-        return undo.names_of(changes)
+        return reverted
 
     async def _take_back(self, changes: Sequence[Change]) -> dict[str, list[str]]:
         outcomes = await undo.take_back(self._database, changes)

@@ -14,7 +14,12 @@ from xiaoman_harness.tools import ToolFailure
 EVERYTHING = "**"
 LONGEST_GOAL = 500
 WILD = re.compile(r"[*?\[]")
-CANNOT_FAIL = re.compile(r"(true|:|exit 0|pwd|(echo|printf)\b[^|&;]*)|.*(\|\||;) *(true|:|exit 0)")
+QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+# A list or a pipe of commands ends with the status of its last one.
+CANNOT_FAIL = re.compile(
+    r"(^|[|;\n]) *(true|:|exit 0|pwd|(echo|printf)\b[^|&;\n]*);?$"
+    r"|\| *(tail|head|tee|cat)\b[^|&;\n]*$"
+)
 
 
 @dataclass(frozen=True)
@@ -65,8 +70,8 @@ def drawn_up(
     """From a model's arguments."""
     acceptance = tuple(dict.fromkeys(filter(None, map(str.strip, commands))))
     for command in acceptance:
-        if CANNOT_FAIL.fullmatch(command):
-            raise ToolFailure(f"`{command}` cannot fail, so it proves nothing")
+        if CANNOT_FAIL.search(QUOTED.sub("''", command)):
+            raise ToolFailure(f"`{command}` cannot fail, so it proves nothing; give the bare check")
     goal = " ".join(goal.split())[:LONGEST_GOAL]  # one line, which cannot pass for other terms
     return Contract(goal, _patterns(root, allowed), _patterns(root, excluded), acceptance)
 

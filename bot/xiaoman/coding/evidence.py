@@ -89,15 +89,14 @@ class Checks:
         record, results = self.changes.record, []
         if (command := await self.related(changed)) and command not in record.contract.acceptance:
             result = await self.one(command)
-            if result.outcome == "failed" and {*failures.faults(result)} <= {
-                *record.failing_before
-            }:
+            news = {*failures.faults(result)} - {*record.failing_before}
+            if result.outcome == "failed" and not news:
                 result.outcome = "failed_before"
-            if result.outcome == "failed":
+            # The owner did not ask for these, so it only matters if a test has begun to fail.
+            if result.outcome == "failed" or (result.failures and news):
                 return [result]
-            results += [result] * (
-                result.outcome != "unavailable"
-            )  # the owner asked for none of it
+            if result.outcome != "unavailable":
+                results.append(result)
         for command in record.contract.acceptance:
             results.append(await self.one(command))
             if results[-1].outcome != "passed":
@@ -117,8 +116,8 @@ class Checks:
     async def one(self, command: str) -> Result:
         names = []
         if not self.desk.chore:  # a model has had a hand in what runs
-            contract = self.changes.record.contract
-            names = await asyncio.to_thread(fence.fence_for_checks, contract, self.snapshot)
+            changed = {change.name for change in await self.changes.journalled()}
+            names = await asyncio.to_thread(fence.fence_for_checks, changed, self.snapshot)
         finished = await self.desk.run_approved(self.run, command, partial(fence.fenced, names))
         result = failures.read(command, finished, self._is_hers)
         output = disk.digest(finished.output.encode())

@@ -31,6 +31,8 @@ ENVIRONMENT = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 NOTHING_RAN = re.compile(r"^(=+ )?no tests ran|^Ran 0 tests|^[#ℹ] tests 0$", re.MULTILINE)
+PYTEST_TOTALS = re.compile(r"^=* ?(\d+ \w+.*) in [\d.]+s( \([\d:]+\))? ?=*$", re.MULTILINE)
+ONLY_PASSED_OVER = re.compile(r"(\d+ (skipped|deselected|warnings?|tests? collected)(, )?)+")
 INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|duration_ms:? [\d.]+|:\d+|line \d+|/tmp/\S+")
 NOT_FOUND = 127
 
@@ -38,8 +40,14 @@ NOT_FOUND = 127
 def read(command: str, finished: Finished, is_hers: Callable[[str], bool]) -> Result:
     """`is_hers` says whether a missing module is the task's own doing."""
     output = "\n".join(line[:500] for line in finished.output.split("\n"))
-    nothing_ran = NOTHING_RAN.search(output)
-    if finished.code == 0 and not (finished.stopped or nothing_ran):
+    totals = [match[1] for match in PYTEST_TOTALS.finditer(output)]
+    nothing_ran = (
+        NOTHING_RAN.search(output)
+        or (totals and all(map(ONLY_PASSED_OVER.fullmatch, totals)))
+        or ("[no test files]" in output and not re.search(r"(?m)^(ok|FAIL)\s", output))  # go
+    )
+    some_failed = totals and re.match(r"\d+ failed", totals[-1])  # a script may drop the status
+    if finished.code == 0 and not (finished.stopped or nothing_ran or some_failed):
         return Result(command=command, outcome="passed")
     missing = MISSING_MODULE.findall(output)
     is_the_machine = (

@@ -33,11 +33,14 @@ def fence_for(contract: Contract, snapshot: Snapshot) -> list[str]:
     return sorted(fenced, key=lambda name: snapshot.found[name].digest != FOLDER)[:MOST_MOUNTS]
 
 
-def fence_for_checks(contract: Contract, snapshot: Snapshot) -> list[str]:
-    """Files only, since tests and builds make new ones where they like. Tests come first."""
-    files = (name for name, entry in snapshot.found.items() if kind(entry.digest) == "file")
-    fenced = [name for name in files if not contract.permits(name)]
-    return sorted(fenced, key=lambda n: not (TEST.search(n) or TEST_SETUP.search(n)))[:MOST_MOUNTS]
+def fence_for_checks(changed: Collection[str], snapshot: Snapshot) -> list[str]:
+    """No journal holds what a check writes, so it may rewrite nothing: hers first, then tests.
+
+    Files only, since tests and builds make new ones where they like.
+    """
+    files = [name for name, entry in snapshot.found.items() if kind(entry.digest) == "file"]
+    files.sort(key=lambda n: (n not in changed, not (TEST.search(n) or TEST_SETUP.search(n))))
+    return files[:MOST_MOUNTS]
 
 
 def is_behind(name: str, fence: Collection[str]) -> bool:

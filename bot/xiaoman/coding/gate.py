@@ -10,11 +10,14 @@ from xiaoman_memory.database import Database
 
 
 async def evidence_for(database: Database, workspace: Workspace) -> Record | None:
-    """The last task that checked exactly these files. Each is hashed anew."""
+    """The last task that made or tested exactly these files. Each is hashed anew."""
     tree = (await asyncio.to_thread(Scanner(workspace).take)).tree
     stored = await database.read(code_tasks.last_to_check, str(workspace.real_root), tree)
     return Record.model_validate_json(stored) if stored else None
 
 
 def passes(record: Record | None) -> bool:
-    return record is not None and record.state == "verified"
+    """Tests that failed before a task are not held against it, but they still fail."""
+    if record is None or record.state != "verified":
+        return False
+    return all(result.outcome == "passed" for result in record.results)

@@ -25,17 +25,27 @@ from xiaoman.shell.environment import environment
 from xiaoman.shell.view import View
 from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, ToolFailure, tool
-from xiaoman_memory import code_tasks
+from xiaoman_memory import code_tasks, file_changes
 
 Step = Literal["commit", "push", "pull_request"]
 
 SECONDS = 600
-AS_AN_ORDER = r"(^|\b(and|then|git|please|now) |[,.，。并再后] ?)"
-PULL_REQUEST = (
-    r"\bpull request\b|(\b(open|create|make|send) (a |the )?|[提开发建个] ?)pr\b|合并请求"
+# The same words name a form's button and a stack's method, so what stands around them counts.
+OPENS = r"(^|\b(and|then|git|please|now|you) |[,.，。并再后我请] ?)"
+GOES_ON = (
+    r"(?= *($|[,.!?;，。]|-)| (it|this|that|these|them|the|all|every\w+|your|my|to|with|as|and|then"
+    r"|now|please|origin|changes|\S+\.\w+)\b| ?[到吧一并后])"
 )
-PUSH = rf"{AS_AN_ORDER}push\b(?!\()|推送(?!通知|消息)|{PULL_REQUEST}"
-COMMIT = rf"{AS_AN_ORDER}commit\b(?!\()|提交(?!按钮|表单|订单)|{PULL_REQUEST}"
+OPENS_ZH = r"(^|[\s,，。；并再后就请我码动改]|直接)"
+GOES_ON_ZH = (
+    r"(?=$|[\s,.!，。！；]|一下|吧|到|并|和|然?后|再|代码|这|改动|修改|更改|上去|所有|全部|推送)"
+)
+PULL_REQUEST = (
+    r"\b(open|create|make|send|submit|raise) (an? |the )?(new |draft )?(pull request|pr)\b"
+    r"(?! templates?)|(提交?|[开发建个]|发起) ?(pr\b|pull request|合并请求)"
+)
+PUSH = rf"{OPENS}push{GOES_ON}|({OPENS_ZH}|提交和?)推送{GOES_ON_ZH}|{PULL_REQUEST}"
+COMMIT = rf"{OPENS}commit{GOES_ON}|{OPENS_ZH}提交{GOES_ON_ZH}|{PULL_REQUEST}"
 WORDS: dict[Step, str] = {"commit": COMMIT, "push": PUSH, "pull_request": PULL_REQUEST}
 DECLINED = re.compile(
     r"(\b(not|never|without|no)\b|n['’]t\b|不要|不用|不必|先不|暂不|别)[^,.;，。；\n]*"
@@ -114,9 +124,11 @@ async def _to_commit(desk: Desk, paths: tuple[str, ...]) -> list[str]:
     """Files only: a folder could hold secrets, which look empty in the sandbox."""
     workspace = desk.project.workspace
     latest = records(await desk.parts.database.read(code_tasks.latest, desk.project.folder, 20))
-    given = list(paths) or next(
-        (r.changed for r in latest if r.changed and r.state != "failed"), []
-    )
+    given = list(paths)
+    if not given and (last := next((record for record in latest if record.changed), None)):
+        # If it was undone, rolled back or only shown, what is in those files is the owner's.
+        kept = await desk.parts.database.read(file_changes.of_task, last.journal_name)
+        given = last.changed if kept else []
     if not given:
         raise ToolFailure("name the files to commit")
     return await asyncio.to_thread(lambda: [workspace.name(workspace.writable(p)) for p in given])

@@ -32,6 +32,8 @@ class Record(BaseModel):
     route: Route
     dry: bool = False
     """The owner wants to see the change, not to have it."""
+    is_test_run: bool = False
+    """The owner asked for the project's tests, and for nothing else."""
     lease_until: float = 0
     state: State = "open"
 
@@ -45,6 +47,8 @@ class Record(BaseModel):
     """A command has begun, and what it changed is not in the journal yet."""
     witnessed: int = 0
     """The last change of the journal that the witness log has."""
+    strays: dict[str, list[str]] = {}
+    """The files that were reverted as out of scope, by the patch that keeps them."""
     rounds: list[list[Result]] = []
     """The results of each time that the work was checked."""
     tree: str = ""
@@ -76,7 +80,9 @@ class Record(BaseModel):
 
     def save(self, db: Connection) -> None:
         self.id = self.id or code_tasks.add(db, self.folder, self.asker)
-        code_tasks.save(db, self.id, self.state, self.tree, self.model_dump_json())
+        # For the gate. A lesser check of the same files must not outvote their tests.
+        tree = self.tree if self.changed or self.is_test_run else ""
+        code_tasks.save(db, self.id, self.state, tree, self.model_dump_json())
 
 
 def records(stored: list[str]) -> list[Record]:

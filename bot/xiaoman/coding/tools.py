@@ -60,6 +60,7 @@ def _opening(desk: Desk) -> Tool:
                 contract=proposal.contract,
                 route=proposal.route,
                 dry=dry,
+                is_test_run=desk.chore == Chore("test"),
             )
             plan = await (task := Task(desk, record)).begin(run)
         if desk.chore and not task.record.rounds:

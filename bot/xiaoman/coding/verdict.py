@@ -20,6 +20,7 @@ async def report(desk: Desk, record: Record) -> str:
         f"{desk.say(record.state)} {reason}".strip() + f"\n{route_line(desk, record.route)}",
         _evidence(desk, record),
         *dict.fromkeys(record.flags),
+        *(desk.say("flag_strays", names=listed(n), patch=p) for p, n in record.strays.items()),
         await _change(desk, record),
     ]
     return "\n\n".join(filter(None, sections))

@@ -105,7 +105,7 @@ class Workshop:
                 asker = await parts.database.read(inbox.get, record.asker)
                 mode, folder = modes()["code"], Path(record.folder)
                 turn = Turn(OWNER, [call.message], (), mode, call.language, 0, asker, folder)
-                is_stop = "stop" in call.message.text.lower()
+                is_stop = "stop" in call.message.text.lower().split()[0]
                 reports.append(await abandon(self.desk(turn), record, is_stop))
         return "\n\n".join(filter(None, reports))
 

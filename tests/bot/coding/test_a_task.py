@@ -154,6 +154,7 @@ async def test_edits_out_of_scope_are_refused_also_from_a_command(code, her, ven
     assert "docs/b.txt is outside the contract" in excluded
     assert "Reverted: new/d.txt." in by_command
     assert "Changed: `docs/a.txt`, `note.txt`." in answer["reply"]
+    assert "so I reverted them: `new/d.txt`" in answer["reply"]
     assert contents(folder).keys() == before.keys()
     await her.ask("/undo")
     assert contents(folder) == before
