@@ -64,6 +64,8 @@ class Record(BaseModel):
     held: bool = False
     """The change is off the disk until the owner approves it."""
     changed: list[str] = []
+    left: list[str] = []
+    """The files that a rollback could not restore."""
     reason: str = ""
     """The phrase for why it ended so."""
     ended_in: int = 0

@@ -128,7 +128,7 @@ class Task:
                 await asyncio.to_thread(
                     patches.apply, changes.patch, self.desk.project.workspace.real_root
                 )
-            record.held = False
+            record.held, record.left = False, []
         except ToolFailure:
             record.held, record.verdict, record.reason = False, "failed", "does_not_apply"
         await self._put_in_order()
@@ -144,6 +144,7 @@ class Task:
             outcomes = await changes.roll_back()
             await changes.witness(f"rolled back: {outcomes}")
             left = {k: names for k, names in outcomes.items() if k not in ("restored", "removed")}
+            record.left = [name for names in left.values() for name in names]
             record.flags += [undo.reported(left, self.desk.turn.language)] * bool(left)
         kept = await changes.journalled()
         record.state, record.ended_in = record.verdict, self.desk.turn.messages[0].id

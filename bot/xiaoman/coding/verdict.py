@@ -59,6 +59,8 @@ async def _change(desk: Desk, record: Record) -> str:
     if not record.changed:
         return desk.say("no_change")
     patch, names = Changes(desk.project, record).patch, listed(record.changed)
+    if record.left:
+        return desk.say("left", names=listed(record.left), patch=patch)
     if record.state == "failed" or record.held:
         return desk.say("held" if record.held else "rolled_back", names=names, patch=patch)
     diff = await patch_text(desk, record)

@@ -98,3 +98,16 @@ async def test_the_gate_stays_shut_for_tests_that_fail_as_they_did_before(code, 
 
     assert "**Verified.**" in answer["reply"]
     assert (await xiaoman("gate", "--workspace", cart))[0] == 1
+
+
+async def test_a_change_that_the_owner_built_on_is_not_said_to_be_gone(code, vendor, folder):
+    def owner_saves(request):
+        fill(folder, {"note.txt": "good\nand mine\n"})
+        return "Done."
+
+    vendor.script = owner_saves
+    answer = await code("Mend it", NOTE_CONTRACT, GOOD_NOTE, diff=True)
+
+    assert (folder / "note.txt").read_text() == "good\nand mine\n"
+    assert "Not applied" not in answer["reply"]
+    assert "may still be in `note.txt`" in answer["reply"]
