@@ -42,7 +42,10 @@ def body(prompt: Prompt) -> Json:
         sent["stream_options"] = {"include_usage": True}
     if prompt.request.schema and profile.json != "prompt":
         sent["response_format"] = {"type": "json_object"}
-        if profile.json == "schema" and (schema := strict(prompt.request.schema)):
+        schema = (
+            prompt.request.schema if profile.json == "grammar" else strict(prompt.request.schema)
+        )
+        if schema and profile.json != "object":
             named = {"name": "answer", "schema": schema, "strict": True}
             sent["response_format"] = {"type": "json_schema", "json_schema": named}
     return sent

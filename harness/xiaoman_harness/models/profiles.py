@@ -26,7 +26,7 @@ class Profile:
     notes: Literal["inline", "system"] = "inline"
     images: bool = True
     max_images: int = 8
-    json: Literal["schema", "object", "prompt"] = "prompt"
+    json: Literal["grammar", "schema", "object", "prompt"] = "prompt"
     reasoning: Literal["required", "always", "calls", "turn", "never"] = "calls"
     starts_in_thought: bool = False
     foreign_signature: str = ""

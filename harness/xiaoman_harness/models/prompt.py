@@ -35,7 +35,8 @@ class Prompt:
         parts = [self.request.system]
         if self.request.tools and self.profile.tools == "text":
             parts.append(text_tools.instructions(self.request.tools))
-        if self.request.schema:  # at every tier: some servers hide a schema from the model
+        # Also where it is enforced: some servers hide a schema from the model.
+        if self.request.schema and self.profile.json != "grammar":
             schema = inlined(self.request.schema)
             parts.append(f"{_JSON_ONLY}\n{json.dumps(schema, ensure_ascii=False)}")
         return "\n\n".join(part for part in parts if part.strip())

@@ -9,13 +9,14 @@ import pytest
 
 from support.local_models import FIRST_USE_SECONDS, SMALLEST_CHAT
 from support.waiting import eventually
-from xiaoman_harness.messages import UserMessage
+from xiaoman_harness.messages import AssistantMessage, UserMessage
 from xiaoman_harness.models.downloads import Job, fetch
 from xiaoman_harness.models.embedded import EmbeddedModel
 from xiaoman_harness.models.embedded.engine import SERVER
+from xiaoman_harness.models.embedded.guided import read_move
 from xiaoman_harness.models.embedded.handling import Traits, quirks_for
 from xiaoman_harness.models.embedded.model import IDLE_SECONDS
-from xiaoman_harness.models.model import Fault, ModelError, Request, ToolSpec
+from xiaoman_harness.models.model import Fault, ModelError, Reply, Request, ToolSpec, Usage
 from xiaoman_harness.models.remote import Endpoint
 
 pytestmark = pytest.mark.timeout(FIRST_USE_SECONDS)
@@ -85,6 +86,29 @@ async def test_she_streams_an_answer_and_recalls_the_first_message(embed, progre
         (SMALLEST_CHAT, "load"),
         (SMALLEST_CHAT, "ready"),
     ]
+
+
+async def test_a_weak_model_calls_a_tool_in_a_task_and_sees_none_in_a_talk(embed):
+    model, shown = embed(), []
+    path = {"type": "string", "maxLength": 100_000, "pattern": r"\w"}  # no grammar takes these
+    schema = {"properties": {"path": path, "line": {"type": "integer"}}, "required": ["path"]}
+    talk = asking("How long is the song in sun.mp3?", 48)
+    task = replace(talk, tools=[ToolSpec("song_length", "How long a song is.", schema)])
+
+    (call,) = (await model.respond(replace(task, needs_tools=True), shown.append)).message.calls
+    assert (call.name, list(json.loads(call.arguments)), shown) == ("song_length", ["path"], [])
+    with_tools, without = [await model.respond(replace(r, max_tokens=4)) for r in (task, talk)]
+    assert with_tools.usage.input_tokens == without.usage.input_tokens
+
+
+def test_a_weak_models_cut_answer_is_kept_and_its_cut_call_is_not_made():
+    def cut(text):
+        return read_move(Reply(AssistantMessage(text), Usage(1, 0, 1), cut=True))
+
+    answer = cut('{"name": "reply", "arguments": {"text": "It is\\nin ro')
+    assert answer.message.text == "It is\nin ro"
+    with pytest.raises(ModelError, match="inside a tool call"):
+        cut('{"name": "write_file", "arguments": {"path": "a.txt", "content": "half of')
 
 
 async def test_the_warm_prefix_outlasts_another_conversation(embed):

@@ -6,6 +6,7 @@ from typing import Self
 
 from xiaoman_harness.models.downloads import DownloadError, Job, OnProgress, Progress, fetch
 from xiaoman_harness.models.downloads.child import Child
+from xiaoman_harness.models.embedded.guided import asking_for_a_move, read_move
 from xiaoman_harness.models.embedded.handling import Traits, as_plain_text, quirks_for
 from xiaoman_harness.models.model import Fault, Model, ModelError, OnText, Reply, Request
 from xiaoman_harness.models.remote import Endpoint, connect
@@ -20,6 +21,8 @@ class Engine:
     child: Child
     client: Model
     exact_client: Model
+    guided_client: Model | None
+    """For the tool calls of a weak model."""
 
     @classmethod
     async def start(cls, choice: str | None, context_tokens: int, on_progress: OnProgress) -> Self:
@@ -54,10 +57,20 @@ class Engine:
             await child.stop()
             raise
         exact = replace(endpoint, quirks=quirks_for(traits, exact=True))
-        return cls(child, connect(endpoint), connect(exact))
+        guided = replace(exact, quirks={**exact.quirks, "json": "grammar"})
+        clients = connect(endpoint), connect(exact), connect(guided) if traits.is_weak else None
+        return cls(child, *clients)
 
     async def respond(self, request: Request, on_text: OnText | None) -> Reply:
-        client = self.exact_client if request.schema else self.client
+        if not (self.guided_client and request.needs_tools and request.tools):
+            client = self.exact_client if request.schema else self.client
+            return await self._ask(client, request, on_text)
+        reply = read_move(await self._ask(self.guided_client, asking_for_a_move(request), None))
+        if on_text and reply.message.text:
+            on_text(reply.message.text)
+        return reply
+
+    async def _ask(self, client: Model, request: Request, on_text: OnText | None) -> Reply:
         try:
             return await client.respond(as_plain_text(request), on_text)
         except ModelError as error:
@@ -69,5 +82,5 @@ class Engine:
 
     async def stop(self) -> None:
         await self.child.stop()
-        await self.client.close()
-        await self.exact_client.close()
+        for client in filter(None, (self.client, self.exact_client, self.guided_client)):
+            await client.close()

@@ -22,11 +22,15 @@ class Traits:
     speaks_chatml: bool
     """Its template takes a system message anywhere."""
 
+    @property
+    def is_weak(self) -> bool:
+        return not self.knows_tools and self.parameters < PARAMETERS_FOR_TEXT_TOOLS
+
 
 def quirks_for(traits: Traits, *, exact: bool = False) -> Json:
     """`exact` is for data, which must be free to repeat the prompt word for word."""
     body = {"chat_template_kwargs": {"enable_thinking": False}}
-    if traits.knows_tools or traits.parameters >= PARAMETERS_FOR_TEXT_TOOLS:
+    if not traits.is_weak:
         tools = "native" if traits.knows_tools else "text"
         return {"images": False, "tools": tools, "extra_body": body | CAPABLE}
     # A weak model copies what it reads: tools' descriptions, and notes in the user's message.
