@@ -83,7 +83,7 @@ def _as_moves(messages: Iterable[Message]) -> Iterator[Message]:
             yield UserMessage(f"Result of {message.name}:\n{message.content}")
         elif isinstance(message, AssistantMessage):
             calls = [{"name": c.name, "arguments": json_object(c.arguments)} for c in message.calls]
-            answer = {"name": REPLY.name, "arguments": {"text": message.text}}
+            answer: Json = {"name": REPLY.name, "arguments": {"text": message.text}}
             yield AssistantMessage("\n".join(map(_written, calls or [answer])))
         else:  # it takes a note for part of the request, and builds wrong paths from it
             yield replace(message, note="") if message.text else message
