@@ -1,6 +1,7 @@
 """The variables that a command gets. Any other may hold a secret."""
 
 import os
+import sys
 
 PASSED = {
     *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ"),
@@ -15,13 +16,12 @@ FRESH = {"PYTHONDONTWRITEBYTECODE": "1"}
 
 
 def environment(network: bool) -> dict[str, str]:
-    return (
-        UNATTENDED
-        | FRESH
-        | {
-            name: value
-            for name, value in os.environ.items()
-            # A proxy's address with an @ holds a password.
-            if name in PASSED or (network and name.upper() in PROXIES and "@" not in value)
-        }
-    )
+    passed = {
+        name: value
+        for name, value in os.environ.items()
+        # A proxy's address with an @ holds a password.
+        if name in PASSED or (network and name.upper() in PROXIES and "@" not in value)
+    }
+    if passed.get("VIRTUAL_ENV") == sys.prefix:  # hers, from `uv run`; it would hide the project's
+        del passed["VIRTUAL_ENV"]
+    return UNATTENDED | FRESH | passed

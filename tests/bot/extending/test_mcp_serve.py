@@ -32,7 +32,7 @@ async def test_the_official_client_uses_her_with_and_without_a_running_service(h
             return "error: " * result.is_error + result.content[0].text
 
         assert "the user said: My cat is called Biscuit" in await call("recall", query="Biscuit")
-        assert "[2]" in await call("remind", when="tomorrow at 9am", text="review the patch")
+        assert "[2]" in await call("remind", when="in 2 hours", text="review the patch")
         assert "(from the agent coder) review the patch" in await call("list_reminders")
         assert (await call("remind", when="whenever", text="x")).startswith("error")
         assert "only the owner can cancel" in await call("cancel_reminder", number=1)

@@ -92,11 +92,18 @@ async def pulse(monkeypatch):
                 server.terminate()
 
 
+def as_in_a_terminal():
+    """Tests that run in the background inherit an ignored Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 async def test_the_command_talks_through_real_sound_devices(pulse, vendor, tmp_path):
     vendor.script = lambda _: "Gladly."
     (tmp_path / "story.wav").write_bytes(wav(owner_says(STORY), 16_000))
     pipe = subprocess.PIPE
-    call = await asyncio.create_subprocess_exec(XIAOMAN, "call", stdout=pipe, stderr=pipe)
+    call = await asyncio.create_subprocess_exec(
+        XIAOMAN, "call", stdout=pipe, stderr=pipe, preexec_fn=as_in_a_terminal
+    )
     try:
         await call.stderr.readuntil(b"She is listening.")
         player = await asyncio.create_subprocess_exec("paplay", "--device=mouth", "story.wav")
@@ -104,7 +111,7 @@ async def test_the_command_talks_through_real_sound_devices(pulse, vendor, tmp_p
         async with asyncio.timeout(60):
             assert (await call.stdout.readuntil(b"Gladly.")).startswith(b"> ")
         call.send_signal(signal.SIGINT)
-        assert await call.wait() == 0
+        assert await asyncio.wait_for(call.wait(), 60) == 0
     finally:
         if call.returncode is None:
             call.kill()
