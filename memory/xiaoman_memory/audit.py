@@ -29,3 +29,10 @@ def latest(db: Connection, count: int) -> list[Entry]:
     """Oldest first."""
     sql = "SELECT at, tool, target, verdict, reason, outcome FROM audit ORDER BY id DESC LIMIT ?"
     return [Entry(*row) for row in db.execute(sql, (count,))][::-1]
+
+
+def page(db: Connection, before: int, count: int, verdict: str = "") -> dict[int, Entry]:
+    """By number, newest first."""
+    sql = """SELECT id, at, tool, target, verdict, reason, outcome FROM audit
+             WHERE id < ? AND ? IN ('', verdict) ORDER BY id DESC LIMIT ?"""
+    return {id: Entry(*row) for id, *row in db.execute(sql, (before, verdict, count))}

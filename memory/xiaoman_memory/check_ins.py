@@ -42,6 +42,11 @@ def since(db: Connection, at: float) -> list[CheckIn]:
     return _select(db, "at >= ? ORDER BY at, rowid", at)
 
 
+def page(db: Connection, skipped: int, count: int) -> list[CheckIn]:
+    """Newest decision first."""
+    return _select(db, "1 ORDER BY at DESC, rowid DESC LIMIT ? OFFSET ?", count, skipped)
+
+
 def sent_since(db: Connection, at: float) -> int:
     count: int = db.execute("SELECT count(*) FROM check_ins WHERE sent_at > ?", (at,)).get
     return count
@@ -53,7 +58,7 @@ def owner_last_wrote(db: Connection) -> float | None:
     return at
 
 
-def _select(db: Connection, condition: str, value: str | float) -> list[CheckIn]:
-    rows = db.execute(f"SELECT {', '.join(COLUMNS)} FROM check_ins WHERE {condition}", (value,))
+def _select(db: Connection, condition: str, *values: str | float) -> list[CheckIn]:
+    rows = db.execute(f"SELECT {', '.join(COLUMNS)} FROM check_ins WHERE {condition}", values)
     found = [dict(zip(COLUMNS, row, strict=True)) for row in rows]
     return [CheckIn(**row | {name: json.loads(row[name]) for name in AS_JSON}) for row in found]

@@ -28,6 +28,13 @@ def latest(db: Connection, folder: str, count: int) -> list[str]:
     return _records(db, "folder = ? ORDER BY id DESC LIMIT ?", folder, count)
 
 
+def page(db: Connection, before: int, count: int) -> list[tuple[float | None, str]]:
+    """Of all folders, newest first, each with the time of its last deed."""
+    sql = """SELECT (SELECT at FROM witness WHERE task = code_tasks.id ORDER BY id DESC LIMIT 1),
+             record FROM code_tasks WHERE id < ? ORDER BY id DESC LIMIT ?"""
+    return list(db.execute(sql, (before, count)))
+
+
 def last_to_check(db: Connection, folder: str, tree: str) -> str | None:
     found = _records(db, "folder = ? AND tree = ? ORDER BY id DESC LIMIT 1", folder, tree)
     return found[0] if found else None

@@ -24,7 +24,7 @@ def add(db: Connection, fact: Memory, replaces: Memory | None = None) -> Memory:
     known = _shelved(db, fact.audience, repeats, fact.speaker, fact.text.rstrip(".。"))
     same = known[0] if known else None
     if replaces and replaces != same and fact.state is State.ACTIVE:
-        end(db, replaces, fact.at)
+        end(db, replaces, fact.at, successor=(same or fact).id)
     if same is None:
         return memories.add(db, fact)
     if same.state is State.PROPOSED and fact.state is State.ACTIVE:
@@ -40,9 +40,19 @@ def add(db: Connection, fact: Memory, replaces: Memory | None = None) -> Memory:
     return same
 
 
-def end(db: Connection, fact: Memory, at: datetime) -> None:
+def reword(db: Connection, fact: Memory, text: str, at: datetime) -> Memory:
+    """The owner's correction. It keeps the fact's date and quote, and the old wording is history.
+
+    It rests on no message, or it would be left out of a prompt that still has that message.
+    """
+    new = memories.add(db, replace(fact, id=new_id(db), text=text, message=None, used_at=at))
+    end(db, fact, at, successor=new.id)
+    return new
+
+
+def end(db: Connection, fact: Memory, at: datetime, successor: str = "") -> None:
     """A shared one becomes private again: that it has ended is news which nobody has shared."""
-    ended = replace(fact, state=State.PAST, until=at)
+    ended = replace(fact, state=State.PAST, until=at, successor=successor)
     if fact.shared:
         share(db, ended, False)
     else:
@@ -58,6 +68,19 @@ def share(db: Connection, fact: Memory, shared: bool) -> None:
     moved = memories.add(db, replace(fact, shared=shared))
     db.execute("UPDATE recalls SET row = ? WHERE row = ?", (moved.row, fact.row))
     memories.remove(db, fact)
+
+
+def versions(db: Connection, fact: Memory) -> list[Memory]:
+    """The fact, with all that it replaced and all that replaced it, newest first."""
+    linked = """
+        +audience = ?1 AND kind != 'said' AND kind != 'reply'
+        AND (id = ?2 OR (successor != '' AND successor = ?3))
+    """
+    found = [fact]
+    for each in found:  # it grows on the way
+        near = memories.where(db, linked, fact.audience, each.successor, each.id)
+        found += [other for other in near if other not in found]
+    return sorted(found, key=lambda each: (not each.until, each.until, each.at), reverse=True)
 
 
 def of(db: Connection, audience: str) -> list[Memory]:

@@ -10,6 +10,12 @@ from xiaoman_memory.database import Connection
 
 Outcome = Literal["sent", "unknown", "failed"]
 
+# In two halves, each with an index, so that the many sent ones are never read.
+UNSENT = """
+    SELECT id, state, at FROM outbox WHERE state = 'pending' UNION ALL
+    SELECT id, state, at FROM outbox WHERE state = 'unknown' OR state = 'failed'
+"""
+
 
 @dataclass(frozen=True)
 class Queued:
@@ -21,6 +27,18 @@ class Queued:
     extras: Json = field(default_factory=dict)
     tried_at: float | None = None
     """When a try began whose outcome is unknown."""
+
+
+@dataclass(frozen=True)
+class Unsent:
+    id: int
+    channel: str
+    chat: str
+    text: str
+    file: str | None
+    at: float
+    state: str
+    error: str
 
 
 def add(db: Connection, messages: Iterable[Queued]) -> None:
@@ -80,8 +98,18 @@ def sent_text(db: Connection, channel: str, chat: str, message_id: str) -> str |
 def troubles(db: Connection, since: float) -> dict[str, int]:
     """How many messages wait, and how many recent ones failed or have an unknown outcome."""
     rows = db.execute(
-        """SELECT state, count(*) FROM outbox
-           WHERE state = 'pending' OR (state != 'sent' AND at >= ?) GROUP BY state""",
+        f"""SELECT state, count(*) FROM ({UNSENT})
+            WHERE state = 'pending' OR at >= ? GROUP BY state""",
         (since,),
     )
     return {"pending": 0, "unknown": 0, "failed": 0} | {state: count for state, count in rows}
+
+
+def unsent(db: Connection, before: int, count: int) -> list[Unsent]:
+    """What waits, has failed or has an unknown outcome, newest first."""
+    rows = db.execute(
+        f"""SELECT id, channel, chat, text, extras ->> 'file', at, state, error FROM outbox
+            WHERE id IN (SELECT id FROM ({UNSENT})) AND id < ? ORDER BY id DESC LIMIT ?""",
+        (before, count),
+    )
+    return [Unsent(*row) for row in rows]

@@ -54,6 +54,8 @@ class Memory:
     """The owner lets every audience read it."""
     until: datetime | None = None
     """When it stopped being true."""
+    successor: str = ""
+    """The id of the fact that took its place."""
     expires_at: datetime | None = None
     follow_up_at: datetime | None = None
     """The moment of an event that is worth asking about afterwards."""

@@ -65,6 +65,10 @@ def pending(db: Connection) -> list[Reminder]:
     return _select(db, "due IS NOT NULL ORDER BY due, id")
 
 
+def lately_fired(db: Connection, count: int) -> list[Reminder]:
+    return _select(db, "fired_at IS NOT NULL ORDER BY fired_at DESC, id DESC LIMIT ?", count)
+
+
 def soonest(db: Connection) -> Reminder | None:
     return next(iter(_select(db, "due IS NOT NULL ORDER BY due, id LIMIT 1")), None)
 

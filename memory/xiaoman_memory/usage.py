@@ -1,7 +1,8 @@
-"""What each model call cost."""
+"""What each model call cost, and how long each reply took."""
 
 from xiaoman_harness.models.model import Usage
 from xiaoman_memory.database import Connection
+from xiaoman_memory.inbox import Received
 
 
 def record(db: Connection, at: float, session: str, role: str, model: str, usage: Usage) -> None:
@@ -19,3 +20,23 @@ def by_session(db: Connection, since: float) -> dict[str, Usage]:
         (since,),
     )
     return {session: Usage(*tokens) for session, *tokens in rows}
+
+
+def by_use(db: Connection, start: float, end: float) -> dict[tuple[str, str], Usage]:
+    """By role and model."""
+    rows = db.execute(
+        """SELECT role, model, sum(input_tokens), sum(cached_tokens), sum(output_tokens) FROM usage
+           WHERE at >= ? AND at < ? GROUP BY role, model""",
+        (start, end),
+    )
+    return {(role, model): Usage(*tokens) for role, model, *tokens in rows}
+
+
+def record_reply(db: Connection, message: Received, at: float) -> None:
+    seconds = max(at - message.at, 0)  # the clock may have been set back
+    db.execute("INSERT OR IGNORE INTO reply_times VALUES (?, ?, ?)", (at, message.id, seconds))
+
+
+def reply_seconds(db: Connection, start: float, end: float) -> list[float]:
+    sql = "SELECT seconds FROM reply_times WHERE at >= ? AND at < ?"
+    return [seconds for (seconds,) in db.execute(sql, (start, end))]

@@ -31,6 +31,10 @@ class MemoryCommands:
         verb, *rest = call.argument.split()
         if verb.lower() in control.CHANGES and len(rest) == 1:
             return await database.write(control.CHANGES[verb.lower()], rest[0], language)
+        if verb.lower() == "edit" and len(rest) > 1:
+            text = " ".join(rest[1:])
+            fact = await database.write(control.edit, rest[0], text, self._now(), language)
+            return f"{say(language, 'memory.edited')}\n{self._sources([fact], language)}"
         await self.index.take_in(OWNER)
         if named := await database.read(memories.named, call.argument):
             return self._sources(named, language)

@@ -1,4 +1,4 @@
-"""What the owner can do with memories, from a chat or from the command line."""
+"""What the owner can do with memories, from a chat, the page or the command line."""
 
 from collections.abc import Callable
 from datetime import datetime, tzinfo
@@ -10,6 +10,8 @@ from xiaoman_memory import facts, memories
 from xiaoman_memory.database import Connection
 from xiaoman_memory.records import FACTS, Kind, Memory, State
 from xiaoman_memory.sessions import OWNER
+
+LONGEST_FACT = 400
 
 
 def find(db: Connection, id: str, language: Language) -> Memory:
@@ -48,6 +50,15 @@ def share(db: Connection, id: str, language: Language, shared: bool = True) -> s
 
 def unshare(db: Connection, id: str, language: Language) -> str:
     return share(db, id, language, shared=False)
+
+
+def edit(db: Connection, id: str, text: str, now: datetime, language: Language) -> Memory:
+    fact, text = find(db, id, language), wording.one_line(text, LONGEST_FACT + 1)
+    if fact.kind not in FACTS or fact.state is not State.ACTIVE:
+        raise UserError(say(language, "memory.not_editable", id=fact.id))
+    if not 0 < len(text) <= LONGEST_FACT:
+        raise UserError(say(language, "memory.edit_length", most=LONGEST_FACT))
+    return fact if text == fact.text else facts.reword(db, fact, text, now)
 
 
 def section_of(fact: Memory, now: datetime) -> str:

@@ -1,13 +1,14 @@
 """Forgetting on the owner's word: in the database, and in the files that tools have left."""
 
 import asyncio
+import hashlib
 from pathlib import Path
 
 from xiaoman.errors import UserError
 from xiaoman.home import Home
 from xiaoman.phrases import Language, say
 from xiaoman.remembering.control import find
-from xiaoman_memory import memories, reminders
+from xiaoman_memory import facts, memories, reminders
 from xiaoman_memory.database import Connection, Database
 from xiaoman_memory.forgetting.erase import empty_the_log, erase
 from xiaoman_memory.forgetting.plan import Plan, plan
@@ -26,10 +27,30 @@ class TooMuch(UserError):
 
 
 async def forget(
-    database: Database, home: Home, what: str, audience: str, language: Language, sure: bool
+    database: Database,
+    home: Home,
+    what: str,
+    audience: str,
+    language: Language,
+    sure: bool,
+    seen: str | None = None,
 ) -> str:
-    """`what` is an id, or words that the memories hold."""
-    gone = await database.write(_erase, what, audience, language, sure)
+    """`what` is an id, or words that the memories hold.
+
+    With `seen`, the `mark` of a plan that the owner was shown, nothing else can go.
+    """
+
+    def carry_out(db: Connection) -> Plan:
+        going = foresee(db, what, audience, language)
+        if seen not in (None, mark(going)):
+            raise UserError(say(language, "memory.plan_changed"))
+        said = sum(line.kind is Kind.SAID for line in going.lines)
+        if not sure and (len(going.facts) > FACTS_UNASKED or said > LINES_UNASKED):
+            raise TooMuch(_counted(language, "memory.too_much", going))
+        erase(db, going)
+        return going
+
+    gone = await database.write(carry_out)
     await asyncio.to_thread(empty_the_log, database.path)
     if gone.traces.audience == OWNER:
         await asyncio.to_thread(_delete_leftovers, home, gone.traces)
@@ -44,21 +65,24 @@ async def forget(
     return " ".join([_counted(language, "memory.forgotten", gone), *notes])
 
 
-def _erase(db: Connection, what: str, audience: str, language: Language, sure: bool) -> Plan:
+def foresee(db: Connection, what: str, audience: str, language: Language) -> Plan:
     if memories.named(db, what) or memories.named(db, what.lower()):
         chosen = find(db, what, language)
-        going = plan(db, chosen.audience, [chosen])
+        # An edit keeps the date, and leaves the same thing in other words.
+        wordings = [each for each in facts.versions(db, chosen) if each.at == chosen.at]
+        going = plan(db, chosen.audience, wordings)
     elif telling(what):
         going = plan(db, audience, words=what)
     else:
         raise UserError(say(language, "memory.forget_what"))
     if not (going.facts or going.lines):
         raise UserError(say(language, "memory.nothing_to_forget"))
-    said = sum(line.kind is Kind.SAID for line in going.lines)
-    if not sure and (len(going.facts) > FACTS_UNASKED or said > LINES_UNASKED):
-        raise TooMuch(_counted(language, "memory.too_much", going))
-    erase(db, going)
     return going
+
+
+def mark(going: Plan) -> str:
+    touched = sorted((each.id, each.text) for each in (*going.facts, *going.lines))
+    return hashlib.sha256(ascii(touched).encode()).hexdigest()
 
 
 def _counted(language: Language, phrase: str, going: Plan) -> str:

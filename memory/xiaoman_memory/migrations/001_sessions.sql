@@ -75,6 +75,7 @@ CREATE TABLE outbox (
     state TEXT NOT NULL DEFAULT 'pending' CHECK (state IN ('pending', 'sent', 'unknown', 'failed'))
 ) STRICT;
 CREATE INDEX outbox_pending ON outbox (channel, chat, id) WHERE state = 'pending';
+CREATE INDEX outbox_given_up ON outbox (id) WHERE state = 'unknown' OR state = 'failed';
 CREATE INDEX outbox_quoted ON outbox (channel, chat, message_id);
 
 CREATE TABLE usage (
@@ -88,6 +89,14 @@ CREATE TABLE usage (
     output_tokens INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX usage_by_time ON usage (at);
+
+-- How long each answered turn took, from its last message to the stored reply.
+CREATE TABLE reply_times (
+    at REAL NOT NULL,
+    message INTEGER NOT NULL,  -- its inbox row
+    seconds REAL NOT NULL,
+    PRIMARY KEY (at, message)
+) STRICT, WITHOUT ROWID;
 
 -- Small durable values: a channel's cursor, a linked account.
 CREATE TABLE keyed_values (

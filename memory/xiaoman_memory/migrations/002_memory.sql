@@ -24,6 +24,7 @@ CREATE TABLE memories (
     important INTEGER NOT NULL,
     shared INTEGER NOT NULL,
     until REAL,
+    successor TEXT NOT NULL,
     expires_at REAL,
     follow_up_at REAL,
     yearly TEXT,          -- JSON
@@ -36,6 +37,9 @@ CREATE INDEX memories_by_time ON memories (audience, at);
 CREATE INDEX memories_by_message ON memories (audience, message) WHERE message IS NOT NULL;
 CREATE INDEX memories_standing ON memories (audience, kind, at)
     WHERE state = 'active' AND (kind = 'profile' OR kind = 'current');
+CREATE INDEX memories_noted ON memories (audience, at, kind, state, expires_at)
+    WHERE kind != 'said' AND kind != 'reply';
+CREATE INDEX memories_by_successor ON memories (successor) WHERE successor != '';
 
 CREATE VIRTUAL TABLE memory_words USING fts5 (
     terms, content = memories, content_rowid = row, tokenize = ascii, detail = none, columnsize = 0
