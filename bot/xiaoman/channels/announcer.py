@@ -113,7 +113,7 @@ class Announcer:
         return [waiting_row(words, now)]
 
     def send(self, rows: Sequence[Queued]) -> None:
-        """Call this once the rows are stored."""
+        """The rows must be stored, or be handed to the database before the caller next waits."""
         self._delivery.send(rows)
         if any(row.channel == ANYWHERE.channel for row in rows):
             self.route()

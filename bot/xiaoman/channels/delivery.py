@@ -1,7 +1,9 @@
 """Sending what is in the outbox: in order within a chat, each chat on its own."""
 
+import asyncio
+import contextlib
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 
 from xiaoman.background import Background, Workers
 from xiaoman.channels.link import Link
@@ -40,6 +42,8 @@ class Delivery:
         self._workers = Workers(background, self._drain)
         self._media = Home(database.path.parent).media
         self._sent_at: dict[Chat, float] = {}
+        self._tries: set[asyncio.Future[None]] = set()
+        self._stopping = False
         self.shut: set[Chat] = set()
         """Chats that take nothing until their user writes."""
         self.on_stuck: Callable[[list[Queued], bool], Awaitable[bool]] | None = None
@@ -54,7 +58,7 @@ class Delivery:
             self._workers.wake(chat)
 
     def send(self, rows: Iterable[Queued]) -> None:
-        """Call this once the rows are stored."""
+        """The rows must be stored, or be handed to the database before the caller next waits."""
         for chat in dict.fromkeys((row.channel, row.chat) for row in rows):
             self._workers.wake(chat)
 
@@ -67,14 +71,30 @@ class Delivery:
     def idle(self) -> bool:
         return self._workers.idle
 
+    async def finish(self) -> None:
+        """Begin no more sends, and wait for those under way: one that is cut stays in doubt."""
+        self._stopping = True
+        if self._tries:
+            await asyncio.wait(self._tries)
+
+    @contextlib.contextmanager
+    def _under_way(self) -> Iterator[None]:
+        self._tries.add(ended := asyncio.get_running_loop().create_future())
+        try:
+            yield
+        finally:
+            self._tries.remove(ended)
+            ended.set_result(None)
+
     async def _drain(self, chat: Chat) -> None:
         link, tries = self._links.get(chat[0]), 0
-        while link:
-            rows, begun = await self._database.write(self._begin_next, link, chat)
+        while link and not self._stopping:
+            with self._under_way():
+                rows, begun = await self._database.write(self._begin_next, link, chat)
+                error = await self._try(link, rows[0]) if begun else None
             if not rows:
                 return
             if begun:
-                error = await self._try(link, rows[0])
                 tries = tries + 1 if error else 0
                 if error and await self._handle(chat, error, tries):
                     tries = 0

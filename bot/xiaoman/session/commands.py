@@ -12,8 +12,7 @@ from xiaoman.phrases import language_of, say
 from xiaoman.session.events import Answered
 from xiaoman.session.replies import Answer
 from xiaoman_harness.events import Status
-from xiaoman_memory import inbox, outbox
-from xiaoman_memory.database import Connection
+from xiaoman_memory import inbox
 from xiaoman_memory.errors import StorageError
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.sessions import OWNER
@@ -49,13 +48,9 @@ class Commands:
         if not answer.whole:
             return
         rows = await self._parts.replies.rows([message], Speech(answer.whole))
-
-        def store(db: Connection) -> None:
-            inbox.mark(db, [message], "done")
-            outbox.add(db, rows)
-
-        await self._parts.database.write(store)
-        self._parts.replies.release([message], answer, rows)
+        await self._parts.replies.commit(
+            [message], answer, rows, lambda db: inbox.mark(db, [message], "done")
+        )
         self._parts.events.publish(Answered([message], answer))
 
     async def _answer(self, message: Received) -> Answer:

@@ -61,8 +61,8 @@ class Intake:
         text, now = well_formed(text), self.parts.clock.now().timestamp()
         state: inbox.State = "command" if self.commands.is_command(text) else "waiting"
         message = Received(OWNER, channel, key, OWNER, OWNER, text, now, state=state, extras=extras)
-        if stored := await self.parts.database.write(_store, message):
-            await self._hand_over(stored, burst_seconds=0)
+        if stored := await self._keep(message, burst_seconds=0):
+            await self._hand_over(stored)
 
     async def _accept(self, link: Link, incoming: Incoming) -> None:
         if incoming.recalls:
@@ -90,21 +90,27 @@ class Intake:
         elif hold := self.manners.hold(message, from_owner, from_bot):
             message = replace(message, state="overheard")
 
-        if (stored := await self.parts.database.write(_store, message)) is None:
-            if not self.parts.queue.is_busy(message.session):
-                self.parts.queue.wake(message.session)  # its first delivery may have been cut short
+        burst = self.parts.settings.burst_seconds
+        if burst is None:
+            burst = (await link.channel()).capabilities.burst_seconds
+        if (stored := await self._keep(message, burst)) is None:
             return
         self.delivery.user_wrote(link.name, message.chat)
         if hold and self.manners.is_news(message.session, hold):
             await self._say(stored, f"channels.{hold}")
         if stored.state == "waiting":
             self.manners.admit(stored, from_owner, from_bot)
-        burst = self.parts.settings.burst_seconds
-        if burst is None:
-            burst = (await link.channel()).capabilities.burst_seconds
-        await self._hand_over(stored, burst)
+        await self._hand_over(stored)
 
-    async def _hand_over(self, message: Received, burst_seconds: float) -> None:
+    async def _keep(self, message: Received, burst_seconds: float) -> Received | None:
+        """None if it was stored before."""
+        if message.state == "waiting":
+            # First, so that the worker's look at the inbox can share this commit, and so that a
+            # channel which is cut off while it waits here leaves no message unanswered.
+            self.parts.queue.wake(message.session, burst_seconds)
+        return await self.parts.database.write(_store, message)
+
+    async def _hand_over(self, message: Received) -> None:
         if message.state == "overheard":
             return
         self.parts.events.publish(Heard(message))
@@ -112,8 +118,6 @@ class Intake:
             self.parts.announcer.owner_wrote()
         if message.state == "command":
             await self.commands.run(message)
-        else:
-            self.parts.queue.wake(message.session, burst_seconds)
 
     async def _is_for_her(self, message: Received) -> bool:
         command = self.commands.find(message.text)

@@ -16,7 +16,7 @@ from xiaoman.session.wording import buttons_for
 from xiaoman_harness.events import Ending
 from xiaoman_harness.journal import Checkpoint
 from xiaoman_harness.messages import Message
-from xiaoman_memory import episodes, inbox, outbox, sessions, transcript
+from xiaoman_memory import episodes, inbox, sessions, transcript
 from xiaoman_memory.database import Connection
 from xiaoman_memory.forgetting import erase
 from xiaoman_memory.inbox import Received
@@ -54,12 +54,10 @@ class TurnJournal:
             sessions.start_over_if_due(db, turn.session)
             transcript.take_in_asides(db, turn.session)
             sessions.set_language(db, turn.session, turn.language)
-            outbox.add(db, rows)
             if ending.question:
                 parking.park(db, ending.question, turn.asker, turn.mode.name, turn.workspace)
 
-        await self.parts.database.write(store)
-        self.parts.replies.release(turn.messages, answer, rows)
+        await self.parts.replies.commit(turn.messages, answer, rows, store)
         self.parts.events.publish(Answered(turn.messages, answer))
 
     def _listeners(self) -> list[Received]:

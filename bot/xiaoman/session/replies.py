@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -19,7 +19,7 @@ from xiaoman_harness.clock import Clock
 from xiaoman_harness.events import Event, Status
 from xiaoman_harness.messages import new_id
 from xiaoman_memory import outbox
-from xiaoman_memory.database import Database
+from xiaoman_memory.database import Connection, Database
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.outbox import Queued
 
@@ -108,9 +108,21 @@ class Replies:
             for row in await rows_for(self._links, chat, speech, now)
         ]
 
-    def release(self, messages: Sequence[Received], answer: Answer, rows: list[Queued]) -> None:
-        """Call this once the rows are stored."""
-        self._announcer.send(rows)
+    async def commit(
+        self,
+        messages: Sequence[Received],
+        answer: Answer,
+        rows: list[Queued],
+        along_with: Callable[[Connection], None],
+    ) -> None:
+        """Store the rows and the caller's own change together, then let the answer go."""
+
+        def store(db: Connection) -> None:
+            along_with(db)
+            outbox.add(db, rows)
+
+        self._announcer.send(rows)  # first, so that its look at the outbox can share this commit
+        await self._database.write(store)
         self.tell_waiters(messages, answer)
 
     def notice(self, messages: Sequence[Received], text: str) -> None:

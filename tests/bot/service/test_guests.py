@@ -70,7 +70,10 @@ async def test_a_group_that_is_not_allowed_is_not_overheard(her, vendor, qq):
 async def test_a_flood_is_capped_and_kept_as_context(her, vendor, qq, clock):
     her.clock = clock
     await her.start(qq, qq__allow="*", guests__messages_per_minute=2)
-    for number in range(6):
+    for number in range(2):
+        await qq.say(f"message {number}", qq.stranger)
+    await eventually(lambda: any("message 1" in request.text for request in vendor.requests))
+    for number in range(2, 6):
         await qq.say(f"message {number}", qq.stranger)
     await eventually(lambda: any("a minute" in text for text in qq.texts()))
     await her.ask("the owner is not capped")
