@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that all of them start quickly."""
 
 import asyncio
+import gc
 import io
 import sys
 from pathlib import Path
@@ -136,6 +137,7 @@ def reset() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # at the default, a tenth of the start goes to collecting nothing
     for stream in (sys.stdin, sys.stdout, sys.stderr):  # Windows pipes default to a code page
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
