@@ -13,10 +13,10 @@ from xiaoman.session.events import Answered
 from xiaoman.session.presence import Presence
 from xiaoman.session.replies import Answer
 from xiaoman.session.wording import buttons_for
-from xiaoman_harness.events import Ending
+from xiaoman_harness.events import Ending, Status
 from xiaoman_harness.journal import Checkpoint
 from xiaoman_harness.messages import Message
-from xiaoman_memory import episodes, inbox, sessions, transcript
+from xiaoman_memory import episodes, inbox, sessions, transcript, usage
 from xiaoman_memory.database import Connection
 from xiaoman_memory.forgetting import erase
 from xiaoman_memory.inbox import Received
@@ -54,6 +54,8 @@ class TurnJournal:
             sessions.start_over_if_due(db, turn.session)
             transcript.take_in_asides(db, turn.session)
             sessions.set_language(db, turn.session, turn.language)
+            if ending.status is Status.SUCCESS and "task" not in turn.messages[-1].extras:
+                usage.record_reply(db, turn.messages[-1], self.parts.clock.now().timestamp())
             if ending.question:
                 parking.park(db, ending.question, turn.asker, turn.mode.name, turn.workspace)
 
