@@ -1,7 +1,6 @@
-"""Every request must name this machine, come from no foreign page, and show the token."""
+"""Every request must name this machine, come from no foreign page, and be signed in."""
 
 import contextlib
-import hmac
 import ipaddress
 from collections.abc import Collection
 from urllib.parse import urlsplit
@@ -10,9 +9,25 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from xiaoman.settings import Settings
+from xiaoman.web.sign_ins import SignIns
 
 # Names that no outsider can point at this machine. The last two are how containers reach it.
 LOCAL_NAMES = ("localhost", "host.docker.internal", "host.containers.internal")
+CONFINEMENT = {
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+
+
+async def confine(_: web.Request, response: web.StreamResponse) -> None:
+    """Whatever is served, a browser runs none of it, unless it brings a policy of its own."""
+    for name, value in CONFINEMENT.items():
+        response.headers.setdefault(name, value)
 
 
 def refusal(status: int, message: str) -> web.Response:
@@ -22,9 +37,22 @@ def refusal(status: int, message: str) -> web.Response:
     )
 
 
-def guard(settings: Settings, token: str, without_token: Collection[str]) -> Middleware:
+def bearer(request: web.Request) -> str:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    return given if scheme == "Bearer" else ""
+
+
+def guard(settings: Settings, sign_ins: SignIns, public: Collection[str]) -> Middleware:
+    """`public` are the routes that need no token, as they were added."""
     names = {*LOCAL_NAMES, settings.host.lower(), *(name.lower() for name in settings.hosts)}
-    expected = f"Bearer {token}".encode()
+
+    async def may_enter(request: web.Request) -> bool:
+        if (route := request.match_info.route.resource) and route.canonical in public:
+            return True
+        if given := bearer(request):
+            return sign_ins.is_token(given) or await sign_ins.knows(given)
+        is_socket = request.method == "GET" and "Sec-WebSocket-Key" in request.headers
+        return is_socket and sign_ins.tickets.redeem(request.query.get("ticket", ""))
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -33,8 +61,7 @@ def guard(settings: Settings, token: str, without_token: Collection[str]) -> Mid
             return refusal(403, "Unknown Host. To reach her by that name, add it to XIAOMAN_HOSTS.")
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             return refusal(403, "Requests from other web pages are refused.")
-        given = request.headers.get("Authorization", "").encode(errors="replace")
-        if request.path not in without_token and not hmac.compare_digest(given, expected):
+        if not await may_enter(request):
             return refusal(401, "Wrong or missing token. It is in the file `token` in her home.")
         return await handler(request)
 

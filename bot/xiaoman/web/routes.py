@@ -1,26 +1,32 @@
 """All that the one port serves."""
 
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, cast
 
 from aiohttp import web
 
 from xiaoman.app import Service
 from xiaoman.web.completions import complete, list_models
-from xiaoman.web.guard import guard, refusal
+from xiaoman.web.guard import confine, guard, refusal
 from xiaoman.web.local_chat import local_chat
 from xiaoman.web.pet.line import pet_line
+from xiaoman.web.sign_ins import SignIns
 
 if TYPE_CHECKING:
+    from xiaoman.web.page.frame import Frame
     from xiaoman_adapters.onebot import OneBot
 
 HEALTH, ONEBOT = "/healthz", "/onebot/v11/ws"  # OneBot has a token of its own
+PAGE, PAGE_FILE, SIGN_IN = "/", "/page/{name}", "/api/sign-in"
 LARGEST_BODY = 32 * 2**20
 
 
 def application(service: Service, token: str) -> web.Application:
-    check = guard(service.parts.settings, token, without_token=(HEALTH, ONEBOT))
+    sign_ins = SignIns(token, service.parts.database, service.parts.clock)
+    check = guard(service.parts.settings, sign_ins, (HEALTH, ONEBOT, PAGE, PAGE_FILE, SIGN_IN))
     app = web.Application(middlewares=[check], client_max_size=LARGEST_BODY)
+    app.on_response_prepare.append(confine)
+    app.add_routes(_page(service, sign_ins))
     app.router.add_get(HEALTH, _health)
     app.router.add_get(ONEBOT, partial(_onebot, service))
     app.router.add_get("/api/chat", partial(local_chat, service))
@@ -31,6 +37,30 @@ def application(service: Service, token: str) -> web.Application:
     app.router.add_post("/v1/chat/completions", partial(complete, service))
     app.add_routes(route for feature in service.features for route in feature.routes)
     return app
+
+
+def _page(service: Service, sign_ins: SignIns) -> list[web.RouteDef]:
+    @cache
+    def frame() -> "Frame":
+        from xiaoman.web.page.frame import Frame  # a page that is never opened costs nothing
+
+        return Frame(service, sign_ins)
+
+    def route(method: str, path: str, handler: str) -> web.RouteDef:
+        async def handle(request: web.Request) -> web.StreamResponse:
+            return cast(web.StreamResponse, await getattr(frame(), handler)(request))
+
+        return web.route(method, path, handle)
+
+    return [
+        route("GET", PAGE, "file"),
+        route("GET", "/page/{name:.+}", "file"),
+        route("POST", SIGN_IN, "sign_in"),
+        route("POST", "/api/sign-out", "sign_out"),
+        route("POST", "/api/link", "link"),
+        route("POST", "/api/ticket", "ticket"),
+        route("POST", "/api/page/{screen}/{call}", "call"),
+    ]
 
 
 async def _health(_: web.Request) -> web.Response:

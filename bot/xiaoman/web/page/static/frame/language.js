@@ -1,0 +1,47 @@
+// Phrases, times and numbers in the page's language.
+
+import { language } from "./look.js";
+
+export { language };
+export const locale = navigator.languages.find((each) => each.startsWith(language) && Intl.DateTimeFormat.supportedLocalesOf(each.split("@")[0])[0] === each) ?? language;
+
+/** From `{ key: [English, Chinese] }`, makes `t(key, blanks)`. English may be "one|many", by `n`. */
+export function phrases(table) {
+  const t = (key, blanks = {}) => {
+    const forms = (table[key]?.[language === "zh" ? 1 : 0] ?? key).split("|");
+    const form = blanks.n === 1 ? forms[0] : forms.at(-1);
+    return form.replace(/\{(\w+)\}/g, (_, name) => blanks[name] ?? "");
+  };
+  return Object.assign(t, { has: (key) => Object.hasOwn(table, key) });
+}
+
+let timeZone;
+/** Times are shown on the owner's clock, which is the one that she speaks of. */
+export function useZone(zone) {
+  try {
+    timeZone = new Intl.DateTimeFormat(locale, { timeZone: zone }).resolvedOptions().timeZone;
+  } catch {
+    timeZone = undefined; // a zone that is newer than the browser
+  }
+}
+
+const formats = new Map();
+/** `at` is in seconds since the epoch; `options` are those of Intl.DateTimeFormat. */
+export function formatTime(at, options) {
+  const key = JSON.stringify([options, timeZone]);
+  if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat(locale, { timeZone, ...options }));
+  return formats.get(key).format(at * 1000);
+}
+
+export const clock = (at) => formatTime(at, { timeStyle: "short" });
+export const day = (at) => formatTime(at, { dateStyle: "medium" });
+export const moment = (at) => formatTime(at, { dateStyle: "medium", timeStyle: "short" });
+export const number = (n, options) => new Intl.NumberFormat(locale, options).format(n);
+export const compact = (n) => number(n, { notation: "compact", maximumFractionDigits: 1 });
+
+const UNITS = { year: 31557600, month: 2629800, day: 86400, hour: 3600, minute: 60 };
+/** "3 days ago", "in 2 hours". */
+export function relative(at, now = Date.now() / 1000) {
+  const [unit, length] = Object.entries(UNITS).find(([, s]) => Math.abs(at - now) >= s) ?? ["second", Infinity];
+  return new Intl.RelativeTimeFormat(locale, { numeric: "auto" }).format(Math.round((at - now) / length), unit);
+}

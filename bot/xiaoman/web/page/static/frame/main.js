@@ -1,0 +1,37 @@
+// Where the page starts: it signs in if the address holds a link's code, and shows the shell.
+
+import { call, isSignedIn, signIn } from "./api.js";
+import { fill } from "./dom.js";
+import { doorstep } from "./doorstep.js";
+import { refreshHer } from "./her.js";
+import { toast } from "./overlays.js";
+import { shell } from "./shell.js";
+import { t } from "./words.js";
+
+const codeInAddress = () => /^#sign-in=([\w-]+)$/.exec(location.hash)?.[1];
+
+// So no button needs its own handler for a call that fails.
+addEventListener("unhandledrejection", (event) => {
+  const { name, message, status } = event.reason;
+  if (name !== "AbortError") toast(message, "bad");
+  if (name === "AbortError" || status !== undefined) event.preventDefault();
+});
+addEventListener("hashchange", () => codeInAddress() && location.reload());
+
+const problem = await followLink();
+if (isSignedIn()) await enter();
+else fill(document.body, doorstep(problem));
+
+async function followLink() {
+  const code = codeInAddress();
+  if (!code) return null;
+  history.replaceState(null, "", location.pathname);
+  return signIn(code).catch((error) => (error.status === 401 ? t("link_spent") : error.message));
+}
+
+async function enter() {
+  const firstRun = location.hash ? null : call("settings/first_run");
+  const [, run] = await Promise.allSettled([refreshHer(), firstRun]); // the chat says if she is away
+  if (!location.hash) history.replaceState(null, "", run.value?.needed ? "#/welcome" : "#/chat");
+  await shell();
+}

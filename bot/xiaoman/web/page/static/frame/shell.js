@@ -1,0 +1,85 @@
+// The navigation, and the screen that the address names: `#/memory/facts` is the screen `memory`.
+
+import { appearance } from "./appearance.js";
+import { fill, h } from "./dom.js";
+import { her, news } from "./her.js";
+import { icon } from "./icons.js";
+import { dialog } from "./overlays.js";
+import { button, empty } from "./parts.js";
+import { t } from "./words.js";
+
+const LISTED = ["chat", "memory", "agenda", "health", "settings"];
+const SCREENS = [...LISTED, "welcome"];
+
+const links = LISTED.map((name) => h("a", { href: `#/${name}`, "data-screen": name }, icon(name), h("span", t(name))));
+const chat = h(".stage"); // it stays while other screens are shown, and so does a call
+const other = h(".stage");
+const main = h("main", { tabindex: -1 }, chat, other);
+const styles = new Map();
+let leaving = new AbortController();
+
+export async function shell() {
+  const name = h("strong");
+  const avatar = h("img.avatar", { alt: "" });
+  const lost = h("p.lost", { role: "status", hidden: true }, t("reconnecting"));
+  const look = button(t("look"), { kind: "quiet", icon: "look", onclick: () => dialog({ title: t("look") }, appearance()) });
+  const skip = button(t("skip"), { class: "skip", onclick: () => main.focus() });
+  const rail = h("header.rail", h(".portrait", avatar, name), h("nav", { "aria-label": t("screens") }, links), look, h("p.motto", t("motto")));
+  const introduce = () => {
+    name.textContent = her.name;
+    avatar.src = her.avatar;
+    entitle();
+  };
+  news.addEventListener("change", introduce);
+  news.addEventListener("lost", () => (lost.hidden = false));
+  news.addEventListener("connected", () => (lost.hidden = true));
+  introduce();
+  fill(document.body, h(".shell", skip, rail, main, lost));
+  addEventListener("hashchange", show);
+  await Promise.all([show(), load("chat").then((module) => module.mount(chat))]);
+}
+
+export function place() {
+  const [screen, ...path] = location.hash.slice(2).split("/");
+  return SCREENS.includes(screen) ? { screen, path: path.map(decodeURIComponent) } : { screen: "chat", path: [] };
+}
+
+function entitle() {
+  document.title = place().screen === "chat" ? her.name : `${t(place().screen)} · ${her.name}`;
+}
+
+async function show() {
+  const { screen, path } = place();
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  document.querySelectorAll("dialog").forEach((each) => each.close());
+  const stays = document.body.dataset.screen === screen;
+  const focused = stays && other.contains(document.activeElement) && document.activeElement.getAttribute("href");
+  document.body.dataset.screen = screen;
+  for (const link of links) link.ariaCurrent = link.dataset.screen === screen ? "page" : null;
+  entitle();
+  const root = h("div", { class: `${screen}-screen` });
+  fill(other, root);
+  [chat.hidden, other.hidden] = [screen !== "chat", screen === "chat"];
+  if (screen === "chat") return;
+  try {
+    const module = await load(screen);
+    if (!signal.aborted) await module.mount(root, { path, signal });
+    if (focused) root.querySelector(`[href="${CSS.escape(focused)}"]`)?.focus();
+  } catch (error) {
+    if (signal.aborted) return;
+    if (error.status === undefined) reportError(error);
+    const action = button(t("retry"), { onclick: () => location.reload() });
+    fill(root, empty({ icon: "warning", title: t("went_wrong"), text: error.message, action }));
+  }
+}
+
+async function load(screen) {
+  if (!styles.has(screen)) {
+    const link = h("link", { rel: "stylesheet", href: `page/screens/${screen}/style.css` });
+    styles.set(screen, new Promise((resolve) => (link.onload = link.onerror = resolve)));
+    document.head.append(link);
+  }
+  const [module] = await Promise.all([import(`../screens/${screen}/index.js`), styles.get(screen)]);
+  return module;
+}
