@@ -1,4 +1,4 @@
-"""The recogniser's error rate, without case and punctuation.
+"""The recognisers' error rates, without case and punctuation.
 
     uv run benchmarks/call_words.py FOLDER
 
@@ -37,21 +37,27 @@ def cpu():
     return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
 
 
-async def main(folder):
+async def measure(folder, sound, ears):
     lines = (folder / "transcripts.jsonl").read_text(encoding="utf-8").splitlines()
     errors, units = Counter(), Counter()
-    async with contextlib.aclosing(Organs(load_settings(), Clock(), lambda _: None)) as organs:
-        await organs.ears.warm("en")
-        for clip in map(json.loads, lines):
-            spent, language = cpu(), clip["language"]
-            samples = await organs.sound.decode((folder / clip["file"]).read_bytes(), HEARD_RATE)
-            text = await organs.ears.words_in(samples)
-            wanted, heard = (re.findall(UNITS[language], t.lower()) for t in (clip["text"], text))
-            errors[language] += (wrong := edits(wanted, heard))
-            units[language] += len(wanted)
-            print(f"{clip['file']}: {wrong}/{len(wanted)}, {cpu() - spent:.1f} s of CPU: {text}")
+    await ears.warm("en")
+    for clip in map(json.loads, lines):
+        spent, language = cpu(), clip["language"]
+        samples = await sound.decode((folder / clip["file"]).read_bytes(), HEARD_RATE)
+        text = await ears.words_in(samples)
+        wanted, heard = (re.findall(UNITS[language], t.lower()) for t in (clip["text"], text))
+        errors[language] += (wrong := edits(wanted, heard))
+        units[language] += len(wanted)
+        print(f"{clip['file']}: {wrong}/{len(wanted)}, {cpu() - spent:.1f} s of CPU: {text}")
     for language, count in units.items():
         print(f"{language}: {errors[language]}/{count} = {errors[language] / count:.1%}")
+
+
+async def main(folder):
+    async with contextlib.aclosing(Organs(load_settings(), Clock(), lambda _: None)) as organs:
+        for use, ears in {"Voice notes": organs.ears, "Calls": organs.call_ears}.items():
+            print(use)
+            await measure(folder, organs.sound, ears)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Speech in a running service: voice notes and the call share one pair of ears and one mouth."""
+"""Speech in a running service: voice notes and the call share its engines."""
 
 import asyncio
 from collections.abc import Mapping

@@ -5,21 +5,15 @@ from collections.abc import Iterable
 from xiaoman.phrases import Language
 from xiaoman.speech.catalogue import RECOGNISERS, Chosen
 from xiaoman.speech.engine import HEARD_RATE, Recogniser, contained
-from xiaoman.speech.local import LocalRecogniser
 from xiaoman.speech.settings import HearingSettings
 from xiaoman.speech.sound import Sound
 from xiaoman_adapters.audio import wav
-from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import well_formed
-from xiaoman_harness.models.downloads import OnProgress
 
 
 class Ears:
-    def __init__(
-        self, settings: HearingSettings, sound: Sound, clock: Clock, on_progress: OnProgress
-    ) -> None:
+    def __init__(self, settings: HearingSettings, sound: Sound, local: Recogniser) -> None:
         self._settings, self._sound = settings, sound
-        local = LocalRecogniser(settings, clock, on_progress)
         self._chosen = Chosen[Recogniser](RECOGNISERS, settings, local)
 
     async def words_in(self, samples: bytes) -> str:

@@ -21,12 +21,17 @@ async def _model(job: Job, choice: str | None, on_progress: OnProgress) -> Json:
 
 
 class LocalRecogniser(Recogniser):
-    def __init__(self, settings: HearingSettings, clock: Clock, on_progress: OnProgress) -> None:
-        model = partial(_model, Job.RECOGNITION, settings.model, on_progress)
-        self._helper = Helper("whisper", clock, model)
+    def __init__(
+        self, settings: HearingSettings, clock: Clock, on_progress: OnProgress, for_calls: bool
+    ) -> None:
+        """A call gives up some accuracy for an answer within a second."""
+        job = Job.CALL_RECOGNITION if for_calls else Job.RECOGNITION
+        self._helper = Helper("whisper", clock, partial(_model, job, settings.model, on_progress))
+        self._is_hurried = for_calls
 
     async def recognise(self, wav: bytes, language: Language | None) -> str:
-        return str((await self._helper.ask(wav, language=language))[0]["text"])
+        answer, _ = await self._helper.ask(wav, language=language, hurry=self._is_hurried)
+        return str(answer["text"])
 
     async def warm(self, language: Language) -> None:
         await self._helper.ask()

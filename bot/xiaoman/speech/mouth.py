@@ -13,12 +13,10 @@ from xiaoman.speech.engine import (
     Voice,
     contained,
 )
-from xiaoman.speech.local import LocalVoice
 from xiaoman.speech.script import passages
 from xiaoman.speech.settings import VoiceSettings
 from xiaoman.speech.sound import Sound
 from xiaoman_harness.clock import Clock
-from xiaoman_harness.models.downloads import OnProgress
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +26,9 @@ MOST_LETTERS_PER_SECOND = {"en": 40, "zh": 14}  # about three times a natural pa
 
 
 class Mouth:
-    def __init__(
-        self, settings: VoiceSettings, sound: Sound, clock: Clock, on_progress: OnProgress
-    ) -> None:
+    def __init__(self, settings: VoiceSettings, sound: Sound, local: Voice, clock: Clock) -> None:
         self._settings, self._sound, self._clock = settings, sound, clock
-        self._chosen = Chosen[Voice](VOICES, settings, LocalVoice(settings, clock, on_progress))
+        self._chosen = Chosen[Voice](VOICES, settings, local)
         self._rests_until = 0.0
 
     async def read(self, markdown: str, language: Language, seconds: float = math.inf) -> bytes:

@@ -1,7 +1,10 @@
 """Ears and mouth together. Making them starts nothing."""
 
+from functools import partial
+
 from xiaoman.settings import Settings
 from xiaoman.speech.ears import Ears
+from xiaoman.speech.local import LocalRecogniser, LocalVoice
 from xiaoman.speech.mouth import Mouth
 from xiaoman.speech.sound import Sound
 from xiaoman_harness.clock import Clock
@@ -10,10 +13,13 @@ from xiaoman_harness.models.downloads import OnProgress
 
 class Organs:
     def __init__(self, settings: Settings, clock: Clock, on_progress: OnProgress) -> None:
+        hearing, voice = settings.hearing, settings.voice
+        whisper = partial(LocalRecogniser, hearing, clock, on_progress)
         self.sound = Sound(clock)
-        self.ears = Ears(settings.hearing, self.sound, clock, on_progress)
-        self.mouth = Mouth(settings.voice, self.sound, clock, on_progress)
+        self.ears = Ears(hearing, self.sound, whisper(for_calls=False))
+        self.call_ears = Ears(hearing, self.sound, whisper(for_calls=True))
+        self.mouth = Mouth(voice, self.sound, LocalVoice(voice, clock, on_progress), clock)
 
     async def aclose(self) -> None:
-        for each in (self.ears, self.mouth, self.sound):
+        for each in (self.ears, self.call_ears, self.mouth, self.sound):
             await each.close()

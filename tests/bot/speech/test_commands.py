@@ -40,7 +40,12 @@ async def test_silence_and_hiss_give_no_words_but_real_thanks_do(organs):
 
 async def test_chinese_comes_out_simplified_and_punctuated(organs):
     recording = decode(shared("data/speech/zh-casual.wav").read_bytes())
-    assert await organs().ears.words_in(recording) == "我有的时候说不清楚你们知道吗？"
+    assert await organs().call_ears.words_in(recording) == "我有的时候说不清楚你们知道吗？"
+
+
+async def test_a_recording_is_heard_with_more_care_than_a_call_has_time_for():
+    code, out, _ = await xiaoman("transcribe", shared("data/speech/zh-aishell-2.wav"))
+    assert (code, out.strip()) == (0, "甚至出现交易几乎停滞的情况。")
 
 
 async def test_she_has_a_local_voice_for_chinese(organs):

@@ -26,7 +26,7 @@ class Call:
         self._parts, self._organs, self._line, self._turns = parts, organs, line, turns
         self._detector = Sound(parts.clock)  # its own, which no voice note can hold up
         self._floor = Floor(parts.settings.hearing.pause_seconds)
-        self._dictation = Dictation(organs.ears)
+        self._dictation = Dictation(organs.call_ears)
         self._finished: asyncio.Queue[Dictation] = asyncio.Queue()
         self._exchanges: list[Exchange] = []
         self._language: Language = parts.settings.language
@@ -75,7 +75,7 @@ class Call:
             case Moment.FINISHED:
                 self._dictation.guess(self._floor.samples)
                 self._finished.put_nowait(self._dictation)
-                self._dictation = Dictation(self._organs.ears)
+                self._dictation = Dictation(self._organs.call_ears)
 
     async def _converse(self) -> None:
         await self._get_ready()
@@ -99,7 +99,7 @@ class Call:
         self._line.show("loading")
         self._language = await spoken_in(self._parts.database, self._parts.settings, OWNER)
         await self._detector.follow(bytes(FRAME_BYTES))
-        await self._organs.ears.warm(self._language)
+        await self._organs.call_ears.warm(self._language)
         await self._organs.mouth.warm(self._language)
         self._is_ready = True
         self._line.tell("ready", heard_rate=HEARD_RATE, spoken_rate=SPOKEN_RATE)

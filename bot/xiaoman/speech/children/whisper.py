@@ -1,4 +1,5 @@
-"""Whisper, run on a window that fits the speech. Its usual 30 seconds cost six times as much."""
+"""Whisper. In a hurry it reads a window that fits the speech, and not the 30 seconds that it was
+trained on: a third of the cost, for more mistakes in Chinese."""
 
 import math
 import re
@@ -33,17 +34,17 @@ class Whisper:
         if not wav:  # it was only asked to load
             return {}, b""
         sound = as_floats(decode(wav))
-        window = min(max(len(sound) / HEARD_RATE + MARGIN, SHORTEST_WINDOW), WHOLE_WINDOW)
-        text, language, score = self._read(sound, math.ceil(window), order["language"])
-        # It was trained on whole windows, and on a short one it sometimes stammers.
+        fitting = max(math.ceil(len(sound) / HEARD_RATE) + MARGIN, SHORTEST_WINDOW)
+        window = min(fitting, WHOLE_WINDOW) if order["hurry"] else WHOLE_WINDOW
+        text, language, score = self._read(sound, window, order["language"])
         if window < WHOLE_WINDOW and (score < DOUBTFUL_SCORE or _stammers(text)):
             text, language, score = self._read(sound, WHOLE_WINDOW, order["language"])
         text = re.sub(r"\[[^]]*\]|\([^)]*\)|[♪\ufffd]", "", text).strip()  # such as [Music]
         if not re.search(r"\w", text):
             return {"text": ""}, b""
-        return {
-            "text": punctuated(self._simplifier.convert(text)) if language == "zh" else text
-        }, b""
+        if language == "zh":
+            text = punctuated(self._simplifier.convert(text))
+        return {"text": text}, b""
 
     def _read(
         self, sound: NDArray[np.float32], window: int, language: str | None

@@ -9,11 +9,13 @@ from pathlib import Path
 class Job(StrEnum):
     CHAT = "chat"
     EMBEDDING = "embedding"
-    RECOGNITION = "recognition"
+    RECOGNITION = "speech recognition"
+    CALL_RECOGNITION = "call recognition"
     ENGLISH_VOICE = "English voice"
     CHINESE_VOICE = "Chinese voice"
 
 
+RECOGNISERS = (Job.RECOGNITION, Job.CALL_RECOGNITION)
 VOICES = (Job.ENGLISH_VOICE, Job.CHINESE_VOICE)
 
 
@@ -41,6 +43,7 @@ WEIGHTS = {
         "onnx/model.onnx", "model.onnx", SAFETENSORS,
     ),
     Job.RECOGNITION: ("model.bin", SAFETENSORS),
+    Job.CALL_RECOGNITION: ("model.bin", SAFETENSORS),
     Job.ENGLISH_VOICE: ("*.onnx",),
     Job.CHINESE_VOICE: ("*.onnx",),
 }  # fmt: skip
@@ -63,6 +66,10 @@ DEFAULTS = {
         Source(MULTILINGUAL, (SAFETENSORS,)),
     ),
     Job.RECOGNITION: (
+        Source("Systran/faster-whisper-small", ("model.bin",)),
+        Source("openai/whisper-small", (SAFETENSORS,)),
+    ),
+    Job.CALL_RECOGNITION: (
         Source("Systran/faster-whisper-base", ("model.bin",)),
         Source("openai/whisper-base", (SAFETENSORS,)),
     ),

@@ -14,6 +14,7 @@ from xiaoman_harness.models.downloads.files import require_room
 from xiaoman_harness.models.downloads.progress import OnCount, OnProgress, Progress
 from xiaoman_harness.models.downloads.receipts import LocalModel
 from xiaoman_harness.models.downloads.sources import (
+    RECOGNISERS,
     VOICES,
     WEIGHTS,
     DownloadError,
@@ -82,7 +83,7 @@ def convert(
     model = LocalModel(name, target / "model.gguf" if job is Job.CHAT else target)
     if job is Job.CHAT:
         from xiaoman_harness.models.downloads.to_gguf import write
-    elif job is Job.RECOGNITION:
+    elif job in RECOGNISERS:
         from xiaoman_harness.models.downloads.to_ctranslate import write
     else:
         from xiaoman_harness.models.downloads.to_onnx import write
