@@ -71,10 +71,14 @@ def is_unheard(row: Received) -> bool:
 
 
 def _as_answer(db: Connection, messages: list[Received], state: State) -> Received:
-    """A bare "yes" approves a call, but only as the very next thing said."""
+    """A bare "yes" approves a call, but only as the very next thing said, and only if typed.
+
+    A spoken one may be misheard, or be said by someone else in the room.
+    """
     asked = state.question and state.question.approval and parking.open_approval(db, state)
     agrees = said_yes("\n".join(message.text for message in messages))
-    if not (asked and parking.was_seen(db, messages[0])):
+    is_spoken = any("spoken" in message.extras for message in messages)
+    if not (asked and parking.was_seen(db, messages[0])) or (agrees and is_spoken):
         agrees = None
     return parking.take_up(
         db, messages[0], None if agrees is None else "once" if agrees else "deny"

@@ -36,9 +36,12 @@ def take_up(db: Connection, message: Received, consent: Consent | None = None) -
 
 
 def was_seen(db: Connection, message: Received) -> bool:
-    """A "yes" that was sent before she asked for an approval is no answer to it."""
+    """A "yes" that was sent before she asked for an approval is no answer to it.
+
+    Nor is one that came late, from a client that was offline and could not show the request.
+    """
     task = json.loads(values.get(db, SCOPE, APPROVAL) or "{}")
-    return bool(message.id > task.get("asked_after", 0))
+    return message.id > task.get("asked_after", 0) and "late" not in message.extras
 
 
 def open_approval(db: Connection, state: State) -> Approval | None:

@@ -6,12 +6,13 @@ from importlib.util import find_spec
 
 from xiaoman.errors import UserError
 from xiaoman.phrases import Language
+from xiaoman_desktop.extras import install_command
 
 HEARD_RATE, SPOKEN_RATE = 16_000, 24_000
 SAMPLE_BYTES = 2
 """All samples are mono, of 16 bits, little-endian."""
 
-EXTRA = ("faster_whisper", "opencc", "edge_tts", "espeakng_loader")
+EXTRA = ("faster_whisper", "opencc", "edge_tts", "espeakng_loader", "pysilk")
 
 
 class SpeechError(UserError):
@@ -20,9 +21,7 @@ class SpeechError(UserError):
 
 class ExtraMissing(SpeechError):
     def __init__(self) -> None:
-        super().__init__(
-            'Speech needs the voice extra: `uv sync --extra voice`, or `pip install ".[voice]"`.'
-        )
+        super().__init__(f"Speech needs the voice extra. Run: {install_command('voice')}")
 
 
 class Engine:

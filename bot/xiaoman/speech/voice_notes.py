@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,11 +11,13 @@ from xiaoman.language import spoken_in
 from xiaoman.phrases import Language, say
 from xiaoman.session import media
 from xiaoman.session.notes import MOST_ATTACHMENTS
+from xiaoman.speech.approving import tries_to_approve
 from xiaoman.speech.engine import HEARD_RATE, SAMPLE_BYTES, SPOKEN_RATE, ExtraMissing, SpeechError
 from xiaoman.speech.mouth import BYTES_PER_SECOND
 from xiaoman.speech.organs import Organs
 from xiaoman.speech.sound import Undecodable
 from xiaoman_adapters.channel import Attachment, Channel, ChannelError, MediaKind
+from xiaoman_desktop.extras import install_command
 from xiaoman_harness.messages import new_id
 from xiaoman_memory import inbox, outbox
 from xiaoman_memory.database import Connection
@@ -28,11 +29,15 @@ log = logging.getLogger(__name__)
 
 GUEST_MINUTES = 2
 LONGEST_ANSWER_SECONDS = 60  # QQ's limit; the text has the rest
-FOLDER, SECONDS_KEPT = "spoken", 3600
+FOLDER = "spoken"
 
 
 class TooLong(SpeechError):
     """For a guest, who may not keep the machine busy."""
+
+
+class SpokenApproval(SpeechError):
+    """It has to be typed."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,10 @@ class VoiceNotes:
         if self.parts.settings.voice.notes and channel and channel.capabilities.voice_codec:
             extras["voice_codec"] = channel.capabilities.voice_codec
         text = "\n".join(filter(None, [message.text, *heard]))
-        state: inbox.State = "waiting" if text or others else "done"
+        if message.session == OWNER and await self.parts.database.read(tries_to_approve, text):
+            trouble = SpokenApproval()
+        is_for_a_turn = others or (text and not isinstance(trouble, SpokenApproval))
+        state: inbox.State = "waiting" if is_for_a_turn else "done"
         rows = await self._apology(message, trouble) if trouble or not text else []
         update = replace(message, text=text, extras=extras, state=state)
         if await self.parts.database.write(_store, update, rows):
@@ -104,12 +112,14 @@ def _worded(trouble: Exception | None, language: Language, to_owner: bool) -> st
             return say(language, "speech.no_words")
         case Undecodable():
             return say(language, "speech.undecodable", detail=trouble)
+        case SpokenApproval():
+            return say(language, "speech.approve_by_hand")
         case TooLong():
             return say(language, "speech.too_long", minutes=GUEST_MINUTES)
         case _ if not to_owner:
             return say(language, "speech.guest_cannot_hear")
         case ExtraMissing():
-            return say(language, "speech.needs_extra")
+            return say(language, "speech.needs_extra", command=install_command("voice"))
     return say(language, "speech.cannot_hear", detail=str(trouble) or "it took too long")
 
 
@@ -122,9 +132,5 @@ def _store(db: Connection, message: Received, apology: list[Queued]) -> bool:
 
 
 def _keep(path: Path, file: bytes) -> None:
-    """Only for as long as its sending may take: a recording cannot be made to forget."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    for earlier in path.parent.iterdir():
-        if earlier.stat().st_mtime < time.time() - SECONDS_KEPT:
-            earlier.unlink(missing_ok=True)
     path.write_bytes(file)

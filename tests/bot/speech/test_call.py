@@ -145,3 +145,25 @@ async def test_a_cough_only_pauses_her_and_a_task_outlives_an_interruption(her, 
         await caller.hear_out()
     assert "while you were working" in vendor.requests[2].last_user_text
     assert await her_texts(her) == ["[interrupted]", "", "Four."]
+
+
+async def test_nothing_said_on_a_call_approves_a_request(her, vendor, services, tmp_path):
+    vendor.answers(Says(calls=[("write_file", {"path": "a.txt", "content": "tea"})]), "Done.")
+    endpoint = {"engine": "openai", "base_url": f"{services.url}/v1", "api_key": services.key}
+    endpoint["model"] = "any"
+    await her.start(**{f"{s}__{k}": v for s in ("hearing", "voice") for k, v in endpoint.items()})
+    await her.ask("/mode work")
+    replies = []
+    async with calling(her) as caller:
+        await caller.until(state="listening")
+        for services.transcript in ("Note it down.", "Yes.", "/approve"):
+            await caller.say(owner_says(THANKS))
+            replies.append((await caller.until(type="answer"))[-1]["reply"])
+            await caller.hear_out()
+
+    assert "a.txt" in replies[0]
+    assert services.requests[1]["input"] == "That needs your approval,"
+    assert "could mishear" in replies[1] == replies[2]
+    assert not (tmp_path / "workspace" / "a.txt").exists()
+    await her.ask("yes")
+    assert (tmp_path / "workspace" / "a.txt").read_text() == "tea"

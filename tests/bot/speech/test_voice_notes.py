@@ -4,6 +4,7 @@ import pytest
 
 from support.local_models import FIRST_USE_SECONDS
 from support.peer import Media
+from support.vendor import Says
 from support.voices import STORY, THANKS, owner_says, words
 from support.waiting import eventually
 from support.wechat import FakeWeChat
@@ -85,5 +86,27 @@ async def test_without_the_extra_she_says_how_to_install_it(her, qq, vendor, mon
     monkeypatch.setitem(sys.modules, "faster_whisper", None)
     await her.start(qq)
     await qq.say("", media=silk(THANKS))
-    assert "uv sync --extra voice" in (await qq.replies())[0]
+    assert "[voice]" in (await qq.replies())[0]
     assert vendor.requests == []
+
+
+@pytest.mark.parametrize(("spoken", "then_typed"), [("Yes.", "yes"), ("同意。", "/approve")])
+async def test_a_spoken_yes_approves_nothing(
+    her, qq, vendor, services, tmp_path, spoken, then_typed
+):
+    vendor.answers(Says(calls=[("write_file", {"path": "a.txt", "content": "tea"})]), "Done.")
+    await her.start(qq, **by_service(services))
+    await her.ask("/mode work")
+    await qq.say("note it down")
+    await qq.replies(1)
+
+    services.transcript = spoken
+    await qq.say("", media=silk(THANKS))
+    assert "could mishear" in (await qq.replies(2))[1]
+    await her.settled()
+    assert not (tmp_path / "workspace" / "a.txt").exists()
+    assert len(vendor.requests) == 1
+
+    await qq.say(then_typed)
+    assert (await qq.replies(3))[2] == "Done."
+    assert (tmp_path / "workspace" / "a.txt").read_text() == "tea"

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 
 from xiaoman.channels.terminal import TERMINAL
 from xiaoman.feature import Parts, Turn
+from xiaoman.phrases import say
 from xiaoman.session.replies import Answer, Notice
+from xiaoman.speech.approving import tries_to_approve
 from xiaoman.speech.call.line import Line
 from xiaoman.speech.call.recital import Recital
 from xiaoman_harness.events import Event, Status, Text, ToolStarted
@@ -46,12 +48,7 @@ class Exchange:
 
     async def _follow(self, words: str) -> None:
         try:
-            with self._parts.replies.waiting(self._key, streams=True) as waiter:
-                spoken = {"spoken": "call"}
-                await asyncio.shield(self._parts.accept_local(TERMINAL, self._key, words, spoken))
-                while not isinstance(update := await waiter.updates.get(), Answer):
-                    self._see(update)
-            self._end(update)
+            self._end(await self._ask(words))
             await asyncio.wait([self._speaking])
             if self._heard is not None and self._is_only_heard():
                 await self._parts.database.write(cut_short, TERMINAL, self._key, *self._heard)
@@ -60,6 +57,20 @@ class Exchange:
             self._line.tell("notice", text=str(error))
         if self._heard is None:
             self._line.show("listening")
+
+    async def _ask(self, words: str) -> Answer:
+        parts, words = self._parts, words.lstrip("/／ ")  # what is heard is no command
+        if await parts.database.read(tries_to_approve, words):
+            return Answer(Status.SUCCESS, addendum=self._approve_by_hand)
+        with parts.replies.waiting(self._key, streams=True) as waiter:
+            await asyncio.shield(parts.accept_local(TERMINAL, self._key, words, {"spoken": "call"}))
+            while not isinstance(update := await waiter.updates.get(), Answer):
+                self._see(update)
+        return update
+
+    @property
+    def _approve_by_hand(self) -> str:
+        return say(self._recital.language, "speech.approve_by_hand")
 
     def _see(self, update: Event | Notice) -> None:
         self._turn = self._turn or self._turns.get(OWNER)
@@ -82,7 +93,8 @@ class Exchange:
             self._silence()
             self._line.show("listening")
         self._recital.end_part()
-        self._recital.add(answer.addendum)
+        # A request is mostly code, which is not read aloud.
+        self._recital.add(self._approve_by_hand if answer.asks == "approval" else answer.addendum)
         self._recital.end()
 
     def _silence(self) -> None:

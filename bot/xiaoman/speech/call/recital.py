@@ -25,7 +25,7 @@ class Cue:
 
 class Recital:
     def __init__(self, mouth: Mouth, line: Line, language: Language) -> None:
-        self._mouth, self._line, self._language = mouth, line, language
+        self._mouth, self._line, self.language = mouth, line, language
         self._script, self._part = Script(), 0
         self._cues: list[Cue] = []
         self._waiting: asyncio.Queue[Cue | None] = asyncio.Queue()
@@ -52,11 +52,11 @@ class Recital:
                 start = self._line.sent
                 if cue.clause.spoken:
                     await self._line.has_left_to_play(SECONDS_AHEAD)
-                    self._line.play(await self._mouth.say(cue.clause.spoken, self._language))
+                    self._line.play(await self._mouth.say(cue.clause.spoken, self.language))
                     self._line.show("speaking")
                 cue.span = range(start, self._line.sent)
         except SpeechError as error:
-            self._line.tell("notice", text=say(self._language, "speech.cannot_speak", detail=error))
+            self._line.tell("notice", text=say(self.language, "speech.cannot_speak", detail=error))
         await self._line.has_left_to_play(0)
 
     def heard(self) -> tuple[int, str]:

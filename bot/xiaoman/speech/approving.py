@@ -1,0 +1,15 @@
+"""A spoken "yes" approves nothing, which session/backlog.py sees to. She says so at once."""
+
+from xiaoman.session import parking
+from xiaoman.session.wording import said_yes
+from xiaoman_memory import sessions
+from xiaoman_memory.database import Connection
+from xiaoman_memory.sessions import OWNER
+
+
+def tries_to_approve(db: Connection, words: str) -> bool:
+    """Such words start no turn, so that the request stays open for a typed "yes"."""
+    if not said_yes(words):
+        return False
+    state = sessions.conversation(db, OWNER).state
+    return bool(state.question and state.question.approval and parking.open_approval(db, state))
