@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from aiohttp.web import RouteDef
 
@@ -22,6 +23,8 @@ from xiaoman_harness.run import Setup
 from xiaoman_harness.tools import Tool
 from xiaoman_memory.database import Database
 from xiaoman_memory.inbox import Received
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,14 @@ class Feature:
     """They run as long as the service, and are started again if they raise."""
     routes: Sequence[RouteDef] = ()
     """HTTP routes, behind the token."""
+    lends: Sequence[object] = ()
+    """The live objects behind its commands, so that the page works through the same ones."""
     close: Callable[[], Awaitable[None]] | None = None
 
 
 Builder = Callable[[Parts], Feature]
+
+
+def borrow(features: Sequence[Feature], kind: type[T]) -> T:
+    (found,) = (each for feature in features for each in feature.lends if isinstance(each, kind))
+    return found

@@ -42,6 +42,7 @@ def build(parts: Parts) -> Feature:
             Command("dismiss", "checkins.dismiss_help", partial(dismiss, parts)),
         ],
         why=partial(why, parts),
+        lends=[desk, hush],
         jobs=[
             timer.run,
             Rounds(parts, (*SOURCES, reviews, surroundings.signals), surroundings).run,

@@ -28,5 +28,6 @@ def build(parts: Parts) -> Feature:
             Command("forget", "memory.help_forget", commands.forget),
         ],
         why=commands.why,
+        lends=[index],
         jobs=[upkeep.learn, upkeep.embed],
     )

@@ -1,4 +1,4 @@
-"""Opens the book for a message of the owner."""
+"""Opens the book for a message of the owner, or for the page."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,9 @@ from xiaoman.phrases import Language
 from xiaoman.proactive.reminders.book import Book
 from xiaoman.proactive.reminders.requests import Request
 from xiaoman.proactive.reminders.wording import Wording, instant
+from xiaoman_harness.messages import new_id
 from xiaoman_memory.inbox import Received
+from xiaoman_memory.sessions import OWNER
 
 
 @dataclass(frozen=True)
@@ -26,3 +28,10 @@ class Desk:
         request = Request(key, instant(message.at), zone, language)
         wording = Wording(zone, language)
         return Book(self.parts.database, request, wording, message.session, self.on_change)
+
+    def book_now(self, language: Language) -> Book:
+        """The owner's, in plain text."""
+        zone = self.parts.settings.timezone
+        request = Request(new_id(), self.parts.clock.now(), zone, language)
+        wording = Wording(zone, language, markdown=False)
+        return Book(self.parts.database, request, wording, OWNER, self.on_change)
