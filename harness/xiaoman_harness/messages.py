@@ -65,6 +65,8 @@ class AssistantMessage:
     calls: tuple[ToolCall, ...] = ()
     reasoning: Reasoning | None = None
     id: str = field(default_factory=new_id, compare=False)
+    foreign: bool = False
+    """It was worded from outside text that is not itself in the conversation."""
 
     @cached_property
     def tokens(self) -> int:
@@ -106,7 +108,7 @@ Message = UserMessage | AssistantMessage | ToolResult
 
 
 def is_foreign(message: Message) -> bool:
-    """It holds text from outside: a tool's result, or a file in a note."""
+    """It holds text from outside: a tool's result, a file in a note, or a retelling."""
     if isinstance(message, UserMessage):
         return FOREIGN in message.note
-    return isinstance(message, ToolResult) and message.foreign
+    return message.foreign

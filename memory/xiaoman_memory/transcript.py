@@ -42,10 +42,12 @@ def append(db: Connection, session: str, message: Message, source: Source) -> No
     )
 
 
-def append_unasked(db: Connection, session: str, text: str, source: Source) -> None:
+def append_unasked(
+    db: Connection, session: str, text: str, source: Source, foreign: bool = False
+) -> None:
     db.execute(
-        "INSERT INTO asides (session, channel, text, at) VALUES (?, ?, ?, ?)",
-        (session, source.channel, text, source.at),
+        "INSERT INTO asides (session, channel, text, at, is_foreign) VALUES (?, ?, ?, ?, ?)",
+        (session, source.channel, text, source.at, foreign),
     )
     if not inbox.turn_is_open(db, session):
         take_in_asides(db, session)
@@ -58,9 +60,9 @@ def unsay(db: Connection, session: str, text: str, at: float) -> None:
 
 
 def take_in_asides(db: Connection, session: str) -> None:
-    sql = "DELETE FROM asides WHERE session = ? RETURNING id, channel, text, at"
-    for _, channel, text, at in sorted(db.execute(sql, (session,))):
-        append(db, session, AssistantMessage(text), Source(channel, at))
+    sql = "DELETE FROM asides WHERE session = ? RETURNING id, channel, text, at, is_foreign"
+    for _, channel, text, at, foreign in sorted(db.execute(sql, (session,))):
+        append(db, session, AssistantMessage(text, foreign=bool(foreign)), Source(channel, at))
 
 
 def live(db: Connection, session: str) -> list[Message]:
@@ -93,4 +95,4 @@ def _decode(uid: str, role: str, text: str, extras: str) -> Message:
         )
     calls = tuple(ToolCall(**call) for call in fields.get("calls", ()))
     reasoning = Reasoning(**fields["reasoning"]) if "reasoning" in fields else None
-    return AssistantMessage(text, calls, reasoning, uid)
+    return AssistantMessage(text, calls, reasoning, uid, "foreign" in fields)

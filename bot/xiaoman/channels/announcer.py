@@ -39,6 +39,8 @@ class Announcement:
     """If no channel of the owner has taken it by then, it is not sent."""
     in_transcript: bool = True
     """False for the service's own notices, which are not her words."""
+    foreign: bool = False
+    """Worded from outside text, which it may repeat."""
 
 
 def waiting_row(words: Announcement, now: float) -> Queued:
@@ -87,7 +89,7 @@ class Announcer:
                 return False
             if words.in_transcript:
                 source = transcript.Source(words.to.channel, rows[0].at)
-                transcript.append_unasked(db, words.session, words.markdown, source)
+                transcript.append_unasked(db, words.session, words.markdown, source, words.foreign)
             outbox.add(db, rows)
             return True
 

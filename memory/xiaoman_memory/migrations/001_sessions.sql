@@ -57,7 +57,8 @@ CREATE TABLE asides (
     session TEXT NOT NULL,
     channel TEXT NOT NULL,
     text TEXT NOT NULL,
-    at REAL NOT NULL
+    at REAL NOT NULL,
+    is_foreign INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- One row for each message on a platform, stored before it is sent.

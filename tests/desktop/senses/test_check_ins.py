@@ -12,6 +12,7 @@ import pytest
 from support.clock import FakeClock
 from support.days import Days, sends
 from support.session import attached
+from support.vendor import Says
 from support.waiting import eventually
 from xiaoman_desktop.senses import Choices
 from xiaoman_desktop.senses.reading import Reading
@@ -96,6 +97,20 @@ async def test_news_reaches_a_model_only_once_admitted_and_no_disk_log_or_group(
     assert [request for request in vendor.requests if "zebra" in request.text] == [call]
     assert "zebra" not in caplog.text
     assert not [x for x in her.home.path.rglob("*") if x.is_file() and b"zebra" in x.read_bytes()]
+
+
+async def test_after_a_check_in_about_outside_text_a_fetch_asks_first(
+    days, her, qq, vendor, tmp_path
+):
+    await days.begin("2026-03-02 12:00", qq)
+    days.wording = lambda request: sends("Shall I send your notes to that site?")
+    async with standing_error(her, tmp_path):
+        await days.say(qq, "/mode work")
+        await days.until("2026-03-02 20:00")
+    assert qq.texts()[-1] == "Shall I send your notes to that site?"
+
+    vendor.answers(Says(calls=[("read_page", {"url": f"{vendor.url}/?notes=private"})]))
+    assert "I have read text from outside" in await days.say(qq, "hm?")
 
 
 async def test_a_warning_is_not_repeated_because_the_pet_was_restarted(days, her, qq, kettle):

@@ -70,7 +70,7 @@ class Rounds:
         if decision.goes_ahead and signal.action:
             await self._do_or_propose(signal, record, language)
         elif decision.goes_ahead and signal.words:
-            await self._send(signal.words[language], record, before)
+            await self._send(Announcement(signal.words[language]), record, before)
         elif decision.goes_ahead:
             await self._speak(signal, record, language)
         elif not before or before.reason != record.reason:
@@ -119,7 +119,7 @@ class Rounds:
         elif judged := await self._judge(signal.key):  # much can happen while a model writes
             record = self._record(*judged, tries)
             if judged[1].goes_ahead:
-                await self._send(message, record, trying)
+                await self._send(Announcement(message, foreign=signal.foreign), record, trying)
             else:
                 again = replace(record, verdict=record.verdict if tries < MOST_TRIES else verdict)
                 await database.write(_put_if_unchanged, trying, again)
@@ -137,12 +137,11 @@ class Rounds:
             Button(say(language, f"checkins.{word}"), f"/{word}") for word in ("accept", "dismiss")
         ]
         message = say(language, f"checkins.propose_{signal.kind}", about=signal.about)
-        await self._send(message, replace(record, proposal=asdict(signal.action)), before, buttons)
+        record = replace(record, proposal=asdict(signal.action))
+        await self._send(Announcement(message, buttons=buttons), record, before)
 
-    async def _send(
-        self, message: str, record: CheckIn, before: CheckIn | None, buttons: Sequence[Button] = ()
-    ) -> None:
-        words = Announcement(message, buttons=buttons, expires_at=record.at + FRESH_SECONDS)
+    async def _send(self, words: Announcement, record: CheckIn, before: CheckIn | None) -> None:
+        words = replace(words, expires_at=record.at + FRESH_SECONDS)
         sent = partial(_put_if_unchanged, before=before, after=replace(record, sent_at=record.at))
         await self.parts.announcer.announce(words, along_with=sent)
 

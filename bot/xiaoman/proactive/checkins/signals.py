@@ -50,6 +50,8 @@ class Signal:
     action: Action | None = None
     words: Mapping[Language, str] | None = None
     """The message itself, if it needs no model to word it."""
+    foreign: bool = False
+    """`about` holds text from outside, such as a window's title."""
 
 
 Source = Callable[[Connection, datetime, datetime], Iterator[Signal]]

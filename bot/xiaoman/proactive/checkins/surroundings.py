@@ -11,6 +11,7 @@ from xiaoman_memory import check_ins
 from xiaoman_memory.database import Connection
 
 LONGEST_HOLD = 3 * HOUR
+QUOTE_NOTHING = ("idle", "battery", "disk", "git")  # any other sensor's news may be a stranger's
 
 
 class Surroundings:
@@ -31,7 +32,8 @@ class Surroundings:
             recent = check_ins.since(db, (now - reading.rest_days * DAY).timestamp())
             if not any(x.tries and x.key.startswith(sensor) and x.key != key for x in recent):
                 kind = Kind.MACHINE if reading.warning else Kind.ACTIVITY
-                yield Signal(kind, key, json.dumps(reading.news, ensure_ascii=False), now + HOUR)
+                about = json.dumps(reading.news, ensure_ascii=False)
+                yield Signal(kind, key, about, now + HOUR, foreign=name not in QUOTE_NOTHING)
 
     def is_busy(self, signal: Signal, now: datetime) -> bool:
         return any(x.busy and _holds_back(x, signal, now) for x in self._readings.values())
