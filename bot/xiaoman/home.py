@@ -86,6 +86,11 @@ class Home:
         return self.path / "patches"
 
     @property
+    def rescued(self) -> Path:
+        """Reverted files that may hold the owner's work. Nothing ever deletes them."""
+        return self.path / "rescued"
+
+    @property
     def media(self) -> Path:
         return self.path / "media"
 
@@ -117,13 +122,13 @@ class Door:
             return None
 
 
-def write_private(path: Path, text: str) -> None:
+def write_private(path: Path, content: str | bytes) -> None:
     """Replace a file whole or not at all, and let only its owner read it."""
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

@@ -21,6 +21,11 @@ class Change:
     after_mode: int | None = None
     id: int = 0
 
+    @property
+    def is_from_command(self) -> bool:
+        """It was found by comparing snapshots. Only those record a mode."""
+        return self.after_mode is not None
+
 
 def add(db: Connection, change: Change, old: bytes | None) -> int:
     number = _insert(db, change, old)
@@ -29,10 +34,11 @@ def add(db: Connection, change: Change, old: bytes | None) -> int:
 
 
 def _insert(db: Connection, change: Change, old: bytes | None) -> int:
-    """Old bytes that the same task wrote are not kept: an undo goes back past them."""
+    """Old bytes that the same task's file tools wrote are not kept: an undo goes past them."""
     follows_on = db.execute(
         """SELECT 1 FROM file_changes
-           WHERE task = :task AND path = :path AND after = :before AND undone_by IS NULL LIMIT 1""",
+           WHERE task = :task AND path = :path AND after = :before AND undone_by IS NULL
+               AND after_mode IS NULL LIMIT 1""",
         vars(change),
     ).get
     number: int = db.execute(

@@ -18,7 +18,7 @@ from xiaoman.coding.patches import Difference
 from xiaoman.coding.project import Project
 from xiaoman.coding.record import Record
 from xiaoman.coding.snapshot import Snapshot, copy_of, is_opaque
-from xiaoman.files import undo
+from xiaoman.files import rescue, reverting
 from xiaoman.files.entries import FOLDER, Entry
 from xiaoman_harness.messages import new_id
 from xiaoman_memory import code_tasks, file_changes
@@ -46,6 +46,10 @@ class Changes:
     @property
     def patch(self) -> Path:
         return self.project.parts.settings.home.patches / f"task-{self.record.id}.patch"
+
+    @property
+    def rescue_folder(self) -> Path:
+        return rescue.folder_for(self.project.parts.settings.home, self.record.ended_journal_name)
 
     async def snapshot(self, like: Snapshot | None = None) -> Snapshot:
         return await asyncio.to_thread(self.project.scanner.take, like)
@@ -153,7 +157,7 @@ class Changes:
         found, patch = await patches.differences(self._database, changes), self.patch.with_stem(key)
         await asyncio.to_thread(lambda: patches.store(patch, patches.patch_of(found)))
         await self._take_back(changes)
-        if reverted := undo.names_of(changes):
+        if reverted := reverting.names_of(changes):
             self.record.strays[str(patch)] = reverted
         await self.witness(
             *(f"out of scope: {_described(change)}, in {patch}" for change in changes)
@@ -161,7 +165,7 @@ class Changes:
         return reverted
 
     async def _take_back(self, changes: Sequence[Change]) -> dict[str, list[str]]:
-        outcomes = await undo.take_back(self._database, changes)
+        outcomes = await reverting.revert(self._database, changes, self.rescue_folder)
         done = [change for change in changes if change.name not in outcomes.get("failed", ())]
         await self._database.write(file_changes.mark, done, ROLLED_BACK)
         return outcomes

@@ -9,7 +9,7 @@ from xiaoman.coding.project import BREAKER, COMMANDS, TRUSTED, Project
 from xiaoman.coding.record import records
 from xiaoman.errors import UserError
 from xiaoman.feature import CommandCall
-from xiaoman.permissions.request import code_block
+from xiaoman.markup import code_block
 from xiaoman.phrases import say
 from xiaoman_memory import code_tasks
 

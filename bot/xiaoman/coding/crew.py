@@ -8,7 +8,7 @@ from xiaoman.agents.errand import carry_out
 from xiaoman.agents.profile import read_profiles
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.record import Record
-from xiaoman.permissions.request import code_block
+from xiaoman.markup import code_block
 from xiaoman_harness.run import Run
 from xiaoman_harness.tools import ToolFailure
 from xiaoman_memory.sessions import OWNER

@@ -14,8 +14,8 @@ from xiaoman.coding.insight.diagnosis import Diagnosis
 from xiaoman.coding.patches import Difference
 from xiaoman.coding.record import Result
 from xiaoman.coding.snapshot import Snapshot
-from xiaoman.files import disk, undo
-from xiaoman.permissions.request import code_block
+from xiaoman.files import disk
+from xiaoman.markup import code_block, name_list
 from xiaoman_harness.run import Run
 
 MOST_DIAGNOSED, MOST_RELATED, MOST_PROBLEMS = 30, 20, 10
@@ -40,7 +40,7 @@ async def gather(
     record = changes.record
     record.flags = []
     if judges := routes.judges_among(found, record.contract):
-        record.flags.append(desk.say("flag_tests_changed", names=undo.listed(judges)))
+        record.flags.append(desk.say("flag_tests_changed", names=name_list(judges)))
     errors = await _new_errors(desk, changes, found)
 
     # Evidence is for one tree. If the owner or the tests change it meanwhile, they run once more.
@@ -58,7 +58,7 @@ async def gather(
             for name in before.differences(snapshot)
             if name in (*before.files, *snapshot.files)
         ]
-        record.flags.append(desk.say("flag_moved", names=undo.listed(moved)))
+        record.flags.append(desk.say("flag_moved", names=name_list(moved)))
     record.rounds.append(results)
     return errors and f"The language server finds new errors:\n{errors}"
 

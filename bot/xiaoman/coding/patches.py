@@ -10,7 +10,7 @@ from pathlib import Path
 
 from xiaoman.files import disk, entries
 from xiaoman.files.entries import FOLDER, Entry
-from xiaoman.files.undo import by_path
+from xiaoman.files.reverting import by_path
 from xiaoman.shell import running
 from xiaoman.shell.environment import environment
 from xiaoman_harness.tools import ToolFailure

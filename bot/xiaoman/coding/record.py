@@ -78,7 +78,11 @@ class Record(BaseModel):
     @property
     def journal_name(self) -> str:
         """While it is open, the file tools journal its changes under the request's number."""
-        return str(self.asker) if self.state == "open" else f"code {self.id}"
+        return str(self.asker) if self.state == "open" else self.ended_journal_name
+
+    @property
+    def ended_journal_name(self) -> str:
+        return f"code {self.id}"
 
     def save(self, db: Connection) -> None:
         self.id = self.id or code_tasks.add(db, self.folder, self.asker)

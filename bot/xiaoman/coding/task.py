@@ -16,7 +16,7 @@ from xiaoman.coding.changes import Changes
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.project import BREAKER
 from xiaoman.coding.record import Record, State
-from xiaoman.files import undo
+from xiaoman.files import reverting
 from xiaoman_harness.run import Run
 from xiaoman_harness.tools import ToolFailure
 from xiaoman_memory import file_changes
@@ -145,7 +145,7 @@ class Task:
             await changes.witness(f"rolled back: {outcomes}")
             left = {k: names for k, names in outcomes.items() if k not in ("restored", "removed")}
             record.left = [name for names in left.values() for name in names]
-            record.flags += [undo.reported(left, self.desk.turn.language)] * bool(left)
+            record.flags += [reverting.report(left, self.desk.turn.language)] * bool(left)
         kept = await changes.journalled()
         record.state, record.ended_in = record.verdict, self.desk.turn.messages[0].id
         record.watching = False

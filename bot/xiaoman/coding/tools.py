@@ -14,7 +14,7 @@ from xiaoman.coding.record import Record
 from xiaoman.coding.task import Task
 from xiaoman.coding.verdict import for_the_model, patch_text
 from xiaoman.files.editor import Editor
-from xiaoman.permissions.request import code_block
+from xiaoman.markup import code_block
 from xiaoman.phrases import say
 from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.run import Run

@@ -8,8 +8,8 @@ from xiaoman.coding.changes import Changes
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.record import Record
 from xiaoman.coding.routes import Route
-from xiaoman.files.undo import listed
-from xiaoman.permissions.request import code_block
+from xiaoman.files import rescue
+from xiaoman.markup import code_block, name_list
 
 LONGEST_DIFF_IN_CHAT, LONGEST_FAILURE = 2000, 1200
 
@@ -20,8 +20,9 @@ async def report(desk: Desk, record: Record) -> str:
         f"{desk.say(record.state)} {reason}".strip() + f"\n{route_line(desk, record.route)}",
         _evidence(desk, record),
         *dict.fromkeys(record.flags),
-        *(desk.say("flag_strays", names=listed(n), patch=p) for p, n in record.strays.items()),
+        *(desk.say("flag_strays", names=name_list(n), patch=p) for p, n in record.strays.items()),
         await _change(desk, record),
+        await rescue.notice(Changes(desk.project, record).rescue_folder, desk.turn.language),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -58,9 +59,9 @@ def _evidence(desk: Desk, record: Record) -> str:
 async def _change(desk: Desk, record: Record) -> str:
     if not record.changed:
         return desk.say("no_change")
-    patch, names = Changes(desk.project, record).patch, listed(record.changed)
+    patch, names = Changes(desk.project, record).patch, name_list(record.changed)
     if record.left:
-        return desk.say("left", names=listed(record.left), patch=patch)
+        return desk.say("left", names=name_list(record.left), patch=patch)
     if record.state == "failed" or record.held:
         return desk.say("held" if record.held else "rolled_back", names=names, patch=patch)
     diff = await patch_text(desk, record)

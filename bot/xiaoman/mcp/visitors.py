@@ -13,7 +13,7 @@ from xiaoman.channels.announcer import Announcement, waiting_row
 from xiaoman.errors import UserError
 from xiaoman.home import Door
 from xiaoman.language import spoken_in
-from xiaoman.permissions.request import code_block
+from xiaoman.markup import code_block
 from xiaoman.phrases import say
 from xiaoman.proactive.reminders.book import Book
 from xiaoman.proactive.reminders.requests import Request

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts
-from xiaoman.permissions.request import code_block
+from xiaoman.markup import code_block
 from xiaoman.phrases import say
 from xiaoman.session import parking
 from xiaoman_harness.approval import Consent

@@ -6,6 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from xiaoman.home import Home
+from xiaoman.markup import code_block
 from xiaoman.phrases import Language, say
 from xiaoman_adapters.channel import Button
 from xiaoman_harness.state import Approval
@@ -45,11 +46,6 @@ async def whole_request(approval: Approval, home: Home) -> Path | None:
     await asyncio.to_thread(path.parent.mkdir, exist_ok=True)
     await asyncio.to_thread(path.write_text, shown, encoding="utf-8")
     return path
-
-
-def code_block(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
 
 
 def shown_of(approval: Approval) -> str:

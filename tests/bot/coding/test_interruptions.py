@@ -104,6 +104,50 @@ async def test_a_rollback_spares_what_the_owner_saves_during_a_command(code, her
     assert texts == {"note.txt": "bad\n", "mine.txt": "during", "docs/new.txt": "during"}
 
 
+async def saving_during_a_command(code, folder, *later_steps, acceptance):
+    """The owner saves two files that the contract lets her change. Gives her reply."""
+    waits = run("touch begun; until [ -e docs/新.txt ]; do sleep 0.01; done; rm begun")
+    opening = contract(".", acceptance=[acceptance])
+    steps = (opening, waits, *later_steps, "Done.", "Verdict: pass")
+    work = asyncio.create_task(code("Mend it", *steps))
+    await eventually((folder / "begun").exists)
+    fill(folder, {"note.txt": "my draft\n", "docs/新.txt": "my idea\n"})
+    return (await work)["reply"]
+
+
+@pytest.mark.parametrize(
+    "later_steps", [[], [write("note.txt", "hers\n")], [run("rm -r docs; echo bad > note.txt")]]
+)
+async def test_a_rollback_keeps_copies_of_saves_that_were_taken_for_hers(
+    code, her, folder, later_steps
+):
+    her.set(code__repairs=0)
+    reply = await saving_during_a_command(code, folder, *later_steps, acceptance=IS_GOOD)
+
+    copies = her.home.rescued / "code-1"
+    assert [file.read_text() for file in folder.iterdir()] == ["bad\n"]
+    assert f"`{copies}`" in reply
+    assert {file.name[9:]: file.read_text() for file in copies.iterdir()} == {
+        "note.txt": "my draft\n",
+        "docs_新.txt": "my idea\n",
+    }
+
+
+async def test_an_undo_keeps_such_copies_too_and_reverts_nothing_without(code, her, folder):
+    assert "Verified" in await saving_during_a_command(code, folder, acceptance="test -s note.txt")
+    assert not her.home.rescued.exists()
+
+    her.home.rescued.write_text("in the folder's way")
+    assert "could not write" in await her.ask("/undo")
+    assert (folder / "note.txt").read_text() == "my draft\n"
+
+    her.home.rescued.unlink()
+    copies = her.home.rescued / "code-1"
+    assert f"`{copies}`" in await her.ask("/undo")
+    assert (folder / "note.txt").read_text() == "bad\n"
+    assert sorted(file.read_text() for file in copies.iterdir()) == ["my draft\n", "my idea\n"]
+
+
 @pytest.fixture
 async def background():
     """As time passes she draws facts from the talk, which must not use up the script."""
