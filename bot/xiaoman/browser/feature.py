@@ -24,7 +24,9 @@ def build(parts: Parts) -> Feature:
 
         profile = settings.home.path / "browser"
         browser = browser or Browser(settings.browser, profile, Guard.of(settings.web), parts.clock)
-        browsing = Browsing(browser, Editor.of(parts, turn), settings.language)
+        browsing = Browsing(
+            browser, Editor.of(parts, turn), settings.permissions, settings.language
+        )
         return [tool.bind(browsing) for tool in TOOLS]
 
     async def close() -> None:

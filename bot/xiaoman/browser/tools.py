@@ -11,6 +11,8 @@ from xiaoman.browser.outline import element_in
 from xiaoman.files.editor import Editor, Snapshot
 from xiaoman.internet.guard import web_address
 from xiaoman.internet.tools import opening
+from xiaoman.permissions.decision import check_file_rules
+from xiaoman.permissions.settings import PermissionSettings
 from xiaoman.phrases import Language, say
 from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, ToolFailure, tool
@@ -22,6 +24,7 @@ Ref = Annotated[str, Field(pattern=r"^\w+$")]
 class Browsing:
     browser: Browser
     editor: Editor
+    permissions: PermissionSettings
     language: Language
     """Of what the owner approves. It must not change between the question and the answer."""
 
@@ -42,7 +45,9 @@ class Browsing:
     async def picture(self, path: str) -> Snapshot:
         if not path.lower().endswith(".png"):
             raise ToolFailure("a screenshot's name ends in .png")
-        return await self.editor.open(path)
+        file = await self.editor.open(path)
+        check_file_rules(self.permissions, "write_file", file.name)
+        return file
 
 
 @tool(effect=Effect.READ, family="browser", intent=opening, foreign=True)

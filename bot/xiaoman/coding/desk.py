@@ -9,7 +9,7 @@ from xiaoman.coding.project import BREAKER, Project
 from xiaoman.coding.record import Record, records
 from xiaoman.coding.settings import CodeSettings
 from xiaoman.feature import Parts, Turn
-from xiaoman.permissions.decision import decide
+from xiaoman.permissions.decision import decide_for
 from xiaoman.phrases import say
 from xiaoman.shell.running import Finished
 from xiaoman.shell.sandbox import Sandbox
@@ -78,7 +78,7 @@ class Desk:
 
     def ruling_on(self, tool: str, family: str, intent: Intent) -> Ruling:
         """What the owner's permissions say of a step that code takes in a tool's place."""
-        ruling = decide(Action(ToolCall("", tool), family, intent), self.parts.settings.permissions)
+        ruling = decide_for(self.parts.settings.permissions, tool, family, intent)
         if ruling.verdict is Verdict.DENY:
             raise ToolFailure(self.say("denied", target=intent.target, reason=ruling.reason))
         return ruling

@@ -22,7 +22,7 @@ from xiaoman_memory.database import Connection
 from xiaoman_memory.sessions import OWNER
 
 SECONDS = 30 * 60
-WRITERS = ("files", "documents")
+WRITERS = ("files", "documents", "browser")
 
 
 def holders(db: Connection) -> tuple[list[Record], list[Record]]:

@@ -7,11 +7,10 @@ from xiaoman.documents.making.blocks import Block, Picture
 from xiaoman.documents.making.made import Made
 from xiaoman.files import disk
 from xiaoman.files.editor import Editor, Snapshot
-from xiaoman.permissions.decision import decide
+from xiaoman.permissions.decision import check_file_rules
 from xiaoman.permissions.settings import PermissionSettings
 from xiaoman.phrases import Language, say
-from xiaoman_harness.messages import ToolCall
-from xiaoman_harness.policy import Action, Intent, Risk, Verdict
+from xiaoman_harness.policy import Intent, Risk, Verdict
 from xiaoman_harness.tools import ToolFailure
 
 MOST_IMAGES, IMAGES_MEGABYTES = 100, 100
@@ -29,16 +28,9 @@ class Desk:
 
     def warning(self, names: Iterable[str]) -> str:
         """A rule that guards a file from `read_file` guards it here too."""
-        guarded = [name for name in names if self._asks("read_file", name)]
+        verdicts = {name: check_file_rules(self.permissions, "read_file", name) for name in names}
+        guarded = [name for name, verdict in verdicts.items() if verdict is Verdict.ASK]
         return say(self.language, "documents.guarded", names=", ".join(guarded)) if guarded else ""
-
-    def _asks(self, file_tool: str, name: str) -> bool:
-        """Whether a rule asks before that tool has this file. One that denies it raises."""
-        action = Action(ToolCall("", file_tool), "files", Intent(Risk.READ, name))
-        verdict = decide(action, PermissionSettings(rules=self.permissions.rules)).verdict
-        if verdict is Verdict.DENY:
-            raise ToolFailure(f"the owner's rules close {name}; do not work around it")
-        return verdict is Verdict.ASK
 
     def images(self, blocks: list[Block]) -> dict[str, bytes]:
         """By their names in the text. It reads the disk."""
@@ -58,7 +50,7 @@ class Desk:
         file = await self.editor.open(path)
         if file.path.suffix.lower() not in suffixes:
             raise ToolFailure(f"the path must end in {' or '.join(suffixes)}")
-        self._asks("write_file", file.name)  # making a file asks in any case
+        check_file_rules(self.permissions, "write_file", file.name)  # making it asks in any case
         return file
 
     def writing(self, file: Snapshot, source: str, warning: str = "") -> Intent:

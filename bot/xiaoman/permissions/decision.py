@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from xiaoman.permissions.settings import PermissionSettings, Rule
 from xiaoman_harness.messages import ToolCall
 from xiaoman_harness.policy import Action, Intent, Risk, Ruling, Verdict
+from xiaoman_harness.tools import ToolFailure
 
 CHANGES_SOMETHING = (Risk.WRITE, Risk.COMMAND, Risk.OUTWARD)
 SHELL_SYNTAX = re.compile(r"[;&|<>`$()\n\r]")
@@ -26,14 +27,29 @@ def decide(action: Action, settings: PermissionSettings, says_yes: bool = False)
     return Ruling(Verdict.ALLOW, "yes") if says_yes and ruling.verdict is Verdict.ASK else ruling
 
 
+def decide_for(settings: PermissionSettings, tool: str, family: str, intent: Intent) -> Ruling:
+    """What a call of that tool would get, for a step that has the same effect."""
+    return decide(Action(ToolCall("", tool), family, intent), settings)
+
+
+def check_file_rules(settings: PermissionSettings, file_tool: str, name: str) -> Verdict:
+    """A rule for a file tool binds other families too. A denial raises `ToolFailure`."""
+    only_rules = PermissionSettings(rules=settings.rules)
+    verdict = decide_for(only_rules, file_tool, "files", Intent(Risk.READ, name)).verdict
+    if verdict is Verdict.DENY:
+        raise ToolFailure(f"the owner's rules close {name}; do not work around it")
+    return verdict
+
+
 def is_denied(settings: PermissionSettings, tool: str, family: str, target: str) -> bool:
     """For a read that is no call of its own, such as one file of a search: it cannot ask."""
-    action = Action(ToolCall("", tool), family, Intent(Risk.READ, target))
     # A rule that asks about every call has been answered for the search itself.
     rules = tuple(
         rule for rule in settings.rules if (rule.match, rule.verdict) != ("*", Verdict.ASK)
     )
-    return decide(action, settings.model_copy(update={"rules": rules})).verdict is not Verdict.ALLOW
+    narrowed = settings.model_copy(update={"rules": rules})
+    ruling = decide_for(narrowed, tool, family, Intent(Risk.READ, target))
+    return ruling.verdict is not Verdict.ALLOW
 
 
 def _unless_denied(action: Action, ruled: set[Verdict]) -> Ruling:

@@ -15,6 +15,7 @@ from xiaoman.browser.settings import BrowserSettings
 from xiaoman.files.editor import Editor
 from xiaoman.files.workspace import Workspace
 from xiaoman.home import Home
+from xiaoman.permissions.settings import PermissionSettings
 from xiaoman_harness.policy import Risk
 from xiaoman_harness.tools import ToolFailure
 
@@ -33,7 +34,9 @@ SHOP = """<title>茶店</title><form action="/order" method="post">
 async def browsing(site, names, clock, database, tmp_path):
     browser = Browser(BrowserSettings(), tmp_path / "profile", names.guard(site.place), clock)
     workspace = Workspace(tmp_path / "workspace", Home(tmp_path / "home"))
-    yield tools.Browsing(browser, Editor(workspace, database, clock, "task"), "en")
+    yield tools.Browsing(
+        browser, Editor(workspace, database, clock, "task"), PermissionSettings(), "en"
+    )
     await browser.close()
 
 
