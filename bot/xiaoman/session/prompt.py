@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from xiaoman import character
 from xiaoman.channels.access import group_of
 from xiaoman.feature import Feature, Parts, Turn
-from xiaoman.modes.fitting import fitted
+from xiaoman.modes.fitting import fitted, tell_left_out
 from xiaoman.permissions.warden import Warden
 from xiaoman.phrases import say
 from xiaoman_harness.models.model import Model
@@ -19,7 +19,7 @@ from xiaoman_memory.sessions import OWNER
 
 async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model: Model) -> Setup:
     settings, mode = parts.settings, turn.mode
-    tools = await _tools(features, turn) if turn.session == OWNER else []
+    tools = await _tools(parts, features, turn) if turn.session == OWNER else []
     system, *standing = await asyncio.gather(
         _system(parts, turn),
         *(feature.standing(turn.session, turn.window) for feature in features if feature.standing),
@@ -47,13 +47,16 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
     return setup
 
 
-async def _tools(features: Sequence[Feature], turn: Turn) -> list[Tool]:
+async def _tools(parts: Parts, features: Sequence[Feature], turn: Turn) -> list[Tool]:
     tools: dict[str, Tool] = {}
     for offer in (feature.tools(turn) for feature in features if feature.tools):
         for tool in await offer if inspect.isawaitable(offer) else offer:
             if tool.spec.name in turn.mode.tools or tool.family in turn.mode.tools:
                 tools.setdefault(tool.spec.name, tool)
-    return fitted(list(tools.values()), turn.mode.tools, turn.window)
+    offered, left_out = fitted(list(tools.values()), turn.mode.tools, turn.window)
+    if left_out and turn.messages[0].id:  # not while warming up, which nobody hears
+        await tell_left_out(parts, turn, left_out)
+    return offered
 
 
 async def _system(parts: Parts, turn: Turn) -> str:
