@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+from xiaoman_desktop.extras import install_command
 from xiaoman_harness.tools import ToolFailure
 
 PROGRAMS = (
@@ -20,15 +21,14 @@ PROGRAMS = (
     r"%ProgramFiles(x86)%\Microsoft\Edge\Application\msedge.exe",
 )
 NOWHERE = "https://nowhere.invalid:1"  # Chromium refuses this port, so it does not even ask
-NO_EXTRA = (
-    "the browser is not installed. The owner can add it by running, in Xiaoman's source folder: "
-    'pip install ".[browser]"'
-)
+CACHE_BYTES = 50 * 10**6
 
 
 def find_chromium(chosen: Path | None) -> str:
     if importlib.util.find_spec("playwright") is None:
-        raise ToolFailure(NO_EXTRA)
+        raise ToolFailure(
+            f"the browser is not installed. The owner can add it with: {install_command('browser')}"
+        )
     for program in [str(chosen.expanduser())] if chosen else PROGRAMS:
         if found := shutil.which(os.path.expandvars(program)):
             return found
@@ -53,6 +53,7 @@ def flags(gate_url: str) -> list[str]:
         "--disable-component-update",
         "--disable-sync",
         "--no-first-run",
+        f"--disk-cache-size={CACHE_BYTES}",
         # These three call Google in spite of the flags above.
         f"--autofill-server-url={NOWHERE}",
         f"--component-updater=url-source={NOWHERE}",

@@ -79,9 +79,9 @@ def _remote(settings: "Settings", url: str | None, token: str | None) -> Door | 
 
 def _advice(error: ImportError) -> str:
     if isinstance(error, ModuleNotFoundError):
-        return (
-            'The pet needs an extra: run `uv sync --extra desktop`, or `pip install ".[desktop]"`.'
-        )
+        from xiaoman_desktop.extras import install_command
+
+        return f"The pet needs the desktop extra. Run: {install_command('desktop')}"
     return f"Qt cannot load ({error}). Install the system libraries listed in docs/pet.md."
 
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from xiaoman_desktop.call.duplex import BLOCKS_PER_SECOND, MICROPHONE_RATE, SPEAKER_RATE, Duplex
+from xiaoman_desktop.extras import install_command
 
-NO_EXTRA = 'A call needs the voice extra: `uv sync --extra voice`, or `pip install ".[voice]"`.'
 BUFFER_SECONDS = 0.04  # she falls silent this much later, and with less the sound crackles
 
 
@@ -14,12 +14,17 @@ class CallError(Exception):
     """Its text names the cause and the next step."""
 
 
+class ExtraMissing(CallError):
+    def __init__(self) -> None:
+        super().__init__(f"A call needs the voice extra. Run: {install_command('voice')}")
+
+
 @contextmanager
 def default_devices(duplex: Duplex) -> Iterator[None]:
     try:
         import sounddevice
     except ImportError:
-        raise CallError(NO_EXTRA) from None
+        raise ExtraMissing from None
     except OSError:
         raise CallError("A call needs PortAudio: `sudo apt install libportaudio2`.") from None
 

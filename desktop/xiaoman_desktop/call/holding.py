@@ -7,7 +7,7 @@ from typing import Any
 
 import aiohttp
 
-from xiaoman_desktop.call.devices import NO_EXTRA, CallError, default_devices
+from xiaoman_desktop.call.devices import CallError, ExtraMissing, default_devices
 from xiaoman_desktop.call.duplex import Duplex
 
 BLOCKS_PER_REPORT = 4
@@ -34,7 +34,7 @@ async def hold_call(
             Duplex, lambda block: loop.call_soon_threadsafe(heard.put_nowait, block)
         )
     except ImportError:
-        raise CallError(NO_EXTRA) from None
+        raise ExtraMissing from None
 
     async with AsyncExitStack() as stack:
         stack.callback(on_level, 0)
