@@ -22,6 +22,7 @@ SYSTEM_VARIABLES = (
     "DYLD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONUTF8", "SYSTEMROOT",
     "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA",
 )  # fmt: skip
+NO_TELEMETRY = {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
 KEPT_OUTPUT = 4096
 
 
@@ -47,7 +48,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=environment,
+            env=environment | NO_TELEMETRY,
             # Ctrl-C in the terminal stops a turn, and must not reach the child.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
