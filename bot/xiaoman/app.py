@@ -1,5 +1,7 @@
 """The service: the one place where the parts are wired together."""
 
+import asyncio
+import contextlib
 from collections.abc import Sequence
 from functools import partial
 
@@ -16,6 +18,7 @@ from xiaoman.channels.manners import Manners
 from xiaoman.channels.terminal import TERMINAL, Terminal
 from xiaoman.feature import Builder, Parts
 from xiaoman.mood.feature import Expression
+from xiaoman.pruning.sweeper import Sweeper
 from xiaoman.roles import Roles
 from xiaoman.session.commands import Commands
 from xiaoman.session.controls import Controls
@@ -29,6 +32,8 @@ from xiaoman_harness.clock import Clock
 from xiaoman_memory import inbox
 from xiaoman_memory.database import Database
 from xiaoman_memory.sessions import OWNER
+
+SECONDS_TO_FINISH = 5  # Docker kills ten seconds after it has asked
 
 
 class Service:
@@ -78,6 +83,8 @@ class Service:
         self.commands = Commands(parts, self.features)
         manners = Manners(settings.guests.messages_per_minute, clock)
         events.listen(manners.see)
+        self.sweeper = Sweeper(settings.home, database, clock, background)
+        events.listen(self.sweeper.see)
         self.intake: Intake = Intake(parts, links, access, manners, self.commands, delivery, alerts)
 
     async def start(self, brief: bool) -> None:
@@ -95,6 +102,10 @@ class Service:
 
     async def close(self) -> None:
         """A turn under way is left at its checkpoint, and goes on at the next start."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(SECONDS_TO_FINISH):
+                await self.delivery.finish()
+                await self.sweeper.finish()
         await self.background.close()
         for close in (feature.close for feature in self.features if feature.close):
             await close()

@@ -27,7 +27,7 @@ async def fit(run: Run, text: str) -> str:
 async def read(run: Run, name: str, offset: int) -> str:
     path = run.setup.folder / f"{name}.txt"
     if not re.fullmatch(r"[0-9a-f]+", name) or not await asyncio.to_thread(path.exists):
-        raise ToolFailure(f"no stored result has the id {name[:40]}")
+        raise ToolFailure(f"no stored result has the id {name[:40]}; old ones are deleted")
     return _page(run, name, (await asyncio.to_thread(path.read_bytes)).decode(), offset)
 
 

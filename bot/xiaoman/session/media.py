@@ -14,6 +14,7 @@ MAX_MEGABYTES = 30
 SECONDS_FOR_A_FILE = 120
 TRIES = 3
 OWNERS_FILES = "owner"  # the only part of the media folder that tools can read
+GUESTS_PICTURES = "guests"  # apart, so that a flood of them pushes out nothing of the owner's
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,16 @@ class Fetched:
     image: str | None = None
 
 
-async def fetch(channel: Channel, attachment: Attachment, folder: Path, clock: Clock) -> Fetched:
+async def fetch(
+    channel: Channel, attachment: Attachment, folder: Path, clock: Clock, from_owner: bool
+) -> Fetched:
     kind = attachment.kind
     try:
         data = await download(channel, attachment, clock)
-        return await asyncio.to_thread(keep, kind, attachment.name, data, folder)
+        if from_owner:
+            return await asyncio.to_thread(keep, kind, attachment.name, data, folder)
+        name = await asyncio.to_thread(store, folder / GUESTS_PICTURES, attachment.name, data)
+        return Fetched("", image=f"{GUESTS_PICTURES}/{name}")
     except (ChannelError, OSError) as error:
         reason = getattr(error, "strerror", None) or str(error) or "it took too long"
         return Fetched(f"[They sent a {kind} that could not be fetched: {reason}]")

@@ -52,9 +52,10 @@ def recent_talk(overheard: Sequence[Received]) -> str:
 async def _fetch(
     parts: Parts, link: Link | None, message: Received, attachment: Attachment, stop: asyncio.Event
 ) -> media.Fetched:
+    from_owner, folder = message.session == OWNER, parts.settings.home.media
     # No tool of a guest's session could open a file, so it would only fill the disk.
-    if link and (message.session == OWNER or attachment.kind is MediaKind.IMAGE):
-        work = media.fetch(await link.channel(), attachment, parts.settings.home.media, parts.clock)
+    if link and (from_owner or attachment.kind is MediaKind.IMAGE):
+        work = media.fetch(await link.channel(), attachment, folder, parts.clock, from_owner)
         if fetched := await unless_stopped(stop, work):
             return fetched
     return media.Fetched(f"[They sent a {attachment.kind} that you cannot open.]")

@@ -1,0 +1,1 @@
+"""Keeping the home within its limits."""

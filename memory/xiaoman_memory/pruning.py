@@ -1,0 +1,64 @@
+"""Rows that have served their purpose, and what unfinished work still refers to."""
+
+import re
+
+from xiaoman_memory import file_changes
+from xiaoman_memory.database import Connection
+from xiaoman_memory.sessions import OWNER
+
+DAY = 86400
+MAIL_DAYS, RECORD_DAYS = 90, 365
+# A platform's history is read again from a bookmark, which in a quiet chat may be any age.
+KEPT_OF_EACH_CHAT = 200
+ROWS_AT_ONCE = 2000  # a message that arrives meanwhile waits for no more than this
+
+# The owner's inbox rows stay: they are the chat window's history, and tasks refer to them.
+_ANSWERED = f"""
+    SELECT id FROM (
+        SELECT id, at, state,
+               row_number() OVER (PARTITION BY channel, chat ORDER BY id DESC) AS place
+        FROM inbox WHERE session != '{OWNER}')
+    WHERE place > {KEPT_OF_EACH_CHAT} AND state = 'done'"""
+_OF_ENDED_TASKS = "task NOT IN (SELECT CAST(asker AS TEXT) FROM code_tasks WHERE state = 'open')"
+_EXPIRING = {
+    "inbox": (MAIL_DAYS, _ANSWERED),
+    "outbox": (MAIL_DAYS, "SELECT id FROM outbox WHERE state != 'pending'"),
+    "old_files": (
+        file_changes.KEPT_DAYS,
+        f"SELECT id FROM old_files JOIN file_changes ON id = change WHERE {_OF_ENDED_TASKS}",
+    ),
+    "file_changes": (RECORD_DAYS, f"SELECT id FROM file_changes WHERE {_OF_ENDED_TASKS}"),
+    "audit": (RECORD_DAYS, "SELECT id FROM audit WHERE true"),
+    "usage": (RECORD_DAYS, "SELECT id FROM usage WHERE true"),
+}
+
+
+def drop_old_rows(db: Connection, now: float) -> bool:
+    """True if there may be more to drop."""
+    for table, (days, candidates) in _EXPIRING.items():
+        sql = f"DELETE FROM {table} WHERE rowid IN ({candidates} AND at < ? LIMIT ?)"
+        db.execute(sql, (now - days * DAY, ROWS_AT_ONCE))
+        if db.changes() == ROWS_AT_ONCE:
+            return True
+    return False
+
+
+def names_in_use(db: Connection) -> set[str]:
+    """The words, and so the files' ids, in all that waits and in the prompts that it will use."""
+    texts = db.execute(
+        """WITH waiting AS (
+               SELECT session, extras FROM inbox WHERE state != 'done' AND state != 'overheard')
+           SELECT extras FROM waiting
+           UNION ALL SELECT extras FROM outbox WHERE state = 'pending'
+           UNION ALL SELECT state || digest FROM sessions WHERE key = :owner
+           UNION ALL SELECT text || ' ' || extras FROM messages WHERE state = 'live'
+               AND session IN (SELECT :owner UNION SELECT session FROM waiting)""",
+        {"owner": OWNER},
+    )
+    return {word for (text,) in texts for word in re.findall(r"[0-9A-Za-z]+", text)}
+
+
+def tasks_in_use(db: Connection) -> set[str]:
+    """The numbers of coding tasks that are under way, or whose change awaits approval."""
+    sql = "SELECT id FROM code_tasks WHERE state = 'open' OR record ->> 'held'"
+    return {str(number) for (number,) in db.execute(sql)}
