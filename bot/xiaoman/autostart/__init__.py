@@ -1,0 +1,1 @@
+"""Having the system start her: a systemd user unit, or a launchd agent."""

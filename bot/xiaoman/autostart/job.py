@@ -1,0 +1,94 @@
+"""What the system is asked to run, whichever system it is."""
+
+import hashlib
+import os
+import shlex
+import subprocess
+import sys
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, Self
+
+from xiaoman.errors import UserError
+from xiaoman.home import Home
+
+SECONDS_BEFORE_RESTART = 15
+SECONDS_TO_STOP = 30
+CARRIED = (
+    "PATH", "LANG", "LANGUAGE", "LC_ALL", "TZ", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE",
+    "SSL_CERT_FILE", "NO_PROXY", "no_proxy",
+)  # fmt: skip
+ADDRESSES = (
+    "HF_ENDPOINT", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy",
+    "all_proxy",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    command: Sequence[str]
+    folder: Path
+    variables: Mapping[str, str]
+
+    @classmethod
+    def here(cls, home: Home) -> Self:
+        """`xiaoman serve` as it would run in this shell, less all that may be secret."""
+        names = (*CARRIED, *(name for name in ADDRESSES if "@" not in os.environ.get(name, "")))
+        variables = {name: os.environ[name] for name in names if os.environ.get(name)}
+        variables["XIAOMAN_HOME"] = str(home.path)
+        command = (sys.executable, "-P", "-m", "xiaoman", "serve")
+        for text in (sys.executable, str(Path.cwd()), *variables.values()):
+            if any(unicodedata.category(each) in ("Cc", "Cs") for each in text):
+                raise UserError(f"{text!r} has a line break or the like in it. Rename it first.")
+        return cls(name_for(home), command, Path.cwd(), variables)
+
+    @property
+    def left_behind(self) -> list[str]:
+        """The variables of this shell that matter to her, and that the job will not have."""
+        return sorted(
+            name
+            for name, value in os.environ.items()
+            if value
+            and name not in self.variables
+            and (name.upper().startswith("XIAOMAN_") or name in (*ADDRESSES, "HF_TOKEN"))
+        )
+
+
+class System(Protocol):
+    name: str
+
+    @property
+    def file(self) -> Path: ...
+
+    def install(self, job: Job) -> str:
+        """Start it now and from now on. Returns a word on when it will not run."""
+
+    def uninstall(self) -> None: ...
+
+    def is_running(self) -> bool: ...
+
+
+def name_for(home: Home) -> str:
+    """Each home has its own job, so that installing one never replaces another."""
+    return f"xiaoman-{hashlib.sha256(os.fsencode(home.path.resolve())).hexdigest()[:6]}"
+
+
+def ask(*command: str) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(command, capture_output=True, text=True, errors="replace")
+    except FileNotFoundError:
+        raise UserError(
+            f"This machine has no {command[0]}. Have whatever starts its programs run "
+            "`xiaoman serve`."
+        ) from None
+
+
+def order(*command: str) -> None:
+    if (done := ask(*command)).returncode:
+        raise UserError(
+            f"`{shlex.join(command)}` failed: {' '.join(done.stderr.split())} "
+            "Run this in your own login session, not through sudo or su."
+        )
