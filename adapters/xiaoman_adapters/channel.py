@@ -92,8 +92,8 @@ class Outgoing:
     unasked: bool = False
     """She speaks first, so this may use a quota that is held in reserve."""
     maybe_sent_at: float | None = None
-    """When an earlier try began whose outcome is unknown. Send it again only if that cannot
-    double it (an idempotency key, a look at the history); else raise `OutcomeUnknown`."""
+    """When an earlier try began whose outcome is unknown. Prevent a double where the platform can
+    (an idempotency key, a look at the history); else send it again: a loss would be worse."""
 
 
 @dataclass(frozen=True)

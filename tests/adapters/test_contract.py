@@ -182,15 +182,25 @@ async def test_a_rate_limited_send_is_not_shown_and_can_be_tried_again(peer, bot
     assert peer.texts() == ["patience"]
 
 
-async def test_a_send_whose_answer_was_lost_is_never_doubled(peer, bot, chat):
-    peer.lose_answer()
-    message = Outgoing("key", chat, "only once")
+async def test_a_send_that_was_cut_off_arrives_at_the_next_try(peer, bot, chat):
+    peer.lose_send()
+    message = Outgoing("key", chat, "not lost")
     with pytest.raises(OutcomeUnknown):
         await bot.channel.send(message)
-    again = replace(message, maybe_sent_at=time.time() - 15)
-    [outcome] = await asyncio.gather(bot.channel.send(again), return_exceptions=True)
-    assert isinstance(outcome, OutcomeUnknown) or outcome.message_id == peer.sent[0].message_id
-    assert peer.texts() == ["only once"]
+    await peer.drop()
+    await bot.reconnect()
+    await bot.channel.send(replace(message, maybe_sent_at=time.time() - 15))
+    assert peer.texts() == ["not lost"]
+
+
+async def test_a_send_whose_answer_was_lost_is_doubled_only_where_nothing_can_tell(peer, bot, chat):
+    peer.lose_answer()
+    message = Outgoing("key", chat, "hello")
+    with pytest.raises(OutcomeUnknown):
+        await bot.channel.send(message)
+    receipt = await bot.channel.send(replace(message, maybe_sent_at=time.time() - 15))
+    assert receipt.message_id == peer.sent[-1].message_id
+    assert peer.texts() == ["hello"] * (1 if peer.prevents_doubles else 2)
 
 
 async def test_a_long_reply_with_code_arrives_whole_and_in_order(peer, bot, chat):

@@ -59,7 +59,9 @@ async def test_a_long_reply_fits_and_calls_nobody(feishu, bot, clock, buttons):
     assert not feishu.mentions_sent
 
 
-async def test_a_lost_answer_is_retried_within_the_hour_and_never_after(feishu, bot, clock):
+async def test_a_lost_answer_doubles_nothing_within_the_hour_and_loses_nothing_after(
+    feishu, bot, clock
+):
     first = message()
     again = replace(first, maybe_sent_at=clock.now().timestamp())
     feishu.lose_answer()
@@ -67,11 +69,14 @@ async def test_a_lost_answer_is_retried_within_the_hour_and_never_after(feishu, 
         await bot.channel.send(first)
     clock.advance(50 * 60)
     receipt = await bot.channel.send(again)
-    clock.advance(11 * 60)
-    with pytest.raises(OutcomeUnknown, match="hour"):
-        await bot.channel.send(again)
-
     assert [seen.message_id for seen in feishu.sent] == [receipt.message_id]
+
+    feishu.lose_send()
+    with pytest.raises(OutcomeUnknown):
+        await bot.channel.send(replace(first, key="second"))
+    clock.advance(2 * 3600)
+    await bot.channel.send(replace(again, key="second"))
+    assert len(feishu.sent) == 2
 
 
 async def test_a_sixth_send_in_a_second_is_told_how_long_to_wait(feishu, bot):

@@ -393,8 +393,28 @@ async def test_a_clock_that_is_off_does_not_double_a_doubtful_send(qq, bot):
     qq.lose_answer()
     with pytest.raises(OutcomeUnknown):
         await bot.channel.send(Outgoing("doubtful", qq.owner, "ok"))
+    await bot.channel.send(doubtful(qq, "ok"))
+    assert qq.texts() == ["ok"]
+
+
+async def test_the_same_words_in_an_earlier_reply_do_not_pass_for_a_doubtful_send(qq):
+    qq.seconds_ahead = -60
+    async with Listening(qq) as before:
+        await before.channel.send(Outgoing("earlier", qq.owner, "ok"))
+    qq.seconds_ahead = 0
+    await qq.say("and one more thing")
+    async with Listening(qq) as after:
+        await after.channel.send(doubtful(qq, "ok"))
+    assert qq.texts() == ["ok", "ok"]
+
+
+async def test_a_doubtful_send_is_found_behind_much_later_talk(qq, bot):
+    qq.lose_answer()
     with pytest.raises(OutcomeUnknown):
-        await bot.channel.send(doubtful(qq, "ok"))
+        await bot.channel.send(Outgoing("doubtful", qq.owner, "ok"))
+    for number in range(30):
+        await qq.say(f"message {number}")
+    await bot.channel.send(doubtful(qq, "ok"))
     assert qq.texts() == ["ok"]
 
 

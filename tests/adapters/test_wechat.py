@@ -237,14 +237,17 @@ async def test_nobody_can_be_written_to_first(bot):
         await send(bot, unasked=True)
 
 
-async def test_a_send_whose_answer_was_lost_is_not_sent_twice(wechat, bot, clock):
+async def test_a_send_whose_answer_was_lost_is_repeated_under_the_same_id(wechat, bot, clock):
     await owner_writes(bot)
     wechat.lose_answer()
-    for earlier_try in (None, clock.now().timestamp()):
-        with pytest.raises(OutcomeUnknown):
-            await send(bot, maybe_sent_at=earlier_try)
+    message = Outgoing("key", wechat.owner, "hello")
+    with pytest.raises(OutcomeUnknown):
+        await bot.channel.send(message)
+    await bot.channel.send(
+        Outgoing("key", wechat.owner, "hello", maybe_sent_at=clock.now().timestamp())
+    )
 
-    assert wechat.texts() == ["hello"]
+    assert [body["msg"]["client_id"] for body in wechat.bodies("sendmessage")] == ["key", "key"]
 
 
 async def test_a_send_without_an_id_in_its_answer_counts_as_unconfirmed(wechat, bot):

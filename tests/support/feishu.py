@@ -34,11 +34,13 @@ class FakeFeishu(Peer):
     group = "oc_group"
     bot = "ou_bot"
     app_id = "cli_a1b2c3"
+    prevents_doubles = True
 
     def __init__(self, now=time.time):
         self.now = now
         self.secret = secrets.token_hex()
         self.names = {self.owner: "Lin", self.stranger: "Wei", self.bot: "Xiaoman"}
+        self.groups = {self.group}
         self.sent, self.drafts = [], []
         self.messages = {}
         """By id, as the API returns them."""
@@ -58,7 +60,7 @@ class FakeFeishu(Peer):
         self._sent_at = defaultdict(list)
         self._ids = itertools.count(1)
         self._refusals = 0
-        self._lose_answer = False
+        self._lose_answer = self._lose_send = False
 
     async def __aenter__(self):
         routes = [
@@ -177,6 +179,9 @@ class FakeFeishu(Peer):
     def lose_answer(self):
         self._lose_answer = True
 
+    def lose_send(self):
+        self._lose_send = True
+
     @web.middleware
     async def _gateway(self, request, handler):
         self.calls.append(f"{request.method} {request.path}")
@@ -208,6 +213,9 @@ class FakeFeishu(Peer):
     async def _send(self, request):
         body, size = await request.json(), len(await request.read())
         chat, topic = self._receiver(request, body), request.match_info.get("id")
+        if self._lose_send:
+            self._lose_send = False
+            return hang_up(request)
         self._count(chat)
         if len(body.get("uuid", "")) > 50:
             raise Refusal(230001, "invalid uuid")
@@ -227,7 +235,7 @@ class FakeFeishu(Peer):
         if "id" in request.match_info:
             return self.messages[request.match_info["id"]]["chat_id"]
         chat, by_chat_id = body["receive_id"], request.query["receive_id_type"] == "chat_id"
-        if by_chat_id and chat != self.group:
+        if by_chat_id and chat not in self.groups:
             raise Refusal(230002, "Bot/User can NOT be out of the chat")
         if not by_chat_id and chat not in self.names:
             raise Refusal(230013, "Bot has NO availability to this user")
@@ -249,7 +257,7 @@ class FakeFeishu(Peer):
                 raise Refusal(230099, "Failed to create card content: the card was already sent")
         elif kind == "interactive":
             card = Card(content, self.now(), finished=True)
-        chat_id = chat if chat == self.group else f"oc_with_{chat}"
+        chat_id = chat if chat in self.groups else f"oc_with_{chat}"
         message = self._record(kind, content, self.bot, chat_id)
         seen = Seen(chat, message_id=message["message_id"])
         if card:

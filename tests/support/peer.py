@@ -55,6 +55,8 @@ class Peer:
     group: str | None
     """None on a platform without groups."""
     sent: list[Seen]
+    prevents_doubles = False
+    """By an idempotency key, or a history that shows her last message."""
 
     async def __aenter__(self):
         return self
@@ -95,6 +97,10 @@ class Peer:
 
     def lose_answer(self):
         """Deliver the next send, but never confirm it."""
+        raise NotImplementedError
+
+    def lose_send(self):
+        """Cut the connection that carries the next send, before that is delivered."""
         raise NotImplementedError
 
     def texts(self, chat=None):

@@ -48,6 +48,7 @@ class QQ(Peer):
     owner, stranger, group = "20001", "30001", "40001"
     app_name = "NapCat.Onebot"
     unknown_action, failure = 1404, 1200
+    prevents_doubles = True
 
     def __init__(self, forward=False, strings=False):
         self.forward, self.strings = forward, strings
@@ -64,7 +65,7 @@ class QQ(Peer):
         self.forwards = {}
         self.seconds_ahead = 0
         self._ids = itertools.count(1)
-        self._lose_answer = False
+        self._lose_answer = self._lose_send = False
         self._socket = self._bot = self._url = None
         self._readers = []
 
@@ -141,6 +142,9 @@ class QQ(Peer):
 
     def lose_answer(self):
         self._lose_answer = True
+
+    def lose_send(self):
+        self._lose_send = True
 
     async def event(self, post_type, **fields):
         event = {"time": self._now(), "self_id": SELF_ID, "post_type": post_type} | fields
@@ -221,6 +225,10 @@ class QQ(Peer):
             self.calls.append((action, params))
             if action in self.ignored:
                 continue
+            if self._lose_send and action.startswith("send_"):
+                self._lose_send = False
+                await socket.close()
+                break
             try:
                 answer = {"status": "ok", "retcode": 0, "data": self._act(action, params)}
             except Refusal as refusal:
@@ -301,6 +309,7 @@ class QQ(Peer):
 class Lagrange(QQ):
     app_name = "Lagrange.OneBot"
     unknown_action, failure = 404, 200
+    prevents_doubles = False
 
     async def heartbeat(self, online=True, interval=5000):
         return await super().heartbeat(True, interval)

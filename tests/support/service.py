@@ -130,10 +130,12 @@ class InProcess(Her):
 
 class Process(Her):
     _process = None
+    stderr = None
+    """A file for it, in place of ours."""
 
     async def _launch(self):
         self.home.door.unlink(missing_ok=True)
-        self._process = await asyncio.create_subprocess_exec(XIAOMAN, "serve")
+        self._process = await asyncio.create_subprocess_exec(XIAOMAN, "serve", stderr=self.stderr)
         await eventually(lambda: self._process.returncode is not None or Door.read(self.home), 60)
         assert self._process.returncode is None, "xiaoman serve exited"
         return Door.read(self.home)

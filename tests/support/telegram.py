@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from support.loopback import hang_up
 from support.peer import Peer, Said, Seen, opus_rate
 from support.waiting import eventually
 from xiaoman_adapters.channel import MediaKind
@@ -75,7 +76,7 @@ class FakeTelegram(Peer):
         self._ids = itertools.count(1)
         self._messages = {}
         self._send_times = []
-        self._lose_answer = False
+        self._lose_answer = self._lose_send = False
         self._poll = None
         self._changed = asyncio.Event()
 
@@ -151,6 +152,9 @@ class FakeTelegram(Peer):
     def lose_answer(self):
         self._lose_answer = True
 
+    def lose_send(self):
+        self._lose_send = True
+
     def _message(self, chat_id, author):
         chat = {"id": chat_id, "type": "private" if chat_id > 0 else "supergroup"}
         number = next(self._ids)
@@ -175,6 +179,9 @@ class FakeTelegram(Peer):
     async def _handle(self, request):
         method, params = request.match_info["method"], dict(await request.post())
         self.calls.append((method, params))
+        if self._lose_send and method in POSTS:
+            self._lose_send = False
+            return hang_up(request)
         try:
             if request.match_info["token"] != self.token:
                 raise Refusal(401, "Unauthorized")

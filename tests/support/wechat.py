@@ -58,7 +58,7 @@ class FakeWeChat(Peer):
         self._ids = itertools.count(7_400_000_000_000_000_001)  # past a float's precision
         self._last_ms = 0
         self._changed = asyncio.Event()
-        self._online = self._cut = self._lose_answer = False
+        self._online = self._cut = self._lose_answer = self._lose_send = False
         self._refusals = 0
 
     async def __aenter__(self):
@@ -152,6 +152,9 @@ class FakeWeChat(Peer):
     def lose_answer(self):
         self._lose_answer = True
 
+    def lose_send(self):
+        self._lose_send = True
+
     def expire_login(self):
         self.token = "bot@im.bot:" + secrets.token_hex(8)
         self._changed.set()
@@ -169,6 +172,9 @@ class FakeWeChat(Peer):
             and body.get("base_info", {}).get("channel_version")
         ):
             return web.json_response(BAD_ARGUMENT)
+        if name == "sendmessage" and self._lose_send:
+            self._lose_send = False
+            return hang_up(request)
         if name == "getupdates":
             await self._hold(request, body)
             if self._cut:

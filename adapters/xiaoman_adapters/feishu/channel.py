@@ -14,7 +14,6 @@ from xiaoman_adapters.channel import (
     Incoming,
     Listener,
     NeedsOwner,
-    OutcomeUnknown,
     Outgoing,
     Quote,
     Receipt,
@@ -24,7 +23,7 @@ from xiaoman_adapters.channel import (
 )
 from xiaoman_adapters.feishu import requests
 from xiaoman_adapters.feishu.api import Api
-from xiaoman_adapters.feishu.drafts import UUID_SECONDS, Drafts
+from xiaoman_adapters.feishu.drafts import Drafts
 from xiaoman_adapters.feishu.events import Events
 from xiaoman_adapters.feishu.history import fetch, quote_of
 from xiaoman_adapters.feishu.link import Delivery, Link, connect
@@ -62,7 +61,6 @@ class Feishu(Channel):
         self._api = Api(api_url, app_id, app_secret, now)
         self._events = Events(self._api, store)
         self._drafts = Drafts(self._api, store, now)
-        self._now = now
 
     async def listen(self, listener: Listener) -> None:
         me = await self._own_open_id()
@@ -124,8 +122,6 @@ class Feishu(Channel):
         if draft and (receipt := await self._drafts.complete(draft, message)):
             return receipt
         kind, content = await self._content(message)
-        if message.maybe_sent_at is not None and self._now() - message.maybe_sent_at > UUID_SECONDS:
-            raise OutcomeUnknown("after an hour, Feishu cannot tell whether a message arrived")
         sent = await self._api.call(requests.send_message(message.chat, kind, content, message.key))
         return Receipt(sent.get("message_id") or "")
 

@@ -25,7 +25,7 @@ SLOWEST_BYTES_PER_SECOND = 128_000
 LARGEST_FILE = 30 * 2**20  # in base64, it must fit NapCat's frame of 50 MB
 IN_FLIGHT_SECONDS = 12  # NapCat gives a send up after 10
 CLOCK_ERROR_SECONDS = 300
-HISTORY_LOOKED_AT = 20
+HISTORY_LOOKED_AT = (20, 500)
 
 
 class Sending:
@@ -36,7 +36,7 @@ class Sending:
         if not message.chat.removeprefix("group:").isdecimal():
             raise Undeliverable(f"{message.chat!r} is not a QQ number")
         receipt = None
-        if message.maybe_sent_at is not None:
+        if message.maybe_sent_at is not None and not message.file:
             receipt = await self._find(link, message, message.maybe_sent_at)
         if not receipt and message.file:
             receipt = await _send_file(
@@ -48,25 +48,21 @@ class Sending:
         return receipt
 
     async def _find(self, link: Link, message: Outgoing, tried_at: float) -> Receipt | None:
-        """The earlier try if it arrived; None if it certainly did not."""
-        if message.file:
-            raise OutcomeUnknown("QQ did not confirm the file")
+        """The earlier try, if the history shows that it arrived."""
         in_flight = min(tried_at + IN_FLIGHT_SECONDS - time.time(), IN_FLIGHT_SECONDS)
-        events = await _history(link, message.chat)
-        if in_flight > 0 and not self._copies(link, events, message.text):
+        receipt = await self._look(link, message, tried_at)
+        if in_flight > 0 and not receipt:
             await asyncio.sleep(in_flight)
-            events = await _history(link, message.chat)
-        copies = self._copies(link, events, message.text)
-        if copies and copies[-1].time >= tried_at - 2:
-            return Receipt(copies[-1].message_id)
-        doubt_since = tried_at - CLOCK_ERROR_SECONDS
-        if events and not any(copy.time >= doubt_since for copy in copies):
-            reaches_back = len(events) < HISTORY_LOOKED_AT or events[0].time < tried_at
-            # Lagrange's history ends with the last message that it received.
-            reaches_on = events[-1].time > tried_at + CLOCK_ERROR_SECONDS
-            if reaches_back and (reaches_on or "napcat" in await _peer_name(link)):
-                return None
-        raise OutcomeUnknown("QQ's history does not show whether the message arrived")
+            receipt = await self._look(link, message, tried_at)
+        return receipt
+
+    async def _look(self, link: Link, message: Outgoing, tried_at: float) -> Receipt | None:
+        events = await _history(link, message.chat, tried_at)
+        for copy in reversed(self._copies(link, events, message.text)):
+            # The clocks may differ. But an older copy that someone has answered is another reply.
+            if copy.time >= tried_at - (CLOCK_ERROR_SECONDS if copy is events[-1] else 2):
+                return Receipt(copy.message_id)
+        return None
 
     def _copies(self, link: Link, events: list[Event], text: str) -> list[Event]:
         """Her messages with this text, but for those known to be other sends."""
@@ -79,13 +75,17 @@ class Sending:
         ]
 
 
-async def _history(link: Link, chat: str) -> list[Event]:
+async def _history(link: Link, chat: str, back_to: float) -> list[Event]:
+    events: list[Event] = []
     try:
-        return await newest(link, chat, HISTORY_LOOKED_AT)
+        for count in HISTORY_LOOKED_AT:
+            events = await newest(link, chat, count)
+            if len(events) < count // 2 or events[0].time < back_to:
+                break
     except ChannelError as error:
-        if link.lost:
-            raise TryLater("no QQ peer is connected") from error
-        raise OutcomeUnknown(f"cannot tell whether the message arrived: {error}") from error
+        if link.lost or isinstance(error, OutcomeUnknown):
+            raise TryLater("the QQ peer does not answer") from error
+    return events
 
 
 async def _peer_name(link: Link) -> str:

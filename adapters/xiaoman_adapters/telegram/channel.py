@@ -14,7 +14,6 @@ from xiaoman_adapters.channel import (
     Codec,
     Listener,
     NeedsOwner,
-    OutcomeUnknown,
     Outgoing,
     Receipt,
     Store,
@@ -120,8 +119,6 @@ class Telegram(Channel):
         if not message.file and (over := await self._drafts.claim(message)):
             with suppress(Undeliverable), repeatable():  # someone may have deleted the draft
                 return await post_text(self._api, place, message.text, message.buttons, over)
-        if message.maybe_sent_at is not None:
-            raise OutcomeUnknown("Telegram cannot tell whether the message arrived")
         if message.file and message.voice_seconds:
             return await post_voice(self._api, place, message.file, message.voice_seconds)
         if message.file:

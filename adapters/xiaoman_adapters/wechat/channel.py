@@ -12,7 +12,6 @@ from xiaoman_adapters.channel import (
     ChannelError,
     Listener,
     NeedsOwner,
-    OutcomeUnknown,
     Outgoing,
     Receipt,
     Store,
@@ -85,8 +84,6 @@ class WeChat(Channel):
         return render(markdown, WECHAT)
 
     async def send(self, message: Outgoing) -> Receipt:
-        if message.maybe_sent_at is not None:
-            raise OutcomeUnknown("WeChat cannot tell whether an earlier try arrived")
         try:
             await self._stop_typing(message.chat)
             return await self._send(message)

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 Chat = tuple[str, str]
 
-TRIES_IN_DOUBT = 4
+PAUSES_IN_DOUBT = (0.5, 10, 60)  # few, since each further try may show as a double
 TRIES_BEFORE_REROUTING = 4
 TRIES_UNEXPLAINED = 12  # about five minutes; more would hold up the chat for one bad message
 TRIES_AT_MOST = 120
@@ -87,7 +87,8 @@ class Delivery:
             ended.set_result(None)
 
     async def _drain(self, chat: Chat) -> None:
-        link, tries = self._links.get(chat[0]), 0
+        link = self._links.get(chat[0])
+        errors: list[ChannelError] = []
         while link and not self._stopping:
             with self._under_way():
                 rows, begun = await self._database.write(self._begin_next, link, chat)
@@ -95,9 +96,9 @@ class Delivery:
             if not rows:
                 return
             if begun:
-                tries = tries + 1 if error else 0
-                if error and await self._handle(chat, error, tries):
-                    tries = 0
+                errors = [*errors, error] if error else []
+                if errors and await self._handle(chat, errors):
+                    errors = []
             elif not self._is_open(link, chat):
                 await self._reroute(rows, refused=False)
                 return
@@ -159,8 +160,9 @@ class Delivery:
         await self._database.write(outbox.settle, row.key, "sent", receipt.message_id)
         return None
 
-    async def _handle(self, chat: Chat, error: ChannelError, tries: int) -> bool:
-        """Wait, or give the first row up. True if it is no longer the first."""
+    async def _handle(self, chat: Chat, errors: list[ChannelError]) -> bool:
+        """Wait, or give up the first row, which met these. True if it is no longer the first."""
+        error, tries = errors[-1], len(errors)
         rows = await self._database.read(outbox.pending, *chat)
         if rows[0].extras.keys() & {"optional", "voice_seconds"}:  # the words have gone as text
             log.info("A sticker or voice note on %s is given up: %s", chat[0], error)
@@ -169,19 +171,17 @@ class Delivery:
         if isinstance(error, WindowShut):
             self.shut.add(chat)
             return False
-        in_doubt, final = isinstance(error, OutcomeUnknown), isinstance(error, Undeliverable)
+        final = isinstance(error, Undeliverable)
         if (final or tries >= TRIES_BEFORE_REROUTING) and await self._reroute(rows, refused=True):
             return True
-        asked = error.retry_after if isinstance(error, TryLater) else None
-        most = TRIES_IN_DOUBT if in_doubt else TRIES_UNEXPLAINED if asked is None else TRIES_AT_MOST
-        if final or tries >= most:
+        if final or (pause := _pause_after(errors)) is None:
             outcome: outbox.Outcome = "failed" if rows[0].tried_at is None else "unknown"
             log.warning("A message on %s is given up as %s: %s", chat[0], outcome, error)
             await self._database.write(outbox.settle, rows[0].key, outcome, error=str(error))
-            if outcome == "failed" and self.on_failure:
+            if self.on_failure:
                 await self.on_failure(rows[0], error)
             return True
-        await self._clock.sleep(asked or backoff(tries - 1, longest=60))
+        await self._clock.sleep(pause)
         return False
 
     async def _reroute(self, rows: list[Queued], refused: bool) -> bool:
@@ -189,3 +189,15 @@ class Delivery:
 
     def _now(self) -> float:
         return self._clock.now().timestamp()
+
+
+def _pause_after(errors: list[ChannelError]) -> float | None:
+    """The seconds until the next try, or None if there have been enough."""
+    error, tries = errors[-1], len(errors)
+    if isinstance(error, OutcomeUnknown):
+        doubts = sum(isinstance(each, OutcomeUnknown) for each in errors)
+        return PAUSES_IN_DOUBT[doubts - 1] if doubts <= len(PAUSES_IN_DOUBT) else None
+    asked = error.retry_after if isinstance(error, TryLater) else None
+    if tries >= (TRIES_UNEXPLAINED if asked is None else TRIES_AT_MOST):
+        return None
+    return asked or backoff(tries - 1, longest=60)

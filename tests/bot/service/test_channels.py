@@ -5,15 +5,17 @@ import io
 import re
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 from PIL import Image
 
+from support.clock import FakeClock
 from support.feishu import FakeFeishu
 from support.peer import Media
 from support.qq import QQ
 from support.service import xiaoman
-from support.telegram import FakeTelegram
+from support.telegram import FakeTelegram, Refusal
 from support.vendor import Hangs, Says
 from support.waiting import eventually
 from support.wechat import FakeWeChat
@@ -104,7 +106,27 @@ async def test_a_long_reply_resumes_at_the_part_that_hit_a_rate_limit(her, vendo
     assert whole.count("A sentence of prose.") == 150
 
 
-async def test_a_send_whose_answer_was_lost_is_not_doubled(her, vendor, peer):
+async def test_a_message_whose_send_was_cut_off_still_arrives(her, telegram):
+    her.clock = FakeClock(datetime.now(UTC), skip_under=1)
+    await her.start(telegram)
+    telegram.rate_limit(4)  # these must not use up the tries that a doubt gets
+    telegram.refusals.append(Refusal(504, "Gateway Timeout"))
+    await her.parts.announcer.announce(Announcement("Here!"))
+
+    assert await telegram.replies() == ["Here!"]
+
+
+async def test_a_message_that_is_never_confirmed_is_reported(her, telegram):
+    her.clock = FakeClock(datetime.now(UTC), skip_under=60)
+    await her.start(telegram)
+    telegram.refusals += [Refusal(504, "Gateway Timeout")] * 4
+    await her.parts.announcer.announce(Announcement("Here!"))
+
+    [notice] = await telegram.replies()
+    assert "could not be delivered" in notice
+
+
+async def test_a_send_whose_answer_was_lost_holds_nothing_up(her, vendor, peer):
     await her.start(peer)
     vendor.answers("once", "next")
     peer.lose_answer()
@@ -114,7 +136,7 @@ async def test_a_send_whose_answer_was_lost_is_not_doubled(her, vendor, peer):
     await peer.say("again")
 
     await eventually(lambda: "next" in peer.texts(), timeout=60)
-    assert peer.texts() == ["once", "next"]
+    assert peer.texts() == ["once"] * (1 if peer.prevents_doubles else 2) + ["next"]
 
 
 async def test_a_picture_reaches_the_model_and_a_file_is_stored_safely(her, vendor, peer):
