@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from xiaoman.errors import UserError
+from xiaoman.text_files import decode
+from xiaoman.typos import slip_in
 from xiaoman_harness.messages import Json
 
 MB = 1024 * 1024
@@ -99,13 +101,15 @@ def _from_charx(file: BinaryIO) -> bytes:
 def _parse(data: bytes) -> Json:
     _limit(len(data), MAX_JSON_BYTES, "its text")
     try:
-        document = json.loads(data, strict=False)
+        document = json.loads(decode(data).content, strict=False)
     except RecursionError as error:
         raise UserError(TOO_DEEP) from error
-    except UnicodeDecodeError as error:
-        raise UserError("it is no PNG, CHARX or UTF-8 text. Save JSON as UTF-8.") from error
-    except ValueError as error:
+    except json.JSONDecodeError as error:
+        if slip := slip_in(error.doc, error.lineno):
+            raise UserError(f"line {error.lineno} is not valid JSON: {slip}.") from error
         raise _damaged(f"it is no PNG, CHARX or valid JSON ({error})") from error
+    except ValueError as error:
+        raise UserError(f"it is no PNG or CHARX, and {error}.") from error
     if not isinstance(document, dict):
         raise UserError("its JSON is not an object, as a card or a lorebook is.")
     _limit_nesting(document)

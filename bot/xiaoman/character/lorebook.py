@@ -11,7 +11,7 @@ from xiaoman.errors import UserError
 from xiaoman_harness.messages import Json
 
 MAX_ENTRIES = 20_000
-COMMA = "[,，]"
+COMMA = "[,，、]"
 DECORATORS = re.compile(r"(?:@@.*\n*)*")
 
 

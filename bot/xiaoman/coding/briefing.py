@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from xiaoman.coding import breaker
 from xiaoman.coding.desk import Desk
-from xiaoman.coding.recipes import read_text
 from xiaoman.coding.record import Record, records
+from xiaoman.files.text import decode
+from xiaoman.files.workspace import Workspace
 from xiaoman.permissions.decision import is_denied
 from xiaoman_harness.messages import FOREIGN
 from xiaoman_harness.run import Setup
+from xiaoman_harness.tools import ToolFailure
 from xiaoman_memory import code_tasks, file_changes
 from xiaoman_memory.database import Connection
 
@@ -30,11 +32,20 @@ async def with_instructions(desk: Desk, setup: Setup) -> Setup:
     is_closed = is_denied(desk.parts.settings.permissions, "read_file", "files", INSTRUCTIONS)
     if is_closed or not await desk.project.is_trusted():
         return setup
-    text = await asyncio.to_thread(read_text, desk.project.workspace, INSTRUCTIONS)
+    text = await asyncio.to_thread(_instructions, desk.project.workspace)
     if len(text) > (room := min(desk.turn.window // 4, 32_000)):
         text = f"{text[:room]}\n[It goes on: read the file for the rest.]"
     section = f"# The project's {INSTRUCTIONS}\n{text.strip()}" if text.strip() else ""
     return replace(setup, standing="\n\n".join(filter(None, [setup.standing, section])))
+
+
+def _instructions(workspace: Workspace) -> str:
+    if not (workspace.real_root / INSTRUCTIONS).exists():
+        return ""
+    try:
+        return decode(workspace.read(INSTRUCTIONS, megabytes=1), INSTRUCTIONS).content
+    except ToolFailure as error:
+        return f"[It cannot be read; tell the user. {error}]"
 
 
 async def note(desk: Desk) -> str:

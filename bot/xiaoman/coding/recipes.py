@@ -43,11 +43,11 @@ TAKES_FILES = {r".*\bpytest( -\S+)*": (" ", r"\.py$"), r"npm test": (" -- ", r"\
 def detect(workspace: Workspace) -> Recipe:
     """Where two kinds of project offer a job, the more explicit one wins."""
     root = workspace.real_root
-    found = _make(read_text(workspace, "Makefile"))
-    found |= _python(root, read_text(workspace, "pyproject.toml"))
+    found = _make(_read(workspace, "Makefile"))
+    found |= _python(root, _read(workspace, "pyproject.toml"))
     for name, recipe in BY_FILE.items():
         found |= recipe if (root / name).is_file() else {}
-    return found | _npm(read_text(workspace, "package.json"))
+    return found | _npm(_read(workspace, "package.json"))
 
 
 def for_tests(command: str, tests: Sequence[str]) -> str:
@@ -95,7 +95,7 @@ def _make(makefile: str) -> Recipe:
     return {job: f"make {job}" for job in JOBS if re.search(rf"(?m)^{job} *:(?!=)", makefile)}
 
 
-def read_text(workspace: Workspace, name: str) -> str:
+def _read(workspace: Workspace, name: str) -> str:
     try:
         return text.decode(workspace.read(name, megabytes=1), name).content
     except ToolFailure:

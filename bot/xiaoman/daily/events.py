@@ -9,8 +9,11 @@ from zoneinfo import ZoneInfo
 import icalendar
 import recurring_ical_events
 
+from xiaoman.text_files import decode
+
 MOST_EVENTS = 300
 TRAILING_SPACE = re.compile(rb"(?<![ \t])[ \t]++(?=\n[^ \t])")  # before a fold, it is text
+FOLD = re.compile(rb"\n+[ \t]")  # it may fall inside a character
 NOT_A_FEED = "the calendar's address does not give an iCalendar feed; it may have been reset"
 
 
@@ -41,7 +44,8 @@ def _series(feed: bytes) -> list[Any]:
     """A calendar for each event and its exceptions, so that a broken one spoils no other."""
     tidy = TRAILING_SPACE.sub(b"", b"\n".join(feed.strip().splitlines()))
     try:
-        calendars: Any = icalendar.Calendar.from_ical(tidy, multiple=True)
+        text = decode(FOLD.sub(b"", tidy)).content
+        calendars: Any = icalendar.Calendar.from_ical(text.encode(), multiple=True)
     except ValueError:
         raise ValueError(NOT_A_FEED) from None
     if not calendars:

@@ -6,18 +6,11 @@ from typing import Any
 
 import yaml
 
-LARGEST_BYTES = 2**20
+from xiaoman.text_files import read_text
+from xiaoman.typos import as_yaml
+
 LONGEST_HEADER = 16_000
 HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-
-
-def read_text(path: Path) -> str:
-    """Raises OSError or ValueError."""
-    if path.stat().st_size > LARGEST_BYTES:
-        raise ValueError(f"it is larger than {LARGEST_BYTES // 2**20} MB")
-    if not path.is_file():
-        raise ValueError("it is not a file")
-    return path.read_text(encoding="utf-8-sig")
 
 
 def read_with_header(path: Path) -> tuple[dict[str, Any], str]:
@@ -28,7 +21,7 @@ def read_with_header(path: Path) -> tuple[dict[str, Any], str]:
             f"it must begin with a header between two --- lines, within {LONGEST_HEADER} characters"
         )
     try:
-        header = yaml.load(match[1].replace("\xa0", " "), yaml.BaseLoader)  # as pasted from a page
+        header = yaml.load(as_yaml(match[1]), yaml.BaseLoader)
     except yaml.reader.ReaderError as error:
         raise ValueError(f"its header holds the hidden character U+{error.character:04X}") from None
     except (yaml.YAMLError, RecursionError) as error:

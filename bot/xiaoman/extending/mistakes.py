@@ -1,6 +1,5 @@
 """A broken extension is left out, and the owner hears why once."""
 
-import json
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,10 +27,6 @@ def cause_of(error: Exception) -> str:
         place = ".".join(map(str, problem["loc"]))
         words = problem["msg"].removeprefix("Value error, ")
         return f"{place}: {words}" if place else words
-    if isinstance(error, json.JSONDecodeError):
-        return f"it is not plain JSON, which has no comments or trailing commas: {error}"
-    if isinstance(error, UnicodeDecodeError):
-        return "it is not UTF-8 text; save it again as UTF-8"
     return (isinstance(error, OSError) and error.strerror) or str(error)
 
 

@@ -1,19 +1,9 @@
 """A text file's characters, and how to turn them back into the very same bytes."""
 
-import codecs
-import contextlib
-import re
 from dataclasses import dataclass
 
+from xiaoman import text_files
 from xiaoman_harness.tools import ToolFailure
-
-MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-# GBK accepts much Western text too, but there an accented letter mostly stands alone.
-HAN_IN_GBK = re.compile(rb"[\x81-\xfe]{2}")
 
 
 @dataclass(frozen=True)
@@ -32,16 +22,10 @@ class Text:
 
 
 def decode(data: bytes, name: str) -> Text:
-    mark = next((mark for mark in MARKS if data.startswith(mark)), b"")
-    body = data[len(mark) :]
-    for encoding in [MARKS[mark]] if mark else ["utf-8", "gbk", "gb18030"]:
-        if encoding.startswith("gb") and not HAN_IN_GBK.search(body):
-            break
-        with contextlib.suppress(UnicodeError):
-            content = body.decode(encoding)
-            if "\0" not in content and content.encode(encoding) == body:
-                return Text(content, encoding, mark)
-    raise ToolFailure(f"{name} is not text in UTF-8, UTF-16 or GBK")
+    try:
+        return Text(*text_files.decode(data))
+    except ValueError as error:
+        raise ToolFailure(f"{name}: {error}") from None
 
 
 def lines(text: str) -> list[str]:

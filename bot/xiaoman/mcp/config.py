@@ -21,9 +21,10 @@ from pydantic import (
 
 from xiaoman.extending.mistakes import Mistake, cause_of
 from xiaoman.home import Home
+from xiaoman.text_files import read_text
+from xiaoman.typos import BACKSLASH, ESCAPED_PATH, nearest, slip_in
 
 FILE = "mcp.json"
-LARGEST_BYTES = 2**20
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 SOUNDS_SECRET = re.compile("key|token|secret|passw|auth(?!or_)|credential|cookie", re.IGNORECASE)
 
@@ -41,7 +42,13 @@ def _spelt(value: object) -> object:
     return json.dumps(value) if isinstance(value, bool | int | float) else value
 
 
-Text = Annotated[str, BeforeValidator(_spelt), AfterValidator(_expanded)]
+def _as_typed(text: str) -> str:
+    if ESCAPED_PATH.search(text):
+        raise ValueError(BACKSLASH)
+    return text
+
+
+Text = Annotated[str, BeforeValidator(_spelt), AfterValidator(_as_typed), AfterValidator(_expanded)]
 Trimmed = Annotated[Text, AfterValidator(str.strip)]
 
 
@@ -53,7 +60,7 @@ class Entry(BaseModel):
     command: Trimmed = ""
     args: list[Text] = Field([], repr=False)
     env: dict[str, Text] = Field({}, repr=False)
-    cwd: Text = "~"
+    cwd: Trimmed = "~"
     url: Trimmed = Field(
         "", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"), repr=False
     )
@@ -114,7 +121,9 @@ def read_config(home: Home) -> tuple[dict[str, Entry], list[Mistake]]:
                 raise ValueError('it must be an object, such as {"command": "…"}')
             given = {key: value for key, value in fields.items() if value is not None}
             if Switch.model_validate(given).is_on:
-                entries[name] = Entry.model_validate(given)
+                entry = Entry.model_validate(given)
+                _check_spelling(given)
+                entries[name] = entry
         except ValueError as error:
             mistakes.append(Mistake(f"MCP server {name}", cause_of(error)))
     return entries, mistakes
@@ -129,12 +138,21 @@ class Switch(BaseModel):
         return self.enabled and not self.disabled
 
 
+def _check_spelling(given: dict[str, Any]) -> None:
+    """A key that is nearly one of ours is no other client's."""
+    ours = {*Entry.model_fields, *Switch.model_fields}
+    for key in sorted(given.keys() - ours):
+        if (near := nearest(key, ours, likeness=0.8)) and near not in given:
+            raise ValueError(f"{key}: there is no such key; the nearest is {near}")
+
+
 def _listed(home: Home) -> dict[str, Any]:
-    with (home.path / FILE).open("rb") as file:
-        data = file.read(LARGEST_BYTES + 1)
-    if len(data) > LARGEST_BYTES:
-        raise ValueError(f"it is larger than {LARGEST_BYTES // 2**20} MB")
-    top = json.loads(data if data.strip() else b"{}", object_pairs_hook=_without_doubles)
+    text = read_text(home.path / FILE)
+    try:
+        top = json.loads(text if text.strip() else "{}", object_pairs_hook=_without_doubles)
+    except json.JSONDecodeError as error:
+        slip = slip_in(text, error.lineno) or "plain JSON has no comments or trailing commas"
+        raise ValueError(f"line {error.lineno}: {error.msg}; {slip}") from None
     if top == {}:
         return {}
     listed = top.get("mcpServers", top.get("servers")) if isinstance(top, dict) else None

@@ -1,7 +1,7 @@
 """Settings come from the environment, then `.env`, then `config.toml` in the home."""
 
-from xiaoman.settings.loading import load_settings
-from xiaoman.settings.schema import Settings, find_home
+from xiaoman.settings.loading import find_home, load_settings, overrides
+from xiaoman.settings.schema import Settings
 from xiaoman.settings.sections import ChannelSettings, ModelChoice, ModelSettings, OtherRole, Role
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "Settings",
     "find_home",
     "load_settings",
+    "overrides",
 ]

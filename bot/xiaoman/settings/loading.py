@@ -1,37 +1,63 @@
 """Reading the settings. A mistake is named in plain words, and its value is never shown."""
 
-import difflib
+from typing import Any
 
-from pydantic import (
-    ValidationError,
-)
-from pydantic_settings import (
-    SettingsError,
-)
+from pydantic import ValidationError
+from pydantic_settings import EnvSettingsSource, SettingsError
 
 from xiaoman.errors import UserError
-from xiaoman.settings.schema import Settings
+from xiaoman.home import Home
+from xiaoman.settings.dotenv import DotenvSource, check_rights
+from xiaoman.settings.saved import Saved, value_at
+from xiaoman.settings.schema import Place, Settings
+from xiaoman.settings.spelling import check_sections, check_variables, no_such, variable
 
 
-def load_settings() -> Settings:
+def load_settings(saved: Saved | None = None) -> Settings:
+    """With `saved`, that draft stands in for the home's files."""
+    above = overrides()
+    below = (saved or Saved.read(find_home())).values(above)
+    check_sections(Settings, below)
+    address = value_at(above, "model.base_url")
+    if address and address != value_at(below, "model.base_url"):
+        below.pop("model", None)  # one vendor's key must never go to another's address
     try:
-        return Settings()
+        return Settings(**_merged(below, above))
     except ValidationError as error:
-        problem = error.errors()[0]
-        path = [str(part) for part in problem["loc"]]
-        unknown = problem["type"] == "extra_forbidden"
-        cause = _unknown(path) if unknown else problem["msg"].removeprefix("Value error, ")
-        variable = "XIAOMAN_" + "__".join(path).upper()
         # Not chained: pydantic's own text shows the value, which may be a secret.
-        raise UserError(f"Setting {'.'.join(path)} ({variable}): {cause}.") from None
+        raise UserError(_explained(error)) from None
+
+
+def overrides() -> dict[str, Any]:
+    """What the environment and `.env` set, nested as in `config.toml` and not yet validated."""
+    dotenv = DotenvSource(Settings)
+    check_variables(Settings, dotenv.env_vars)
+    try:
+        in_file, in_environment = dotenv(), EnvSettingsSource(Settings)()
     except SettingsError as error:
-        raise UserError(f"Cannot read the settings: {error}.") from None
-    except UnicodeDecodeError:
-        raise UserError(".env is not UTF-8 text. Save it again as UTF-8.") from None
+        raise UserError(
+            f"Cannot read the settings: {error}. A section or a list in a variable is JSON."
+        ) from None
+    check_rights(in_file)
+    return _merged(in_file, in_environment)
 
 
-def _unknown(path: list[str]) -> str:
-    section = getattr(Settings.model_fields.get(path[0]), "annotation", None)
-    names = getattr(section if len(path) > 1 else Settings, "model_fields", {})
-    near = difflib.get_close_matches(path[-1].lower(), names, 1)
-    return f"there is no such setting; the nearest is {near[0]}" if near else "no such setting"
+def find_home() -> Home:
+    """For the commands that must work although another setting is wrong."""
+    return Place(**(EnvSettingsSource(Place)() or DotenvSource(Place)())).home
+
+
+def _merged(below: Any, above: Any) -> Any:
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    return below | {name: _merged(below.get(name), value) for name, value in above.items()}
+
+
+def _explained(error: ValidationError) -> str:
+    # A misspelt name comes first: it may be why another setting is incomplete.
+    problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    path = [str(part) for part in problem["loc"] if part != "[key]"]
+    cause = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden" or "[key]" in problem["loc"]:
+        cause = no_such(Settings, path)
+    return f"Setting {'.'.join(path)} ({variable(path)}): {cause}."

@@ -1,48 +1,84 @@
 """The settings saved in the home: `config.toml`, with its secrets kept apart."""
 
+import copy
 import json
+import logging
 import re
 import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import SecretStr
 
 from xiaoman.errors import UserError
 from xiaoman.home import Home, write_private
+from xiaoman.settings.config_file import read_config
+from xiaoman.settings.keys import Key, address_setting, read_keys
+
+log = logging.getLogger(__name__)
 
 SECRET_NAME = re.compile(r"\w+_key|token|app_secret|proxy|options|calendar_url", re.IGNORECASE)
-IN_KEYRING = None  # what secrets.json holds in place of such a secret
+
+Changes = Mapping[str, Any]
+"""Values by dotted name, in which a number is a place in a list. None removes one."""
 
 
-def read_saved(home: Home) -> dict[str, Any]:
-    saved = _config(home)
-    for name, secret in _secrets(home).items():
-        table, key = _locate(saved, name)
-        if key not in table:
-            table[key] = _from_keyring(home, name) if secret is IN_KEYRING else secret
-    return saved
+@dataclass(frozen=True)
+class Saved:
+    home: Home
+    text: str = field(repr=False)
+    keys: dict[str, Key]
+
+    @staticmethod
+    def read(home: Home) -> "Saved":
+        return Saved(home, read_config(home), read_keys(home))
+
+    def values(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
+        """A key is left out if the file or the `overrides` have moved its address."""
+        values = tomllib.loads(self.text)
+        for name, key in self.keys.items():
+            if key.address != _address_of(name, overrides, values):
+                log.warning("The saved %s is for another address, so it is not used.", name)
+            elif value_at(values, name) is None:
+                _put(values, name, key.reveal())
+        return values
+
+    def changed(self, changes: Changes, overrides: Mapping[str, Any]) -> "Saved":
+        """A draft, which `write` makes real. The owner's comments stay."""
+        import tomlkit
+
+        document, keys = tomlkit.parse(self.text), dict(self.keys)
+        for name, value in changes.items():
+            _put(document, name, None if isinstance(value, SecretStr) else copy.deepcopy(value))
+            keys = _without(keys, name, closes_gap=value is None)
+        for name, value in changes.items():
+            if isinstance(value, SecretStr):
+                # An address that comes with a key is the one that the key is for.
+                above = {} if address_setting(name) in changes else overrides
+                address = _address_of(name, above, document.unwrap())
+                keys[name] = Key(address, secret=value.get_secret_value())
+        return Saved(self.home, tomlkit.dumps(document), keys)
+
+    def write(self) -> None:
+        before = read_keys(self.home)
+        keys = {
+            name: key if key in before.values() else key.put_away(name)
+            for name, key in self.keys.items()
+        }
+        self.home.create()
+        write_private(self.home.secrets, json.dumps(keys, indent=2, default=vars))
+        write_private(self.home.config, self.text)
+        for key in set(before.values()) - set(keys.values()):
+            key.discard()
 
 
-def save_settings(home: Home, values: Mapping[str, str | int | SecretStr | None]) -> None:
-    """Set values by dotted name; None removes one. The user's comments stay."""
-    import tomlkit
+def read_saved(home: Home, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    return Saved.read(home).values(overrides or {})
 
-    home.create()
-    _config(home)  # a file with a mistake is named, and not written over
-    document, secrets = tomlkit.parse(_config_text(home)), _secrets(home)
-    for name, value in values.items():
-        table, key = _locate(document, name)
-        if isinstance(value, str | int):
-            table[key] = value
-            continue
-        table.pop(key, None)
-        secrets.pop(name, None)
-        if value is not None:
-            secret = value.get_secret_value()
-            secrets[name] = IN_KEYRING if _to_keyring(home, name, secret) else secret
-    write_private(home.secrets, json.dumps(secrets, indent=2))
-    write_private(home.config, tomlkit.dumps(document))
+
+def save_settings(home: Home, changes: Changes) -> None:
+    Saved.read(home).changed(changes, {}).write()
 
 
 def without_secrets(home: Home) -> str:
@@ -54,49 +90,58 @@ def without_secrets(home: Home) -> str:
             return {k: cleaned(v) for k, v in value.items() if not SECRET_NAME.fullmatch(k)}
         return [cleaned(item) for item in value] if isinstance(value, list) else value
 
-    return tomlkit.dumps(cleaned(_config(home)))
+    return tomlkit.dumps(cleaned(tomllib.loads(Saved.read(home).text)))
 
 
-def _config(home: Home) -> dict[str, Any]:
-    try:
-        return tomllib.loads(_config_text(home))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UserError(f"{home.config} is not valid UTF-8 TOML: {error}.") from None
+def value_at(values: Any, name: str) -> Any:
+    """None where nothing is."""
+    for step in name.split("."):
+        if isinstance(values, Mapping):
+            values = values.get(step)
+        elif isinstance(values, list | tuple) and step.isdecimal() and int(step) < len(values):
+            values = values[int(step)]
+        else:
+            return None
+    return values
 
 
-def _config_text(home: Home) -> str:
-    return home.config.read_text(encoding="utf-8-sig") if home.config.exists() else ""
+def _address_of(secret: str, *layers: Mapping[str, Any]) -> str | None:
+    setting = address_setting(secret)
+    found = (value_at(layer, setting) for layer in layers if setting)
+    return next((str(address).strip().rstrip("/") for address in found if address), None)
 
 
-def _secrets(home: Home) -> dict[str, str | None]:
-    try:
-        return dict(json.loads(home.secrets.read_bytes())) if home.secrets.exists() else {}
-    except (ValueError, TypeError):
-        raise UserError(f"{home.secrets} is damaged. Delete it and run `xiaoman setup`.") from None
+def _put(table: Any, name: str, value: Any) -> None:
+    if value is None and value_at(table, name) is None:
+        return
+    step, _, rest = name.partition(".")
+    if isinstance(table, list) and step.isdecimal() and int(step) <= len(table):
+        place: str | int = int(step)
+        if place == len(table):
+            table.append({})
+    elif isinstance(table, MutableMapping):
+        place = step
+        if rest and step not in table:
+            table[step] = [{}] if rest.partition(".")[0].isdecimal() else {}
+    else:
+        raise UserError(f"config.toml has no section that could hold {name}.")
+    if rest:
+        _put(table[place], rest, value)
+    elif value is None:
+        del table[place]
+    else:
+        table[place] = value
 
 
-def _locate(table: MutableMapping[str, Any], name: str) -> tuple[MutableMapping[str, Any], str]:
-    section, key = name.split(".")
-    table.setdefault(section, {})
-    if not isinstance(table[section], MutableMapping):
-        raise UserError(f"In config.toml, {section} must be a section: [{section}].")
-    return table[section], key
+def _without(keys: dict[str, Key], name: str, closes_gap: bool) -> dict[str, Key]:
+    """When an item leaves a list, the keys of the later ones move up with them."""
+    *parent, last = gone = name.split(".")
 
+    def moved(path: Sequence[str]) -> str:
+        *start, place = path[: len(gone)]
+        if closes_gap and last.isdecimal() and start == parent and int(place) > int(last):
+            return ".".join([*parent, str(int(place) - 1), *path[len(gone) :]])
+        return ".".join(path)
 
-def _to_keyring(home: Home, name: str, secret: str) -> bool:
-    import keyring.errors
-
-    try:
-        keyring.set_password("xiaoman", f"{name} of {home.path.resolve()}", secret)
-    except keyring.errors.KeyringError:
-        return False
-    return True
-
-
-def _from_keyring(home: Home, name: str) -> str | None:
-    import keyring.errors
-
-    try:
-        return keyring.get_password("xiaoman", f"{name} of {home.path.resolve()}")
-    except keyring.errors.KeyringError:
-        return None  # as over SSH; the vendor's refusal then leads to `xiaoman setup`
+    paths = ((each.split("."), key) for each, key in keys.items())
+    return {moved(path): key for path, key in paths if path[: len(gone)] != gone}

@@ -1,17 +1,11 @@
-"""Every setting, and where it is read from."""
+"""Every setting."""
 
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-from pydantic import (
-    Field,
-)
-from pydantic_settings import (
-    BaseSettings,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
-)
+from pydantic import Field, model_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from xiaoman.browser.settings import BrowserSettings
 from xiaoman.coding.settings import CodeSettings
@@ -22,8 +16,6 @@ from xiaoman.permissions.settings import PermissionSettings
 from xiaoman.phrases import Language
 from xiaoman.proactive.settings import ProactiveSettings
 from xiaoman.senses.settings import SensesSettings
-from xiaoman.settings.dotenv import check_dotenv
-from xiaoman.settings.saved import read_saved
 from xiaoman.settings.sections import (
     BudgetSettings,
     FeishuSettings,
@@ -37,21 +29,22 @@ from xiaoman.settings.sections import (
     TelegramSettings,
     WeChatSettings,
 )
+from xiaoman.settings.spelling import PREFIX
+from xiaoman.settings.tidying import tidy
 from xiaoman.settings.values import Ids, Secret, Zone, machine_language, machine_zone
 from xiaoman.shell.settings import ShellSettings
 from xiaoman.speech.settings import HearingSettings, VoiceSettings
 from xiaoman.study.settings import LearnSettings
 
 
-class _Place(BaseSettings):
+class Place(BaseSettings):
+    """The one setting that says where the others are saved."""
+
     model_config = SettingsConfigDict(
         extra="ignore",
-        env_prefix="XIAOMAN_",
+        env_prefix=PREFIX,
         env_nested_delimiter="__",
         env_ignore_empty=True,
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
-        dotenv_filtering="match_prefix",
         coerce_numbers_to_str=True,
     )
 
@@ -64,8 +57,24 @@ class _Place(BaseSettings):
     def home(self) -> Home:
         return Home(self.home_path.expanduser().absolute())
 
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: Any) -> Any:
+        return tidy(given, cls)
 
-class Settings(_Place):
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return (init_settings,)  # `load_settings` lays the sources over one another
+
+
+class Settings(Place):
     model_config = SettingsConfigDict(extra="forbid")
 
     host: str = "127.0.0.1"
@@ -100,35 +109,3 @@ class Settings(_Place):
     feishu: FeishuSettings = FeishuSettings()
     wechat: WeChatSettings = WeChatSettings()
     channels: dict[str, PluginChannelSettings] = {}
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, dotenv_settings, SavedSettings(settings_cls)
-
-
-class SavedSettings(PydanticBaseSettingsSource):
-    """`config.toml` and its secrets."""
-
-    def get_field_value(self, field: object, field_name: str) -> tuple[None, str, bool]:
-        return None, field_name, False
-
-    def __call__(self) -> dict[str, Any]:
-        check_dotenv(self.settings_sources_data["DotEnvSettingsSource"])
-        saved = read_saved(find_home())
-        address = self.current_state.get("model", {}).get("base_url")
-        model = saved.get("model")
-        if address and isinstance(model, dict) and address != model.get("base_url"):
-            del saved["model"]  # one vendor's key must never go to another's address
-        return saved
-
-
-def find_home() -> Home:
-    """For the commands that must work although another setting is wrong."""
-    return _Place().home

@@ -3,6 +3,7 @@
 import locale
 import os
 import re
+import unicodedata
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -15,9 +16,7 @@ from pydantic import (
     ValidatorFunctionWrapHandler,
     WrapValidator,
 )
-from pydantic_settings import (
-    NoDecode,
-)
+from pydantic_settings import NoDecode
 
 from xiaoman.errors import UserError
 from xiaoman.phrases import Language
@@ -25,7 +24,7 @@ from xiaoman.phrases import Language
 
 def _ids(value: object) -> list[str]:
     text = ",".join(map(str, value)) if isinstance(value, list | frozenset) else str(value)
-    return re.findall(r"[^\s,;，；、\[\]\"']+", text)
+    return re.findall(r"[^\s,;、\[\]\"'“”‘’【】]+", unicodedata.normalize("NFKC", text))
 
 
 def _url(value: str) -> str:

@@ -9,6 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from frostwork.encoding import autodetect_encoding, decode
+
+from xiaoman.text_files import REGION
+
 KEEPER = Path(__file__).with_name("keeper.py")
 KEPT_BYTES = 30_000  # of the start, and again of the end
 MOST_MEGABYTES = 50
@@ -94,7 +98,4 @@ def readable(data: bytes | bytearray) -> str:
 
 
 def _line(data: bytes | bytearray) -> str:
-    for encoding in ("utf-8", "gb18030"):
-        with contextlib.suppress(UnicodeError):
-            return data.decode(encoding)
-    return data.decode(errors="replace")
+    return decode(data, autodetect_encoding(data, url=REGION))

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from xiaoman.extending.markdown import read_text
 from xiaoman.extending.mistakes import cause_of
 from xiaoman.skills.shelf import Skill
+from xiaoman.text_files import read_text
 from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, Tool, ToolFailure, tool
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import yaml
 
+from xiaoman.typos import as_yaml
+
 BLOCK = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 TOP_LEVEL_KEY = re.compile(r"^(?=[^\s#-])", re.MULTILINE)
 TAG = re.compile(r"#?(?!\d+$)[\w/-]+")
@@ -21,7 +23,7 @@ def split(text: str) -> tuple[str, str]:
 def properties(source: str) -> dict[str, Any]:
     """Each is read by itself, so that a broken one does not hide the others."""
     found: dict[str, Any] = {}
-    for entry in TOP_LEVEL_KEY.split(source[:LONGEST]):
+    for entry in TOP_LEVEL_KEY.split(as_yaml(source[:LONGEST])):
         if entry.lstrip("\"'").lower().startswith(("title", "alias", "tag")):
             with contextlib.suppress(ValueError):
                 found |= {key.lower(): value for key, value in _load(_mended(entry)).items()}
@@ -33,7 +35,7 @@ def listed(found: dict[str, Any], *names: str) -> list[str]:
     items: list[object] = []
     for value in (found.get(name) for name in names):
         if isinstance(value, str):
-            items += re.split("[,，]", value)
+            items += re.split("[,，、]", value)
         elif isinstance(value, list):
             items += value
     return [item.strip() for item in items if isinstance(item, str) and item.strip()]

@@ -57,9 +57,9 @@ class Note:
 
     @property
     def tags(self) -> list[str]:
-        listed = " ".join(front_matter.listed(self._properties, "tags", "tag")).replace("#", " ")
+        listed = " ".join(front_matter.listed(self._properties, "tags", "tag"))
         written = (TAG.findall(text.content) for text in self._inline("text", holding="#"))
-        return [*listed.split(), *(tag for tags in written for tag in tags)]
+        return [*re.findall(r"[^\s#，、]+", listed), *(tag for tags in written for tag in tags)]
 
     @property
     def links(self) -> list[Link]:

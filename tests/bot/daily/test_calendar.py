@@ -59,6 +59,12 @@ def read(feed):
     return events_in(feed, date(2026, 3, 2), 8, ZoneInfo("Asia/Shanghai"))
 
 
+def test_a_feed_in_gbk_and_a_fold_inside_a_character_lose_no_letter():
+    name = "看牙".encode()
+    assert read(FEED.encode().replace(name, name[:2] + b"\r\n " + name[2:])) == EXPECTED
+    assert read(FEED.encode("gbk")) == EXPECTED
+
+
 async def test_the_week_is_on_the_owners_clock_across_a_change_to_summer_time(daily, site):
     site.file(PATH, FEED.encode(), "text/calendar")
     assert await call(calendar, daily, days=8) == EXPECTED

@@ -16,7 +16,7 @@ def read(tmp_path, content):
     return read_config(Home(tmp_path))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
 def test_a_file_from_windows_reads_like_any_other(tmp_path, encoding):
     text = json.dumps({"mcpServers": {"时间": GOOD}}, indent=2, ensure_ascii=False)
     saved = text.replace("\n", "\r\n").encode(encoding)
@@ -26,7 +26,13 @@ def test_a_file_from_windows_reads_like_any_other(tmp_path, encoding):
 def test_other_clients_keys_and_variables_are_understood(tmp_path, monkeypatch):
     monkeypatch.setenv("MY_KEY", "k")
     env = {"A": "${MY_KEY}", "B": "${env:MY_KEY}", "C": "${UNSET_HERE:-c}", "D": 80, "E": True}
-    one = GOOD | {"env": env, "autoApprove": ["x"], "type": "stdio", "url": None}
+    one = GOOD | {
+        "env": env,
+        "disabledTools": [],
+        "autoApprove": ["x"],
+        "type": "stdio",
+        "url": None,
+    }
     entries, mistakes = read(tmp_path, {"servers": {"one": one, "off": {"isActive": False}}})
 
     assert (list(entries), mistakes) == (["one"], [])
@@ -44,6 +50,8 @@ def test_other_clients_keys_and_variables_are_understood(tmp_path, monkeypatch):
         ({"url": "https://[example.com/mcp"}, "Invalid IPv6"),
         ({"url": "https://example.com/sse", "type": "sse"}, "SSE is not supported"),
         ({"url": "https://example.com", "headers": {"X-Key": "hush\nhush"}}, "headers.X-Key"),
+        (GOOD | {"Env": {"KEY": "hush"}}, "Env: there is no such key; the nearest is env"),
+        ({"command": "C:\tools\node.exe"}, "command: a backslash"),
         ("uvx", "must be an object"),
     ],
 )
@@ -59,6 +67,8 @@ def test_a_mistake_in_one_entry_is_named_and_spares_the_others(tmp_path, entry, 
     [
         ('{"mcpServers": {\n"a": {"command": "x"},\n}}', "line"),
         ('{"mcpServers": {"a": {}, "a": {}}}', '"a" stands twice'),
+        ('{\n"mcpServers"：{}}', "line 2: Expecting ':' delimiter; it has the full-width ："),
+        (r'{"mcpServers": {"a": {"command": "C:\Users"}}}', "write a Windows path with /"),
         ('{"time": {"command": "x"}}', "mcpServers"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
         pytest.param(" " * 2**21, "larger than", id="large"),

@@ -74,7 +74,7 @@ def test_a_linked_folder_saved_on_windows_reads_the_same(tmp_path):
     [
         ("z/SKILL.md", "---\nname: z\ndescription: Use when: asked\n---\n", "line 3 is not YAML"),
         ("z/SKILL.md", "---\nname: z\n---\n", "description: Field required"),
-        ("z/SKILL.md", REPORT.encode("gbk"), "not UTF-8"),
+        ("z/SKILL.md", REPORT.encode("utf-16-le"), "save it again as UTF-8"),
         ("z/SKILL.md", REPORT, "another skill is named weekly-report"),
         ("z/SKILL.md", f"---\ndescription: {'[' * 600}\n---\n", "not YAML"),
         ("z/inner/SKILL.md", REPORT, "directly in it"),
@@ -88,6 +88,13 @@ def test_a_broken_skill_is_named_and_spares_the_others(tmp_path, name, text, cau
     skills, [mistake] = read_skills(Home(tmp_path))
     assert list(skills) == ["weekly-report"]
     assert cause in mistake.cause
+
+
+def test_a_header_typed_with_a_chinese_keyboard_and_saved_as_gbk(tmp_path):
+    text = "---\r\nname：周报\r\ndescription:写周报：每周五\r\n---\r\n先列数字。"
+    write(tmp_path / "skills/a/SKILL.md", text.encode("gbk"))
+    skill = read_skills(Home(tmp_path))[0]["周报"]
+    assert (skill.description, skill.instructions) == ("写周报：每周五", "先列数字。")
 
 
 def test_a_hundred_skills_are_all_listed_in_a_bounded_prompt(tmp_path):

@@ -222,13 +222,14 @@ async def test_readers_take_turns_at_a_tool_that_is_not_safe_side_by_side(her, v
 
 
 async def test_the_owners_profile_picks_model_tools_and_rounds(her, vendor, world):
-    header = "description: Checks facts\nrole: background\ntools: [visit, delegate]\nrounds: 2"
+    header = "description: Checks facts\nrole: background\ntools: [visit，delegate]\nrounds：2"
     write(her.home.path / "agents/checker.md", f"---\n{header}\n---\nDoubt everything.")
     write(her.home.path / "agents/general.md", "---\ndescription: x\nreadonly: true\n---\nRead.")
     async with FakeVendor() as cheap:
         role = {"base_url": cheap.url, "api_key": cheap.key, "name": "fake"}
         await her.start(**{f"roles__background__{name}": value for name, value in role.items()})
-        assert "agents/general.md: readonly" in await notices(her)
+        told = await notices(her)
+        assert "agents/general.md: readonly: there is no such key; the nearest is read_only" in told
         assert "- checker: Checks facts" in vendor.requests[-1].text
         assert "- general:" not in vendor.requests[-1].text
 

@@ -151,6 +151,8 @@ def test_a_time_as_people_and_programs_write_it(written):
         (b'{"id": "a2", "text": "cut', "line 2: it is not one whole JSON object"),
         (b'{"time": "2026-03-01"}', 'line 2: it has no "text"'),
         (b'{"time": "01/02/2026", "text": "x"}', 'line 2: "01/02/2026" can be read as more'),
+        (b'{"time": "2026-03-01 09:30 EST", "text": "x"}', 'EST" is not a time'),
+        ('{"time"："2026-03-01", "text": "x"}'.encode(), "line 2: it has the full-width ："),
         (b'{"time": "March 3", "text": "x"}', 'line 2: "March 3" can be read as more'),
         (b'{"time": "2026-03-01", "text": ["x"]}', 'line 2: "text"'),
         (b'{"time": "2026-03-01", "text": "x", "shared": true}', "only a fact of the owner's"),
@@ -167,6 +169,31 @@ async def test_a_bad_file_is_named_and_changes_nothing(database, tmp_path, line,
         await imported(database, file)
 
     assert await database.read(memories.after, 0, 10) == []
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "2026-03-01 09:30 GMT+8",
+        "Sun Mar 01 2026 09:30:00 GMT+0800 (中国标准时间)",
+        "2026-02-28 20:30 UTC-05:00",
+        "2026-03-01 01:30 UTC",
+        "2026-03-01 09:30 CST",
+        "２０２６年3月1日 9：30",
+    ],
+)
+def test_a_named_zone_gives_the_right_hour(typed):
+    assert read_time(typed, SHANGHAI) == datetime(2026, 3, 1, 1, 30, tzinfo=UTC)
+
+
+async def test_a_list_typed_in_chinese_gives_a_fact_for_each_line(database, tmp_path):
+    text = "## 2026年3月1日\r\n1、猫叫团子\r\n2、住在杭州\r\n##　爱好\r\n-喝茶\r\n-跑步\r\n"
+    (tmp_path / "记忆.md").write_bytes(text.encode("gbk"))
+
+    facts = await imported(database, tmp_path / "记忆.md")
+
+    assert [each.text for each in facts] == ["猫叫团子", "住在杭州", "爱好: 喝茶", "爱好: 跑步"]
+    assert facts[0].at == datetime(2026, 3, 1, 12, tzinfo=SHANGHAI)
 
 
 VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.text())

@@ -92,10 +92,12 @@ CLEAN = "---\naliases:\n  - 潮汐\ntags: [sea]\n---\n# Tides\nThe moon pulls.\n
         CLEAN.replace("  - ", "\t- "),
         CLEAN.replace("aliases:\n  -", "Alias:").replace("[sea]", "sea, salt"),
         CLEAN.replace("[sea]", "#sea"),
+        CLEAN.replace("[sea]", "[盐，sea]"),
+        "---\naliases：海、潮汐\ntags:sea\n" + CLEAN[CLEAN.index("---\n#") :],
         CLEAN.replace("tags:", "title: a: [broken\ntags:"),
         CLEAN.replace("tags:", f"title: {'[' * 5000}\ntags:"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 async def test_a_note_is_read_alike_however_it_was_saved(call, vault, saved):
     vault.put("Sea.md", saved)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from xiaoman.documents.reading.part import MOST_CHARACTERS, Part
 from xiaoman.documents.reading.table import NumberedRow, grid
-from xiaoman.files.text import HAN_IN_GBK, Text, decode
+from xiaoman.files.text import decode
 from xiaoman_harness.tools import ToolFailure
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}  # ties go to the first
@@ -18,7 +18,7 @@ SAMPLE = 100_000
 
 
 def read(path: Path, part: Part) -> str:
-    decoded = _decoded(path.read_bytes(), path.name)
+    decoded = decode(path.read_bytes(), path.name)
     text = decoded.content
     if declared := re.match(r'"?sep=([\t;,|])"?\r?\n', text):  # Excel's own hint
         separator, text = declared[1], text[declared.end() :]
@@ -28,15 +28,6 @@ def read(path: Path, part: Part) -> str:
     count = sum(1 for _ in _rows(text, separator))
     heading = f"[{count} rows; {decoded.encoding}, separated by {SEPARATORS[separator]}]"
     return f"{heading}\n{grid(_rows(text, separator), part)}"
-
-
-def _decoded(data: bytes, name: str) -> Text:
-    try:
-        return decode(data, name)
-    except ToolFailure:
-        if b"\0" in data or HAN_IN_GBK.search(data):
-            raise
-        return Text(data.decode("cp1252", "replace"), "cp1252")  # as Western Excel saves it
 
 
 def _rows_alike(sample: str, separator: str) -> int:

@@ -5,18 +5,20 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, fields
 from datetime import datetime, tzinfo
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from xiaoman.errors import UserError
-from xiaoman.remembering.files.text import numbered_lines
 from xiaoman.remembering.files.times import read_time
+from xiaoman.typos import slip_in
 from xiaoman_harness.messages import Json, well_formed
 from xiaoman_memory.records import FACTS, Kind, Memory
 from xiaoman_memory.sessions import OWNER
 
+LONGEST_LINE = 1_000_000
 NAMES = {"at": "time", "thread": "session"}  # where a file's name for a field is not ours
 LOCAL = ("row", "message")  # these mean nothing in another database
 TIMES = ("at", "until", "expires_at", "follow_up_at", "used_at")
@@ -27,7 +29,7 @@ _MEMORY = TypeAdapter(Memory)
 
 def objects(path: Path) -> Iterator[tuple[int, Json]]:
     """Each line's number and object, with its keys in lower case and its nulls left out."""
-    for number, line in numbered_lines(path):
+    for number, line in _numbered_lines(path):
         if not line.strip():
             continue
         try:
@@ -35,8 +37,23 @@ def objects(path: Path) -> Iterator[tuple[int, Json]]:
         except (ValueError, RecursionError):
             found = None
         if not isinstance(found, dict):
-            raise bad_line(path, number, "it is not one whole JSON object, as each line must be")
+            cause = "it is not one whole JSON object, as each line must be"
+            raise bad_line(path, number, slip_in(line, 1) or cause)
         yield number, {key.strip().lower(): v for key, v in found.items() if v is not None}
+
+
+def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Years of chat need not fit in memory, and the format allows UTF-8 alone."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), 1):
+                if len(line) > LONGEST_LINE:
+                    raise bad_line(path, number, f"it has over {LONGEST_LINE:,} characters")
+                yield number, line
+    except UnicodeDecodeError:
+        raise UserError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def bad_line(path: Path, number: int, cause: object) -> UserError:

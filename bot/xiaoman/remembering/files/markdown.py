@@ -10,22 +10,30 @@ from markdown_it.tree import SyntaxTreeNode
 
 from xiaoman.errors import UserError
 from xiaoman.remembering.files.json_lines import id_from
-from xiaoman.remembering.files.text import numbered_lines
 from xiaoman.remembering.files.times import read_time
+from xiaoman.text_files import read_text
+from xiaoman.typos import ODD_SPACE
 from xiaoman_memory.records import Kind, Memory
 
-LARGEST_BYTES = 10_000_000
-FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w-]*:.*\n)(?:.*\n)*?---\n")
-DATE = re.compile(r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])-[0-3]\d")
+MEGABYTES = 10
+FRONT_MATTER = re.compile(r"\A\s*--- *\n(?:\w[\w-]*[:：].*\n)(?:.*\n)*?--- *\n")
+DATE = re.compile(r"(?<![v.])((?:19|20)\d\d) ?[-/.年] ?(0?[1-9]|1[0-2]) ?[-/.月] ?([0-3]?\d)(?!\d)")
+# To Markdown these begin no list item, and a run of them would be one long paragraph.
+TYPED_BULLET = re.compile(
+    r"^( *)(?:[•·●－＊] *|-(?=[\u4e00-\u9fff])|\d{1,3}[、．）] *)", re.MULTILINE
+)
 # What other assistants' templates hold until something is filled in.
 UNFILLED = re.compile(r"([^:：]*[:：])?\s*(\([^()]*\))?|This file (stores|is) .*")
 
 
 def read(path: Path, zone: tzinfo, audience: str) -> Iterator[Memory]:
-    if path.is_file() and path.stat().st_size > LARGEST_BYTES:
-        raise UserError(f"{path.name} is over {LARGEST_BYTES // 10**6} MB. Split it into parts.")
-    source = FRONT_MATTER.sub("", "".join(line for _, line in numbered_lines(path)))
-    source = source.replace("\N{NO-BREAK SPACE}", " ")  # pasted text has them after its bullets
+    try:
+        source = FRONT_MATTER.sub("", read_text(path, MEGABYTES))
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise UserError(f"{path.name} was not imported: {error}.") from None
+    source = TYPED_BULLET.sub(r"\1- ", ODD_SPACE.sub(" ", source))
     saved = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     headings: dict[str, str] = {}
     for block in SyntaxTreeNode(MarkdownIt().enable("table").parse(source)).children:
@@ -78,6 +86,6 @@ def _plain(block: SyntaxTreeNode) -> str:
 def _date_in(names: list[str], zone: tzinfo) -> datetime | None:
     dates = DATE.findall(" ".join(names))
     try:
-        return read_time(f"{dates[-1]}T12:00", zone) if dates else None
+        return read_time(f"{'-'.join(dates[-1])} 12:00", zone) if dates else None
     except ValueError:  # 30 February is a name, not a date
         return None

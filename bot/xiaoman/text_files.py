@@ -1,0 +1,49 @@
+"""The one way from the bytes of a user's file to its text."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from frostwork.encoding import autodetect_encoding, bom_encoding
+
+# The library takes the region from an address. Without one, a few words of GBK pass for Korean.
+REGION = "https://example.cn"
+CODECS = {
+    "UTF-8": "utf-8",
+    "UTF-16LE": "utf-16-le",
+    "UTF-16BE": "utf-16-be",
+    "GBK": "gbk",
+    "windows-1252": "cp1252",
+}
+NOT_TEXT = "not text in UTF-8, UTF-16 or GBK"
+MEND = "save it again as UTF-8"
+
+
+class Decoded(NamedTuple):
+    content: str
+    """Without the byte order mark, and with its line ends as they are."""
+    encoding: str
+    mark: bytes
+
+
+def decode(data: bytes) -> Decoded:
+    """Raises ValueError. No byte is dropped or replaced."""
+    name, start = bom_encoding(data) or (autodetect_encoding(data, url=REGION), 0)
+    if name == "GBK" and autodetect_encoding(data) == "windows-1252":  # Müller, or M黮ler
+        raise ValueError(f"it is not text in UTF-8, and may be GBK or Windows-1252; {MEND}")
+    try:
+        content = data[start:].decode(CODECS[name])
+    except (KeyError, UnicodeDecodeError):
+        raise ValueError(f"it is {NOT_TEXT}; {MEND}") from None
+    if "\0" in content:
+        raise ValueError(f"it holds NUL bytes, so it is {NOT_TEXT}; {MEND}")
+    return Decoded(content, CODECS[name], data[:start])
+
+
+def read_text(path: Path, megabytes: int = 1) -> str:
+    """With LF for each line end. Raises OSError or ValueError."""
+    if path.stat().st_size > megabytes * 2**20:
+        raise ValueError(f"it is larger than {megabytes} MB")
+    if not path.is_file():
+        raise ValueError("it is not a file")
+    return re.sub(r"\r\n?", "\n", decode(path.read_bytes()).content)
