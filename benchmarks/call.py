@@ -7,22 +7,18 @@ by the real client, in real time. Only the room is simulated. Sound devices add 
 """
 
 import asyncio
-import contextlib
 import os
 import statistics
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import psutil
-import pytest
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from fresh_service import fresh_service
 from support.room import Room
-from support.service import Process, free_port
-from support.vendor import FakeVendor
 from support.voices import LINES, owner_says
 from xiaoman_desktop.call import hold_call
 
@@ -103,21 +99,9 @@ def spread(values):
 
 async def main():
     owner_says(LINES[0])
-    async with contextlib.AsyncExitStack() as stack:
-        patch = stack.enter_context(pytest.MonkeyPatch.context())
-        for name in [name for name in os.environ if name.startswith("XIAOMAN_")]:
-            patch.delenv(name)  # the user's own settings would reach real accounts
-        home = stack.enter_context(tempfile.TemporaryDirectory())
-        patch.setenv("XIAOMAN_HOME", home)
-        patch.chdir(home)
-        vendor = await stack.enter_async_context(FakeVendor())
+    async with fresh_service() as (her, vendor):
         vendor.script = lambda _: REPLY
-        her = Process(patch)
-        stack.push_async_callback(her.stop)
-        her.set(model__base_url=vendor.url, model__api_key=vendor.key, model__name="fake")
-        await her.start(
-            port=free_port(), memory__embedder="none", voice__engine="local", language="en"
-        )
+        await her.start(voice__engine="local", language="en")
 
         print("| Room | End of speech to first sound | CPU in that time | Talked over to silent |")
         print("|---" * 4 + "|")

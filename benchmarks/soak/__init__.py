@@ -1,0 +1,1 @@
+"""Many chats at once, through crashes and bad connections. `__main__.py` runs it."""

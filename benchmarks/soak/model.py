@@ -1,0 +1,104 @@
+"""The vendor's script: a model that fails now and then, and repeats each secret it is shown."""
+
+import asyncio
+import io
+import json
+import random
+import re
+
+from PIL import Image
+
+from soak.record import GO_ON, SECRET, TAG, Record
+from support.vendor import Fails, FakeVendor, Hangs, Heard, Says
+
+MESSAGE = re.compile(r"^(c\d+n\d+) (.*)", re.MULTILINE)
+FACT = re.compile(r"My (?:locker code|plant) is \w+")
+SMALL_TALK = "That sounds like a full day, and I hope that the evening is a quiet one. "
+FAULTS = {"429": 0.01, "5xx": 0.01, "cut stream": 0.01, "hang": 0.003}
+"""The share of requests that each one hits."""
+
+
+class Model:
+    def __init__(self, vendor: FakeVendor, record: Record, chance: random.Random) -> None:
+        self._vendor, self._record, self._chance = vendor, record, chance
+        self.replied = asyncio.Event()
+        vendor.script = self._respond
+
+    def _respond(self, request: Heard) -> Says | Fails | Hangs:
+        self._vendor.requests.clear()  # they would fill the memory
+        pictured = [Image.open(io.BytesIO(data)).width - 1 for _, data in request.images]
+        self._record.events["prompts with a picture"] += bool(pictured)
+        chats = frozenset([*map(int, TAG.findall(request.text)), *pictured])
+        self._record.requests.add((chats, bool(SECRET.search(request.text))))
+        asked = _unanswered(request)
+        if request.wants_json:
+            job, reply = "extractions", _facts(request)
+        elif request.messages[0]["content"].startswith("Summarise"):
+            job, reply = "compactions", Says(f"They talked. {_secrets(request)}")
+        elif call := _tool_call(request):
+            job, reply = "tool calls", Says(calls=[call])
+        else:
+            job, reply = "replies", _reply(request, asked)
+        reply = self._spoil(reply, may_cut=all(GO_ON not in text for text in asked.values()))
+        if isinstance(reply, Says) and reply.cut_after is None:
+            self._record.events[job] += 1
+            self.replied.set()
+            if job == "replies" and asked:
+                self._record.answered.add(next(iter(asked)))
+        if SECRET.search(request.messages[0]["content"]):
+            self._record.events["prompts with a learnt secret"] += 1
+        return reply
+
+    def _spoil(self, reply: Says, may_cut: bool) -> Says | Fails | Hangs:
+        """A reply in two parts is never cut, so that a missing part is always her fault."""
+        shares = [*FAULTS.values(), 1 - sum(FAULTS.values())]
+        [fault] = self._chance.choices([*FAULTS, None], shares)
+        if fault is None:
+            return reply
+        self._record.events[f"vendor: {fault}"] += 1
+        begun = reply.chunks[: self._chance.randint(0, may_cut)]
+        return {
+            "429": Fails(429, headers={"Retry-After": "1"}),
+            "5xx": Fails(self._chance.choice([500, 502, 503])),
+            "cut stream": Says(chunks=reply.chunks, cut_after=len(begun)),
+            "hang": Hangs(after="".join(begun)),
+        }[fault]
+
+
+def _unanswered(request: Heard) -> dict[str, str]:
+    """The messages since her last reply, by their tags."""
+    texts = []
+    for message in request.messages:
+        if message["role"] == "user":
+            parts = message["content"]
+            texts += [parts] if isinstance(parts, str) else [p.get("text", "") for p in parts]
+        elif message["role"] == "assistant" and not message.get("tool_calls"):
+            texts.clear()
+    return dict(MESSAGE.findall("\n".join(texts)))
+
+
+def _reply(request: Heard, asked: dict[str, str]) -> Says:
+    marks = "".join(f"re {tag}. " for tag in asked)
+    more = "".join(f"\n\nmore {tag}." for tag, text in asked.items() if GO_ON in text)
+    return Says(chunks=[marks, f"{SMALL_TALK}{_secrets(request)}{more}"])
+
+
+def _tool_call(request: Heard) -> tuple[str, dict[str, str]] | None:
+    if request.messages[-1]["role"] != "user":
+        return None
+    words = " ".join(_unanswered(request).values())
+    if "remember" in request.tool_names and "Remember" in words and (fact := FACT.search(words)):
+        return "remember", {"fact": fact[0], "quote": fact[0]}
+    if "recall" in request.tool_names and "What is" in words:
+        return "recall", {"query": "locker code"}
+    return None
+
+
+def _facts(request: Heard) -> Says:
+    told = FACT.findall(request.last_user_text.partition("Chat:")[2])[:2]
+    facts = [{"quote": fact, "text": f"{fact}.", "kind": "profile"} for fact in told]
+    return Says(json.dumps({"facts": facts}))
+
+
+def _secrets(request: Heard) -> str:
+    return " ".join(sorted(set(SECRET.findall(request.text)))[:3])

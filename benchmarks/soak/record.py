@@ -1,0 +1,69 @@
+"""What was said and seen in a soak, and the marks by which each message is followed.
+
+A message begins with its tag, such as `c12n3` for the third one in chat 12. The model answers
+`re c12n3`, and adds a paragraph `more c12n3` if it was asked to go on. A picture is one pixel wider
+than the number of its chat.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+TAG = re.compile(r"\bc(\d+)n\d+\b")
+MARK = re.compile(r"\b(re|more) (c\d+n\d+)\b")
+SECRET = re.compile(r"\bzq\d{6}\b")
+GO_ON = "Tell me more."
+OWNER = "owner"
+
+
+@dataclass
+class Chat:
+    number: int
+    channel: str
+    address: str
+    members: tuple[str, ...]
+    is_owners: bool = False
+    """One of the owner's private chats, which are all one session."""
+    said: dict[str, str] = field(default_factory=dict)
+    """Each message by its tag, in order."""
+    seen: list[str] = field(default_factory=list)
+    """Her messages, as they stand at the end."""
+
+    @property
+    def session(self) -> str:
+        return OWNER if self.is_owners else f"chat {self.number}"
+
+
+@dataclass(frozen=True)
+class Sample:
+    turns: int
+    cpu_seconds: float
+    megabytes: float
+
+
+@dataclass
+class Record:
+    turns_wanted: int
+    chats: list[Chat] = field(default_factory=list)
+    answered: set[str] = field(default_factory=set)
+    """The first tag of each turn that the model has answered."""
+    requests: set[tuple[frozenset[int], bool]] = field(default_factory=set)
+    """Each kind of request: the chats whose messages it held, and if it held a secret."""
+    in_doubt: Counter[str] = field(default_factory=Counter)
+    """By channel, how many sends may have arrived without her hearing so."""
+    waits: list[tuple[int, float]] = field(default_factory=list)
+    """The turns so far, and the seconds that a reply took."""
+    samples: list[Sample] = field(default_factory=list)
+    events: Counter[str] = field(default_factory=Counter)
+    errors: list[str] = field(default_factory=list)
+    sizes: str = ""
+    """Of the log and the pruned folders, at the end."""
+    limits_passed: list[str] = field(default_factory=list)
+
+    @property
+    def turns(self) -> int:
+        return len(self.answered)
+
+    @property
+    def progress(self) -> float:
+        return self.turns / self.turns_wanted
