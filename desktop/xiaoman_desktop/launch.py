@@ -32,7 +32,7 @@ def run(
     """Until the owner quits. A model given as `source` is imported and stays chosen."""
     application = _application()
     folder.mkdir(exist_ok=True)
-    name = Wardrobe(folder).add(source)[0] if source else Memo.read(folder).model
+    name = Wardrobe(folder).add(source)[0] if source else _last_worn(folder)
     start_service()
     lock = QLockFile(str(folder / "pet.lock"))
     lock.setStaleLockTime(0)  # stale only when its process is gone
@@ -50,7 +50,7 @@ def run(
 def snapshot(folder: Path, source: Path | None, picture: Path) -> None:
     """It needs no service and changes nothing."""
     with tempfile.TemporaryDirectory() as scratch:
-        chosen = Memo.read(folder).model
+        chosen = _last_worn(folder)
         _application(needs_display=bool(source or chosen))
         model = Wardrobe(folder).take_out(chosen) if chosen and not source else None
         actor = Actor(figure_of(Wardrobe(Path(scratch)).add(source)[1] if source else model))
@@ -58,6 +58,12 @@ def snapshot(folder: Path, source: Path | None, picture: Path) -> None:
         actor.figure.close()
     if not frame.save(str(picture), "PNG"):  # type: ignore[call-overload]
         raise Trouble("not_saved", path=picture)
+
+
+def _last_worn(folder: Path) -> str | None:
+    """The owner removes a model by deleting its folder."""
+    name = Memo.read(folder).model
+    return name if name in Wardrobe(folder).names() else None
 
 
 def _application(needs_display: bool = True) -> QApplication:

@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QSystemTrayIcon
 from xiaoman_desktop.bubble import Bubble
 from xiaoman_desktop.chat.conversation import Conversation
 from xiaoman_desktop.chat.gallery import Gallery
+from xiaoman_desktop.chat.outbox import Outbox
 from xiaoman_desktop.chat.panel import Panel
 from xiaoman_desktop.chat.rich import aside
+from xiaoman_desktop.chat.sending import Sender
 from xiaoman_desktop.cubism.wardrobe import Wardrobe
 from xiaoman_desktop.dressing import Dresser
 from xiaoman_desktop.figure.acting import Actor
@@ -35,6 +37,7 @@ class Pet(QObject):
         self.window = PetWindow(self.actor, corner, self.memo.height)
         self.bubble, self.panel = Bubble(self.window), Panel(words)
         self.conversation = Conversation(self.panel, self.link, words)
+        self._sender = Sender(self.panel, self.link, words, Outbox(folder))
         self.dresser = Dresser(Wardrobe(folder), self.actor, self.link)
         self.phone, self._call_state = Phone(self.link), ""
         self.menu = Menu(self)
@@ -56,7 +59,7 @@ class Pet(QObject):
         self.tray.activated.connect(self._tray_clicked)
         self.tray.messageClicked.connect(self.open_panel)
         self.conversation.said.connect(self._say)
-        self.conversation.gestures_wanted.connect(self.show_gestures)
+        self._sender.gestures_wanted.connect(self.show_gestures)
         self.dresser.began.connect(lambda: self.bubble.say(self.words("trying_on")))
         self.dresser.changed.connect(self._remember_figure)
         self.dresser.refused.connect(self.complain)

@@ -64,4 +64,5 @@ def pets(qt, tmp_path):
     started = []
     yield start
     for pet in started:
-        pet.close()
+        if pet.tray.isVisible():  # the test has not quit it
+            pet.close()

@@ -19,6 +19,8 @@ HER_WINDOW = ("search", "--onlyvisible", "--name", "Xiaoman")
 
 async def test_a_snapshot_of_her_own_figure_needs_no_display(monkeypatch, tmp_path):
     monkeypatch.delenv("DISPLAY", raising=False)
+    (folder := tmp_path / "home" / "pet").mkdir(parents=True)
+    Memo(model="one whose folder was deleted").write(folder)
     assert (await xiaoman("pet", "--snapshot", "her.png"))[:2] == (0, "")
     alpha = pixels(QImage(tmp_path / "her.png"))[:, :, 3]
     assert (alpha[0, 0], alpha[400, 300]) == (0, 255)

@@ -82,6 +82,58 @@ async def test_what_is_written_while_she_is_offline_arrives_once_she_is_back(pet
     assert len(vendor.requests) == 2
 
 
+async def test_what_is_written_offline_outlives_the_pet_and_arrives_once(
+    her, vendor, pets, tmp_path
+):
+    (tmp_path / "plan.txt").write_bytes(b"\xfb\xff tea")
+    first = pets()
+    first.panel.composer.attach([tmp_path / "plan.txt"])
+    write(first, "one")
+    write(first, "二")
+    first.close()
+
+    await her.start()
+    second = await online(pets())
+    await eventually(lambda: {"[plan.txt]\none", "二", "ok"} <= set(texts(second)))
+    await eventually(lambda: not list((tmp_path / "unsent").iterdir()))
+
+    assert [text for text in texts(second) if text != "ok"] == ["[plan.txt]\none", "二"]
+    assert [x.read_bytes() for x in her.home.media.rglob("*plan.txt")] == [b"\xfb\xff tea"]
+
+
+async def test_a_message_that_cannot_be_kept_stays_in_the_box(pets, tmp_path):
+    (tmp_path / "unsent").touch()
+    write(pet := pets(), "hello")
+    assert pet.panel.composer.toPlainText() == "hello"
+    assert "unsent" in pet.panel.timeline.past[-1].text()
+
+
+async def test_a_request_from_qq_has_its_buttons_in_the_panel_and_no_bubble(her, qq, vendor, pets):
+    await her.start(qq)
+    await her.ask("/mode work")
+    pet = await online(pets())
+    vendor.answers(Says(calls=[("write_file", {"path": "a.txt", "content": "tea"})]))
+
+    await qq.say("note it down")
+
+    await eventually(lambda: button(pet, "approve"))
+    assert not pet.bubble.isVisible()
+
+
+async def test_a_yes_written_offline_approves_no_later_request(her, vendor, pets, tmp_path):
+    write(first := pets(), "yes")
+    first.close()
+    await her.start()
+    await her.ask("/mode work")
+    vendor.answers(Says(calls=[("write_file", {"path": "a.txt", "content": "tea"})]), "To what?")
+    await her.ask("note it down")
+
+    pet = await online(pets())
+
+    await eventually(lambda: "To what?" in texts(pet))
+    assert not (tmp_path / "workspace" / "a.txt").exists()
+
+
 async def test_a_wrong_token_is_named(her, pets):
     await her.start()
     pet = pets(Address(her.door.url, "wrong"))

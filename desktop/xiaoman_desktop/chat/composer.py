@@ -6,9 +6,8 @@ from PySide6.QtCore import QBuffer, QMimeData, Qt, Signal
 from PySide6.QtGui import QImage, QInputMethodEvent, QKeyEvent
 from PySide6.QtWidgets import QTextEdit
 
+from xiaoman_desktop.chat.outbox import Attachment, Message
 from xiaoman_desktop.words import Trouble
-
-Attachment = tuple[str, bytes]
 
 
 class Composer(QTextEdit):
@@ -34,7 +33,7 @@ class Composer(QTextEdit):
         self.files = []
         self.attached.emit()
 
-    def take(self) -> tuple[str, list[Attachment]] | None:
+    def take(self) -> Message | None:
         """Empties the draft, if it can be sent."""
         text, files = self.toPlainText().strip(), self.files
         if len(text) > self.limits["characters"]:
@@ -42,16 +41,16 @@ class Composer(QTextEdit):
         elif text or files:
             self.clear()
             self.detach()
-            return text, files
+            return Message(text=text, files=files)
         return None
 
-    def put_back(self, text: str, files: list[Attachment]) -> None:
-        self.setPlainText(f"{text}\n{self.toPlainText()}".strip())
-        for file in files:
+    def put_back(self, message: Message) -> None:
+        self.setPlainText(f"{message.text}\n{self.toPlainText()}".strip())
+        for file in message.files:
             self._add(*file)
 
     def _add(self, name: str, content: bytes) -> None:
-        files, limits = [*self.files, (name, content)], self.limits
+        files, limits = [*self.files, Attachment(name, content)], self.limits
         if len(files) > limits["files"] or sum(len(data) for _, data in files) > limits["bytes"]:
             most = limits["bytes"] // 10**6
             self.troubled.emit(Trouble("attachments_too_big", files=limits["files"], most=most))

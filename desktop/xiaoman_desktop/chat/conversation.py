@@ -1,53 +1,39 @@
-"""Shows the service's frames in the panel, and sends what the owner does there."""
+"""Shows the service's frames in the panel, and makes its buttons speak for the owner."""
 
-import base64
 import uuid
-from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QPushButton
 
-from xiaoman_desktop.chat.composer import Attachment
 from xiaoman_desktop.chat.panel import Panel
-from xiaoman_desktop.chat.rich import as_html, as_label, as_plain, aside, literally
-from xiaoman_desktop.chat.timeline import Card, entry_card, own_words, sticker_card
+from xiaoman_desktop.chat.rich import as_html, as_label, as_plain, literally
+from xiaoman_desktop.chat.timeline import Card, entry_card, sticker_card
 from xiaoman_desktop.link import Frame, Link
-from xiaoman_desktop.words import Trouble, Words
+from xiaoman_desktop.words import Words
 
 # Answers to the owner's phone stay out of the bubble: someone else may be at this screen.
 AT_THIS_DESK = ("pet", "terminal", "")
 REDRAW_MS = 60  # while a reply is streamed
 
 
-class Unsent(NamedTuple):
-    text: str
-    files: list[Attachment]
-    card: Card
-
-
 class Conversation(QObject):
-    said, gestures_wanted = Signal(str), Signal()
+    said = Signal(str)
 
     def __init__(self, panel: Panel, link: Link, words: Words) -> None:
         super().__init__()
         self._panel, self._timeline, self._link, self._words = panel, panel.timeline, link, words
-        self._unsent: dict[str, Unsent] = {}
         self._asks: dict[str, Card] = {}
         self._streamed, self._growing = "", Card("")
         self._is_aloud = False
+        """Whether the latest turn was begun at this desk."""
         self._timeline.pin(self._growing)
         self._growing.hide()
         self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS)
         self._redraw.timeout.connect(self._show_streamed)
         link.heard.connect(self._hear)
         link.lost.connect(self._lose)
-        panel.composer.submitted.connect(self._submit)
-        panel.composer.troubled.connect(self.complain)
         panel.stop.clicked.connect(lambda: self._command("/stop"))
         panel.modes.activated.connect(lambda: self._command(f"/mode {panel.modes.currentData()}"))
-
-    def complain(self, trouble: Trouble) -> None:
-        self._timeline.add(aside(trouble.told(self._words)))
 
     def _hear(self, frame: Frame) -> None:
         match frame:
@@ -55,30 +41,20 @@ class Conversation(QObject):
                 self._begin(frame)
             case {"type": "entry"}:
                 self._add(frame)
-            case {"type": "text", "delta": delta, "channel": channel}:
+            case {"type": "text", "delta": delta}:
                 self._streamed += delta
-                self._is_aloud = channel in AT_THIS_DESK
                 if not self._redraw.isActive():
                     self._redraw.start()
             case {"type": "retract"} | {"type": "activity", "state": "idle"}:
                 self._drop_streamed()
+            case {"type": "activity", "state": "thinking" | "working", "channel": channel}:
+                self._is_aloud = channel in AT_THIS_DESK
             case {"type": "asks", "open": asks}:
                 self._ask(asks)
             case {"type": "mode", "name": name}:
                 self._panel.modes.setCurrentIndex(self._panel.modes.findData(name))
             case {"type": "sticker", "picture": picture}:
                 self._timeline.add(sticker_card(picture))
-            case {"type": "stored" | "refused"}:
-                self._settle(frame)
-
-    def _settle(self, receipt: Frame) -> None:
-        unsent = self._unsent.pop(receipt["key"], None)
-        if unsent:
-            self._timeline.remove(unsent.card)
-        if receipt["type"] == "refused":
-            self._timeline.add(aside(receipt["text"]))
-            if unsent:
-                self._panel.composer.put_back(unsent.text, unsent.files)
 
     def _begin(self, hello: Frame) -> None:
         panel = self._panel
@@ -92,8 +68,6 @@ class Conversation(QObject):
         self._timeline.clear()
         for entry in hello["history"]:
             self._timeline.add(entry_card(entry, self._words))
-        for key in self._unsent:  # the service stores each key once
-            self._send(key)
 
     def _lose(self) -> None:
         self._drop_streamed()
@@ -130,7 +104,7 @@ class Conversation(QObject):
             if name not in self._asks:
                 self._asks[name] = self._ask_card(ask)
                 self._timeline.pin(self._asks[name])
-                if ask["text"]:
+                if ask["text"] and self._is_aloud:
                     self.said.emit(as_plain(ask["text"].partition("\n")[0]))
 
     def _ask_card(self, ask: Frame) -> Card:
@@ -153,21 +127,3 @@ class Conversation(QObject):
     def _command(self, text: str) -> None:
         """Not kept for a later line, on which it could mean something else."""
         self._link.send({"key": uuid.uuid4().hex, "text": text})
-
-    def _submit(self) -> None:
-        if not (draft := self._panel.composer.take()):
-            return
-        text, files = draft
-        self._timeline.to_end()
-        if text.lower() == "/gestures" and not files:
-            self.gestures_wanted.emit()
-            return
-        card = Card(own_words(text, [name for name, _ in files]), self._words("unsent"), mine=True)
-        self._timeline.pin(card)
-        self._unsent[key := uuid.uuid4().hex] = Unsent(text, files, card)
-        self._send(key)
-
-    def _send(self, key: str) -> None:
-        text, files, _ = self._unsent[key]
-        encoded = [{"name": name, "data": base64.b64encode(data).decode()} for name, data in files]
-        self._link.send({"key": key, "text": text, "files": encoded})

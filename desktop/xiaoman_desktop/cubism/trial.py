@@ -1,8 +1,6 @@
 """Loads a model in a child process first, since Cubism crashes on a bad one."""
 
 import importlib.util
-import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,24 +8,25 @@ from pathlib import Path
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QGuiApplication, QImage, QImageReader
 
+from xiaoman_desktop.children import environment
 from xiaoman_desktop.cubism.folder import Model, read_model
+from xiaoman_desktop.extras import install_command
 from xiaoman_desktop.words import Trouble
 
 SECONDS_TO_LOAD, MOST_MEGAPIXELS = 60, 600
 VERDICTS = {10: "no_opengl", 11: "draws_nothing"}  # the child's exit codes
-SECRET = re.compile("XIAOMAN_|KEY$|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
 def tried(entry: Path) -> Model:
     """The model, once it is known to be safe to load. This blocks."""
     if not importlib.util.find_spec("live2d"):
-        raise Trouble("no_live2d")
+        raise Trouble("no_live2d", command=install_command("live2d"))
     model = read_model(entry)
     _check_parts(model)
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", __name__, entry],
-            env={name: value for name, value in os.environ.items() if not SECRET.search(name)},
+            env=environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -39,6 +39,8 @@ class Sent(BaseModel):
     key: str = Field(min_length=1, max_length=64)
     text: str = ""
     files: list[File] = []
+    late: bool = False
+    """It was written while the client was offline, so it approves nothing."""
 
 
 async def pet_line(service: Service, request: web.Request) -> web.StreamResponse:
@@ -83,7 +85,7 @@ class Desk:
                     if not await parts.database.read(timeline.is_stored, TERMINAL, key):
                         self._check(sent)
                         folder = parts.settings.home.media
-                        extras = await asyncio.to_thread(_keep_files, sent.files, folder)
+                        extras = await asyncio.to_thread(_extras, sent, folder)
                         waiter = stack.enter_context(parts.replies.waiting(key, streams=False))
                         await asyncio.shield(parts.accept_local(TERMINAL, key, sent.text, extras))
             except (UserError, StorageError, OSError) as error:
@@ -106,14 +108,16 @@ class Desk:
             raise UserError(say(language, "mood.too_many_files", **limits))
 
 
-def _keep_files(files: list[File], folder: Path) -> Json:
+def _extras(sent: Sent, folder: Path) -> Json:
+    """Its files are kept in `folder`."""
     kept = []
-    for file in files:
+    for file in sent.files:
         kind = MediaKind.IMAGE if file.name.lower().endswith(PICTURES) else MediaKind.FILE
         kept.append(media.keep(kind, file.name, file.data, folder))
     extras = {
         "via": PET,
-        "files": [media.safe_name(file.name) for file in files],
+        "late": sent.late,
+        "files": [media.safe_name(file.name) for file in sent.files],
         "images": [each.image for each in kept if each.image],
         "notes": [each.note for each in kept if each.note],
     }

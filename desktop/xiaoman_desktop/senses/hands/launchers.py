@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from xiaoman_desktop.senses.children import environment
+from xiaoman_desktop.children import environment
 from xiaoman_desktop.senses.hands.names import choose_app
 from xiaoman_desktop.senses.reading import Unable
 

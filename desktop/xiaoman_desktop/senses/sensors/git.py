@@ -7,7 +7,7 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
-from xiaoman_desktop.senses.children import environment
+from xiaoman_desktop.children import environment
 from xiaoman_desktop.senses.choices import Choices
 from xiaoman_desktop.senses.reading import Reading, Unable
 
