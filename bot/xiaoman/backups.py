@@ -1,5 +1,7 @@
 """Backing up, restoring and erasing a home. Only her own files are touched, by name."""
 
+import contextlib
+import os
 import shutil
 import tempfile
 import time
@@ -15,7 +17,7 @@ from xiaoman_memory.errors import StorageError
 
 
 def back_up(home: Home, file: Path) -> None:
-    """Keys and the token stay out: a backup travels."""
+    """Keys, the token, `mcp.json` and the browser's cookies stay out: a backup travels."""
     if not home.database.exists():
         raise UserError(f"There is nothing to back up in {home.path}. Is XIAOMAN_HOME right?")
     if file.exists() and not _is_backup(file, home):
@@ -27,11 +29,11 @@ def back_up(home: Home, file: Path) -> None:
             partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
         ) as archive:
             archive.write(copy, copy.name)
-            tops = [home.media, home.tool_output, *_own_files(home)]
-            for path in (path for top in tops for path in (top, *top.rglob("*"))):
-                if path == home.config and path.exists():
-                    archive.writestr(path.name, without_secrets(home))
-                elif path.is_file():
+            if home.config.exists():
+                archive.writestr(home.config.name, without_secrets(home))
+            folders = (*_data_folders(home), *_owners_folders(home))
+            for path in [path for top in folders for path in top.rglob("*") if path.is_file()]:
+                with contextlib.suppress(FileNotFoundError):  # pruned meanwhile
                     archive.write(path, path.relative_to(home.path))
         partial.chmod(0o600)
         partial.replace(file)
@@ -39,27 +41,29 @@ def back_up(home: Home, file: Path) -> None:
 
 def restore(home: Home, file: Path) -> Path | None:
     """Returns the folder where the data that was there has been set aside, if any was."""
-    with home.claimed(), tempfile.TemporaryDirectory(dir=home.path) as scratch:
-        unpacked = Home(Path(scratch))
+    with home.claimed(), home.scratch() as scratch:
+        unpacked = Home(scratch)
         _unpack(file, unpacked)
         aside = None
         if present := [path for path in _data(home) if path.exists()]:
-            home.backups.mkdir(exist_ok=True)
             prefix = time.strftime("before-restore-%Y%m%d-")
             aside = Path(tempfile.mkdtemp(prefix=prefix, dir=home.backups))
             for path in present:
                 path.rename(aside / path.name)
         # Settings that exist stay: with the backup's, a saved key could go to another vendor.
-        for path in (*_data(unpacked), *_own_files(unpacked)):
-            if path.exists() and not (home.path / path.name).exists():
-                path.rename(home.path / path.name)
+        added = [path for folder in _owners_folders(unpacked) for path in folder.glob("*")]
+        for path in (*_data(unpacked), unpacked.config, *added):
+            place = home.path / path.relative_to(scratch)
+            if path.exists() and not os.path.lexists(place):
+                place.parent.mkdir(exist_ok=True)
+                shutil.move(path, place)  # a folder of the owner's may be a link to another disk
         return aside
 
 
 def erase(home: Home) -> None:
     caches = (home.path / name for name in ("browser", "repo-maps"))
     logs = home.path.glob(f"{home.log.name}*")
-    for path in (*_data(home), home.backups, home.snapshots, home.patches, *caches, *logs):
+    for path in (*_data(home), home.backups, *caches, *logs):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
@@ -68,12 +72,17 @@ def erase(home: Home) -> None:
 
 def _data(home: Home) -> list[Path]:
     journals = [home.database.with_name(home.database.name + end) for end in ("-wal", "-shm")]
-    return [*journals, home.database, home.media, home.tool_output]
+    return [*journals, home.database, *_data_folders(home)]
 
 
-def _own_files(home: Home) -> list[Path]:
-    """What the owner wrote, which a restore does not replace and a reset does not erase."""
-    return [home.config, *(home.path / name for name in ("skills", "agents", "stickers", "pet"))]
+def _data_folders(home: Home) -> list[Path]:
+    """The database names their files, some by a task's number, so they come and go with it."""
+    return [home.media, home.tool_output, home.patches, home.snapshots]
+
+
+def _owners_folders(home: Home) -> list[Path]:
+    """What the owner made, which a restore only adds to and a reset does not erase."""
+    return [home.rescued, *(home.path / name for name in ("skills", "agents", "stickers", "pet"))]
 
 
 def _is_backup(file: Path, home: Home) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,6 +44,15 @@ class Home:
         with contextlib.suppress(HomeInUse), self.claimed():
             return False
         return True
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """Room for a backup in the making. If a crash leaves it, pruning and a reset find it."""
+        self.backups.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(
+            prefix="scratch-", dir=self.backups, ignore_cleanup_errors=True
+        ) as folder:
+            yield Path(folder)
 
     @property
     def database(self) -> Path:

@@ -39,6 +39,7 @@ STORES = (
     Store(["snapshots/*"], r"(\d+)", days=1, of_tasks=True),
     Store(["patches/*"], r"task-(\d+)\.(?:patch|log)", days=90, megabytes=200, of_tasks=True),
     Store(["backups/*"], r"(before-migration-\d+)\.(?:db|partial)", days=90),
+    Store(["backups/*"], r"(scratch-\w+)", days=1),
 )
 
 

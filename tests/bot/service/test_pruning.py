@@ -66,6 +66,7 @@ async def test_each_kind_of_file_goes_after_its_time_and_not_before(her, put):
         "snapshots/4/watch.json": 1,
         "patches/task-4.patch": 90,
         "backups/before-migration-7.db": 90,
+        "backups/scratch-k7p2/backup.zip": 1,
     }
     files = [put(name, days - 0.5) for name, days in days_kept.items()]
     await her.start()
@@ -85,6 +86,7 @@ async def test_what_the_owner_put_there_stays_for_ever(her, put, tmp_path):
         "patches/stray-4-abcdef.patch",
         "snapshots/notes.txt",
         "stickers/happy/a.png",
+        "rescued/code-4/0123abcd-shop.py",
         f"elsewhere/{A}-cat.png",
     ]
     files = [put(name, days=4000) for name in names]
