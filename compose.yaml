@@ -3,7 +3,10 @@ name: xiaoman
 
 services:
   xiaoman:
-    build: .
+    build:
+      context: .
+      args:
+        EXTRAS: ${EXTRAS:-}
     restart: unless-stopped
     stop_grace_period: 30s
     env_file: .env
@@ -17,6 +20,7 @@ services:
       # A container's own zone is UTC, which would put every reminder at the wrong hour.
       XIAOMAN_TIMEZONE: ${XIAOMAN_TIMEZONE:?set it in .env, such as Asia/Shanghai}
       XIAOMAN_QQ__TOKEN: ${XIAOMAN_QQ__TOKEN:?set it in .env to a long random string}
+      NAPCAT_WEBUI_TOKEN: "" # from .env too, but not hers to know
     ports:
       - 127.0.0.1:6280:6280
     volumes:
