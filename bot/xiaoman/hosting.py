@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import logging
 import secrets
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
@@ -12,44 +14,137 @@ from xiaoman.errors import UserError
 from xiaoman.feature import Builder
 from xiaoman.features import FEATURES
 from xiaoman.home import Door, write_private
+from xiaoman.session.events import ServiceEvent
 from xiaoman.settings import Settings
+from xiaoman.settings.changing import Proposal, propose
+from xiaoman.settings.saved import Changes
+from xiaoman.web.guard import refusal
 from xiaoman.web.routes import application
 from xiaoman_harness.clock import Clock
 from xiaoman_memory.database import Database
 
+log = logging.getLogger(__name__)
+
 SECONDS_TO_SHUT_DOWN = 0.2  # open requests are streams, whose turns are safe in the database
+SECONDS_BETWEEN_STARTS = 2
 
 
 @contextlib.asynccontextmanager
 async def hosted(
     settings: Settings, clock: Clock, builders: Sequence[Builder] = FEATURES, brief: bool = False
-) -> AsyncIterator[tuple[Service, Door]]:
+) -> AsyncIterator["Host"]:
     """A `brief` service is for one local client: a free port, no platforms, no jobs."""
-    home = settings.home
     async with contextlib.AsyncExitStack() as stack:
-        stack.enter_context(home.claimed())
-        home.door.unlink(missing_ok=True)
-        database = await Database.open(home.database)
+        stack.enter_context(settings.home.claimed())
+        settings.home.door.unlink(missing_ok=True)
+        database = await Database.open(settings.home.database)
         stack.push_async_callback(database.close)
-        service = Service(settings, clock, database, builders)
-        token = await asyncio.to_thread(_token, settings)
+        host = Host(lambda settings: Service(settings, clock, database, builders), brief)
+        await host.start(settings)
+        stack.push_async_callback(host.close)
+        yield host
 
-        runner = web.AppRunner(
-            application(service, token),
-            access_log=None,
-            handler_cancellation=True,
-            shutdown_timeout=SECONDS_TO_SHUT_DOWN,
-        )
-        await runner.setup()
-        stack.push_async_callback(runner.cleanup)
-        stack.push_async_callback(service.close)
-        await service.access.load()
-        host, port = ("127.0.0.1", 0) if brief else (settings.host, settings.port)
-        door = Door(await _listen(runner, host, port), token)
-        await service.start(brief)
-        await asyncio.to_thread(door.write, home)
-        stack.callback(home.door.unlink, missing_ok=True)
-        yield service, door
+
+class Host:
+    """Runs one service at a time. Settings are read once, so a change of them takes a new one."""
+
+    service: Service
+    door: Door
+
+    def __init__(self, build: Callable[[Settings], Service], brief: bool) -> None:
+        self._build, self._brief = build, brief
+        self._running = contextlib.AsyncExitStack()
+        self._listeners: list[Callable[[ServiceEvent], None]] = []
+        self._port = 0  # where the system chose it, she keeps it
+        self._restart: asyncio.Task[None] | None = None
+        self._restarts, self._failure, self._is_closing = 0, "", False
+
+    async def start(self, settings: Settings) -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            token = await asyncio.to_thread(_token, settings)
+            service = self._build(settings)
+            app = application(service, token)
+            app[HOST] = self
+            app.router.add_get("/api/restart", self._tell_outcome)
+            app.router.add_post("/api/restart", self._take_up_saved)
+            runner = web.AppRunner(
+                app,
+                access_log=None,
+                handler_cancellation=True,
+                shutdown_timeout=SECONDS_TO_SHUT_DOWN,
+            )
+            await runner.setup()
+            stack.push_async_callback(runner.cleanup)
+            stack.push_async_callback(service.close)
+            await service.access.load()
+            host, port = ("127.0.0.1", 0) if self._brief else (settings.host, settings.port)
+            door = Door(await _listen(runner, host, port or self._port), token)
+            for listener in self._listeners:
+                service.parts.events.listen(listener)
+            await service.start(self._brief)
+            await asyncio.to_thread(door.write, settings.home)
+            stack.callback(settings.home.door.unlink, missing_ok=True)
+            self.service, self.door, self._running = service, door, stack.pop_all()
+            self._port = urlsplit(door.url).port or 0
+
+    async def close(self) -> None:
+        self._is_closing = True
+        if self._restart:
+            await self._restart
+        await self._running.aclose()
+
+    def listen(self, listener: Callable[[ServiceEvent], None]) -> None:
+        """To this service and to each later one."""
+        self._listeners.append(listener)
+        self.service.parts.events.listen(listener)
+
+    async def change(self, changes: Changes) -> int:
+        """Begins a restart, whose outcome is known once more restarts than these are counted."""
+        if self._brief:
+            raise UserError("She runs for one command only. Her next start takes the settings up.")
+        restarts = self._restarts
+        proposal = await asyncio.to_thread(propose, self.service.parts.settings, changes)
+        if self._restart or self._is_closing or restarts != self._restarts:
+            raise UserError("She is restarting already. Try again in a moment.")
+        self._restart = asyncio.create_task(self._go_over_to(proposal))
+        return restarts
+
+    async def _go_over_to(self, proposal: Proposal) -> None:
+        """Saved only once she has started with it, so no change can keep her from starting."""
+        last, self._failure = self.service.parts.settings, ""
+        try:
+            await self._running.aclose()
+            await self.start(proposal.settings)
+            await asyncio.to_thread(proposal.save)
+            log.info("Restarted with new settings, at %s.", self.door.url)
+        except Exception as error:  # a plugin's too
+            is_plain = isinstance(error, UserError | OSError)
+            self._failure = str(error) if is_plain else f"{type(error).__name__}; see the log."
+            log.error("The new settings failed: %s", self._failure, exc_info=not is_plain)
+            await self._go_back_to(last)
+        self._restarts, self._restart = self._restarts + 1, None
+
+    async def _go_back_to(self, settings: Settings) -> None:
+        while not self._is_closing:
+            try:
+                await self._running.aclose()
+                await self.start(settings)
+                return
+            except Exception:
+                log.exception("The last settings failed too, and will be tried again")
+                await asyncio.sleep(SECONDS_BETWEEN_STARTS)
+
+    async def _tell_outcome(self, _: web.Request) -> web.Response:
+        return web.json_response({"restarts": self._restarts, "failure": self._failure})
+
+    async def _take_up_saved(self, _: web.Request) -> web.Response:
+        try:
+            return web.json_response({"restarts": await self.change({})})
+        except UserError as error:
+            return refusal(400, str(error))
+
+
+HOST = web.AppKey("host", Host)
 
 
 async def _listen(runner: web.AppRunner, host: str, port: int) -> str:

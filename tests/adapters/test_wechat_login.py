@@ -6,7 +6,8 @@ from typer.testing import CliRunner
 from support.wechat import FakeWeChat
 from xiaoman.cli.login import login
 from xiaoman.errors import UserError
-from xiaoman.settings import load_settings
+from xiaoman.settings import find_home, load_settings
+from xiaoman.settings.saved import save_settings
 
 
 @pytest.fixture
@@ -21,8 +22,9 @@ async def log_in(typed=None):
 
 
 async def test_whoever_scans_the_code_becomes_the_owner(wechat, monkeypatch):
-    result = await log_in()
     monkeypatch.delenv("XIAOMAN_WECHAT__API_URL")
+    save_settings(find_home(), {"wechat.api_url": f"{wechat.url}/"})
+    result = await log_in()
     settings = load_settings()
 
     assert result.exit_code == 0

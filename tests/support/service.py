@@ -108,9 +108,16 @@ class InProcess(Her):
 
     async def _launch(self):
         hosting = hosted(load_settings(), self.clock, self.features)
-        self.service, door = await self._stack.enter_async_context(hosting)
-        self.parts = self.service.parts
-        return door
+        self.host = await self._stack.enter_async_context(hosting)
+        return self.host.door
+
+    @property
+    def service(self):
+        return self.host.service
+
+    @property
+    def parts(self):
+        return self.service.parts
 
     async def stop(self):
         await self._stack.aclose()

@@ -1,7 +1,7 @@
 """Logging in by scanning a QR code with the phone."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,7 +15,7 @@ SECONDS_BETWEEN_POLLS = 1
 
 ShowCode = Callable[[str], None]
 """Given the text to draw as a QR code."""
-AskDigits = Callable[[bool], str]
+AskDigits = Callable[[bool], Awaitable[str]]
 """For the digits that the phone shows. It is told whether the last ones were wrong."""
 
 
@@ -58,7 +58,7 @@ async def _follow(api: Api, code: str, ask_digits: AskDigits) -> Login | None:
             case "binded_redirect":
                 raise NeedsOwner("WeChat says that this account is already connected")
             case "need_verifycode":
-                query["verify_code"] = ask_digits("verify_code" in query)
+                query["verify_code"] = await ask_digits("verify_code" in query)
                 continue
             case "scaned":
                 query.pop("verify_code", None)

@@ -86,6 +86,9 @@ class Chat:
                 answer = await self._follow(number, stream)
         finally:
             stream.flush()
+        if answer["type"] == "hello":  # she has restarted, and will answer as if unasked
+            self._console.print()
+            return
         if rest := answer["addendum"] if stream.has_text else answer["reply"]:
             self._console.print(
                 rendered(rest), style="yellow" if answer["status"] == "error" else ""
@@ -96,6 +99,8 @@ class Chat:
 
     async def _follow(self, number: int, stream: Stream) -> Json:
         while (frame := await self._line.frame())["type"] != "answer" or frame["id"] != number:
+            if frame["type"] == "hello":
+                break
             if frame["type"] == "text":
                 stream.add(frame["delta"])
             elif frame["type"] == "progress" and not stream.has_text:

@@ -3,12 +3,13 @@
 import asyncio
 import contextlib
 import itertools
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 
 import aiohttp
 
 from xiaoman.errors import UserError
-from xiaoman.home import Door, HomeInUse
+from xiaoman.home import Door, Home, HomeInUse
 from xiaoman.hosting import hosted
 from xiaoman.logs import logging_to
 from xiaoman.settings import Settings
@@ -18,14 +19,22 @@ from xiaoman_harness.messages import Json, well_formed
 SECONDS_TO_START = 30
 GONE = "The service stopped. What it had stored will be answered when it runs again."
 
+Socket = aiohttp.ClientWebSocketResponse
+
 
 class Line:
-    def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
-        self._socket = socket
+    """With `redial`, it outlasts a restart of the service, and a new `hello` tells of one."""
+
+    def __init__(
+        self, socket: Socket, redial: Callable[[], Awaitable[Socket | None]] | None = None
+    ) -> None:
+        self._socket, self._redial = socket, redial
         self._ids = itertools.count(1)
 
     async def say(self, text: str, **terms: str | bool | None) -> int:
         number = next(self._ids)
+        if self._socket.closed:
+            await self._reopen()
         try:
             await self._socket.send_json({"id": number, "text": well_formed(text), **terms})
         except ConnectionError:
@@ -33,10 +42,19 @@ class Line:
         return number
 
     async def frame(self) -> Json:
-        received = await self._socket.receive()
-        if received.type is not aiohttp.WSMsgType.TEXT:
-            raise UserError(GONE)
+        while (received := await self._socket.receive()).type is not aiohttp.WSMsgType.TEXT:
+            if not await self._reopen():
+                raise UserError(GONE)
         return dict(received.json())
+
+    async def aclose(self) -> None:
+        await self._socket.close()
+
+    async def _reopen(self) -> bool:
+        if self._redial and (socket := await self._redial()):
+            self._socket = socket
+            return True
+        return False
 
 
 @contextlib.asynccontextmanager
@@ -45,11 +63,12 @@ async def connected(settings: Settings, screen: bool) -> AsyncIterator[Line]:
     with logging_to(settings.home):
         async with contextlib.AsyncExitStack() as stack:
             http = await stack.enter_async_context(aiohttp.ClientSession())
+            redial = partial(_redial, http, settings.home) if screen else None
             for _ in range(SECONDS_TO_START * 10):  # another one may be starting, or stopping
                 door = await _host_or_find(stack, settings, brief=not screen)
                 if door and (socket := await _dial(http, door, screen)):
-                    async with socket:
-                        yield Line(socket)
+                    async with contextlib.aclosing(Line(socket, redial)) as line:
+                        yield line
                     return
                 await asyncio.sleep(0.1)
             raise UserError(
@@ -61,21 +80,30 @@ async def _host_or_find(
     stack: contextlib.AsyncExitStack, settings: Settings, brief: bool
 ) -> Door | None:
     try:
-        service, door = await stack.enter_async_context(hosted(settings, Clock(), brief=brief))
+        host = await stack.enter_async_context(hosted(settings, Clock(), brief=brief))
     except HomeInUse:
         return Door.read(settings.home)
 
     async def outlast_others(failure: object, *_: object) -> None:
         if brief and not failure:  # a second `ask` may be using this process as its service
-            await service.parts.replies.nobody_waits()
+            await host.service.parts.replies.nobody_waits()
 
     stack.push_async_exit(outlast_others)
-    return door
+    return host.door
 
 
-async def _dial(
-    http: aiohttp.ClientSession, door: Door, screen: bool
-) -> aiohttp.ClientWebSocketResponse | None:
+async def _redial(http: aiohttp.ClientSession, home: Home) -> Socket | None:
+    """A service that restarts keeps its hold on the home. One that has stopped does not."""
+    for _ in range(SECONDS_TO_START * 10):
+        await asyncio.sleep(0.1)
+        if not home.is_in_use():
+            break
+        if (door := Door.read(home)) and (socket := await _dial(http, door, screen=True)):
+            return socket
+    return None
+
+
+async def _dial(http: aiohttp.ClientSession, door: Door, screen: bool) -> Socket | None:
     url = f"{door.url}/api/chat{'?screen' if screen else ''}"
     try:
         return await http.ws_connect(url, headers=door.headers, max_msg_size=0)

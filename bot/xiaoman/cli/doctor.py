@@ -1,52 +1,15 @@
-"""`xiaoman doctor`: each check says what it found and, if that is wrong, how to mend it."""
+"""`xiaoman doctor`"""
 
-import asyncio
-import difflib
-import os
-import shutil
-import socket
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
-import aiohttp
-
-from xiaoman.channels.access import Access
-from xiaoman.channels.catalogue import switched_on
-from xiaoman.cli.shared import database_of, print_json
+from xiaoman.cli.shared import print_json
+from xiaoman.diagnosis import examine
 from xiaoman.errors import UserError
-from xiaoman.extending import checkup
-from xiaoman.home import Door, Home
-from xiaoman.phrases import say
-from xiaoman.roles import open_model
-from xiaoman.settings import ChannelSettings, ModelChoice, Settings, load_settings
-from xiaoman.shell import sandbox
-from xiaoman_harness.clock import Clock
-from xiaoman_harness.messages import Json, UserMessage
-from xiaoman_harness.models.downloads import DownloadError, Job, cached
-from xiaoman_harness.models.model import Fault, Model, ModelError, Request
-from xiaoman_memory import database
-from xiaoman_memory.errors import StorageError
-
-LEAST_FREE_MB = 200
-SECONDS_FOR_A_MODEL = 60
-REMEDIES = {
-    Fault.AUTH: "Run `xiaoman setup` and enter the key again.",
-    Fault.QUOTA: "Top up the account, or choose another model with `xiaoman setup`.",
-    Fault.TRANSIENT: "Check the base URL, the network and any proxy, or wait for the vendor.",
-}
-
-
-@dataclass(frozen=True)
-class Finding:
-    subject: str
-    found: str
-    remedy: str = ""
-    """Empty when nothing is wrong."""
 
 
 async def report(as_json: bool) -> None:
     findings = []
-    async for finding in _examine():
+    async for finding in examine():
         findings.append(finding)
         if not as_json:
             print(f"{'FIX' if finding.remedy else 'ok':<4}{finding.subject}: {finding.found}")
@@ -56,127 +19,3 @@ async def report(as_json: bool) -> None:
         print_json({"ok": not wrong, "checks": [asdict(each) for each in findings]})
     if wrong:
         raise UserError(f"To mend first: {wrong[0].subject}. {wrong[0].remedy}")
-
-
-async def try_model(model: Model) -> None:
-    """One small call. A model that thinks may spend all of it thinking, which still counts."""
-    request = Request("Answer in one word.", [UserMessage("Say hello.")], max_tokens=64)
-    try:
-        await asyncio.wait_for(model.respond(request), SECONDS_FOR_A_MODEL)
-    except TimeoutError:
-        raise ModelError(Fault.TRANSIENT, f"no answer in {SECONDS_FOR_A_MODEL} s") from None
-    except ModelError as error:
-        if error.fault is not Fault.EMPTY:
-            raise
-    finally:
-        await model.close()
-
-
-async def _examine() -> AsyncIterator[Finding]:
-    try:
-        settings = load_settings()
-        yield Finding("settings", f"valid; the time zone is {settings.timezone}")
-        for finding in _misspelt_variables():
-            yield finding
-        yield await asyncio.to_thread(_storage, settings.home)
-        choices = [c for m in (settings.model, *settings.roles.values()) for c in (m, *m.fallbacks)]
-        for choice in {(each.base_url, each.name): each for each in choices}.values():
-            yield await _model(choice)
-        live = await _live_channels(settings.home)
-        yield _port(settings) if live is None else Finding("service", "running")
-        async for finding in _channels(settings, live):
-            yield finding
-        yield Finding("sandbox", " ".join(await sandbox.diagnose()).strip())  # she works without
-        async for fields in checkup.examine(settings):
-            yield Finding(*fields)
-    except UserError as error:
-        yield Finding("settings", "cannot be used", str(error))
-    except StorageError as error:
-        yield Finding("database", "cannot be used", str(error))
-    except OSError as error:
-        yield Finding("home", str(error), "Set XIAOMAN_HOME to a folder that you can write to.")
-
-
-def _misspelt_variables() -> Iterator[Finding]:
-    """The environment is shared with other programs, so a start cannot refuse these."""
-    known = [f"XIAOMAN_{name}".upper() for name in ("home", *Settings.model_fields)]
-    for name, field in Settings.model_fields.items():
-        known += [
-            f"XIAOMAN_{name}__{x}".upper() for x in getattr(field.annotation, "model_fields", ())
-        ]
-    for variable in os.environ:
-        if variable.startswith("XIAOMAN_") and variable.partition("__")[0].upper() not in known:
-            for near in difflib.get_close_matches(variable, known, 1, cutoff=0.9):
-                yield Finding(variable, "is no setting, and is ignored", f"Rename it to {near}.")
-
-
-def _storage(home: Home) -> Finding:
-    home.create()
-    database.verify(home.database)
-    free = shutil.disk_usage(home.path).free // 10**6
-    remedy = "Free some disk space." if free < LEAST_FREE_MB else ""
-    return Finding("home", f"{home.path}; the database is sound; {free:,} MB free", remedy)
-
-
-async def _model(choice: ModelChoice) -> Finding:
-    if choice.is_embedded:
-        try:
-            local = await asyncio.to_thread(cached, Job.CHAT, choice.name)
-        except DownloadError as error:
-            return Finding("model", str(error), "Mend XIAOMAN_MODEL__NAME, or run `xiaoman setup`.")
-        return Finding("model", f"embedded; {local.name if local else 'fetched at the first chat'}")
-    try:
-        await try_model(open_model(choice, Clock(), lambda _: None))
-    except ModelError as error:
-        remedy = REMEDIES.get(error.fault, "Run `xiaoman setup` to choose from the real models.")
-        return Finding(f"model {choice.name}", str(error), remedy)
-    return Finding(f"model {choice.name}", "answers")
-
-
-async def _live_channels(home: Home) -> Json | None:
-    """None if the service is not running."""
-    if not home.is_in_use():
-        return None
-    door = Door.read(home)
-    try:
-        async with aiohttp.ClientSession(raise_for_status=True) as http, asyncio.timeout(10):
-            if door:
-                return dict(
-                    await (await http.get(f"{door.url}/api/channels", headers=door.headers)).json()
-                )
-    except (aiohttp.ClientError, TimeoutError):
-        pass
-    raise UserError(f"A Xiaoman holds {home.path} but does not answer. Restart it.")
-
-
-def _port(settings: Settings) -> Finding:
-    address = f"{settings.host}:{settings.port}"
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        socket.create_server((settings.host, settings.port), family=family).close()
-    except OSError:
-        remedy = "Stop the program that uses the port, or set XIAOMAN_PORT to another."
-        return Finding("service", f"not running, and it cannot listen on {address}", remedy)
-    return Finding("service", f"not running; {address} is free")
-
-
-async def _channels(settings: Settings, live: Json | None) -> AsyncIterator[Finding]:
-    listed = {each.name: each for each in switched_on(settings)}
-    async with database_of(settings.home) as store:
-        access = Access(store, {name: each.settings for name, each in listed.items()})
-        await access.load()
-    for name, section in settings:
-        if isinstance(section, ChannelSettings) and section.owner and name not in listed:
-            yield Finding(name, "has an owner, but is off", f"Set its token: see docs/{name}.md.")
-    for name, each in listed.items():
-        if not access.owner_on(name):
-            remedy = "Run `xiaoman pair`, and send her the code from your account."
-            yield Finding(each.title, "no account is linked to you", remedy)
-        if live is None:
-            yield Finding(each.title, "on")
-        elif name not in live:
-            yield Finding(each.title, "on, but not in the running service", "Restart her.")
-        else:
-            health, reason = live[name]["health"], live[name]["reason"]
-            remedy = "" if health == "up" else f"Follow the guide in docs/{name}.md."
-            yield Finding(each.title, f"{say('en', f'channels.{health}')} {reason}".strip(), remedy)

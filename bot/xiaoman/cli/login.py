@@ -12,9 +12,9 @@ login = typer.Typer(help="Log in to a chat platform.", no_args_is_help=True)
 @login.command()
 def wechat() -> None:
     """Connect WeChat by scanning a QR code. Whoever scans it becomes the owner."""
-    from pydantic import SecretStr
-
-    from xiaoman.settings import load_settings
+    from xiaoman.cli.restart import restart_if_running
+    from xiaoman.connecting import wechat_changes
+    from xiaoman.settings import load_settings, overrides
     from xiaoman.settings.saved import save_settings
     from xiaoman_adapters.channel import ChannelError
     from xiaoman_adapters.wechat.login import log_in
@@ -25,19 +25,16 @@ def wechat() -> None:
     except ChannelError as error:
         raise UserError(f"Not logged in: {error}. Run `xiaoman login wechat` again.") from None
 
-    token = SecretStr(granted.token)
-    owner = {"wechat.owner": granted.user} if granted.user else {}
-    save_settings(
-        settings.home, {"wechat.token": token, "wechat.api_url": granted.api_url, **owner}
-    )
-
-    if load_settings().wechat.token != token:
+    changes = wechat_changes(granted)
+    save_settings(settings.home, changes, overrides())
+    if load_settings().wechat.token != changes["wechat.token"]:
         raise UserError(
             "Logged in, but XIAOMAN_WECHAT__TOKEN hides the new token. "
             "Remove it from the environment or from .env."
         )
-    typer.echo("Logged in. Start or restart Xiaoman, then write to her in WeChat.")
-    if not owner:
+    runs = asyncio.run(restart_if_running(settings.home))
+    typer.echo(f"Logged in. {'Write' if runs else 'Start Xiaoman, then write'} to her in WeChat.")
+    if not granted.user:
         typer.echo("WeChat did not say who scanned: send her the code from `xiaoman pair`.")
 
 
@@ -52,6 +49,6 @@ def _show_code(link: str) -> None:
     typer.echo(f"If it cannot be scanned, open {link}")
 
 
-def _ask_digits(again: bool) -> str:
+async def _ask_digits(again: bool) -> str:
     question = "Those did not match. Digits" if again else "Digits shown on your phone"
     return str(typer.prompt(question)).strip()

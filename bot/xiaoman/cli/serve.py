@@ -30,7 +30,7 @@ async def serve_until_stopped(settings: Settings) -> None:
         on_signal(signal.SIGINT, stop.set),
         on_signal(signal.SIGTERM, stop.set),
     ):
-        async with hosted(settings, Clock()) as (service, door):
-            service.parts.events.listen(log_progress)
-            log.info("Xiaoman listens at %s. Her home is %s.", door.url, settings.home.path)
+        async with hosted(settings, Clock()) as host:
+            host.listen(log_progress)
+            log.info("Xiaoman listens at %s. Her home is %s.", host.door.url, settings.home.path)
             await stop.wait()

@@ -6,15 +6,16 @@ import sys
 from dataclasses import replace
 
 import typer
-from pydantic import SecretStr
 
-from xiaoman.cli.doctor import try_model
+from xiaoman.cli.restart import restart_if_running
+from xiaoman.connecting import model_changes, models_at, try_model
 from xiaoman.errors import UserError
-from xiaoman.settings import ModelChoice, find_home, load_settings
+from xiaoman.settings import find_home, overrides
+from xiaoman.settings.changing import fixed_by
 from xiaoman.settings.saved import save_settings
-from xiaoman_harness.models.model import Fault, ModelError
+from xiaoman_harness.models.model import ModelError
 from xiaoman_harness.models.profiles import vendors
-from xiaoman_harness.models.remote import Endpoint, connect, list_models
+from xiaoman_harness.models.remote import Endpoint, connect
 
 MODELS_SHOWN = 30
 OTHER, EMBEDDED = "Another server, by its address", "The embedded model (no key, runs here)"
@@ -25,7 +26,7 @@ def run_wizard() -> None:
     typer.echo("Where should her model run?")
     title = _choose([*by_title, OTHER, EMBEDDED])
     if title == EMBEDDED:
-        _save({})
+        _save(None)
         return
     vendor = by_title.get(title)
     if vendor and vendor.needs_key:
@@ -43,24 +44,11 @@ def run_wizard() -> None:
     except (ValueError, ModelError) as error:
         raise UserError(f"Nothing was saved. {str(error).rstrip('.')}. Run setup again.") from None
     typer.echo("It answers.")
-    _save(
-        {
-            "base_url": endpoint.address.geturl(),
-            "name": endpoint.name,
-            "vendor": endpoint.vendor,
-            "api_key": SecretStr(endpoint.api_key) if endpoint.api_key else None,
-        }
-    )
+    _save(endpoint)
 
 
 def _choose_model(endpoint: Endpoint) -> str:
-    try:
-        names = asyncio.run(list_models(endpoint))
-    except ModelError as error:
-        if error.fault in (Fault.AUTH, Fault.TRANSIENT):
-            raise
-        names = []
-    if not names:
+    if not (names := asyncio.run(models_at(endpoint))):
         return str(typer.prompt("This server lists no models. The model's name")).strip()
     typer.echo("Which model?")
     return _choose(names)
@@ -84,13 +72,12 @@ def _choose(options: list[str]) -> str:
         shown = matches or difflib.get_close_matches(answer, options) or options
 
 
-def _save(values: dict[str, str | SecretStr | None]) -> None:
-    """Each field that described the last model goes. Its fallbacks stay."""
-    home = find_home()
-    save_settings(home, {f"model.{name}": values.get(name) for name in ModelChoice.model_fields})
-    typer.echo(f"Saved in {home.config}. If she is running, restart her.")
-    in_force = load_settings().model
-    if (in_force.base_url, in_force.name) != (values.get("base_url"), values.get("name")):
-        typer.echo(
-            "XIAOMAN_MODEL__* in the environment or in .env overrides this. Remove it there."
-        )
+def _save(endpoint: Endpoint | None) -> None:
+    home, changes = find_home(), model_changes(endpoint)
+    save_settings(home, changes)
+    typer.echo(f"Saved in {home.config}.")
+    fixed = overrides()
+    if variable := next(filter(None, (fixed_by(name, fixed) for name in changes)), None):
+        typer.echo(f"{variable} in the environment or in .env overrides this. Remove it there.")
+    elif asyncio.run(restart_if_running(home)):
+        typer.echo("She has restarted with it.")

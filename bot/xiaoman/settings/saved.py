@@ -73,12 +73,8 @@ class Saved:
             key.discard()
 
 
-def read_saved(home: Home, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    return Saved.read(home).values(overrides or {})
-
-
-def save_settings(home: Home, changes: Changes) -> None:
-    Saved.read(home).changed(changes, {}).write()
+def save_settings(home: Home, changes: Changes, overrides: Mapping[str, Any] | None = None) -> None:
+    Saved.read(home).changed(changes, overrides or {}).write()
 
 
 def without_secrets(home: Home) -> str:

@@ -122,7 +122,7 @@ async def test_the_key_goes_to_a_keyring_if_there_is_one(
 async def test_doctor_says_what_is_wrong_and_how_to_mend_it(her):
     assert (await xiaoman("doctor"))[0] == 0
 
-    her.set(model__api_key="sk-expired-key", qq__token="t", qq_owner=1)
+    her.set(model__api_key="sk-expired-key", qq__token="t")
     code, out, _ = await xiaoman("doctor", "--json")
 
     remedies = {check["subject"]: check["remedy"] for check in json.loads(out)["checks"]}
@@ -130,7 +130,6 @@ async def test_doctor_says_what_is_wrong_and_how_to_mend_it(her):
     assert "xiaoman setup" in remedies["model fake"]
     assert "sk-expired-key" not in out
     assert "xiaoman pair" in out
-    assert "XIAOMAN_QQ__OWNER" in remedies["XIAOMAN_QQ_OWNER"]
 
 
 async def test_a_backup_made_while_she_runs_brings_everything_back(her, vendor, tmp_path):

@@ -1,0 +1,62 @@
+"""Connecting a model or WeChat: the steps that the commands and the page share."""
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+from pydantic import SecretStr
+
+from xiaoman.settings import ModelChoice, overrides
+from xiaoman.settings.changing import fixed_by
+from xiaoman_harness.messages import UserMessage
+from xiaoman_harness.models.model import Fault, Model, ModelError, Request
+from xiaoman_harness.models.remote import Endpoint, list_models
+
+if TYPE_CHECKING:
+    from xiaoman_adapters.wechat.login import Login
+
+SECONDS_FOR_A_MODEL = 60
+
+
+async def models_at(endpoint: Endpoint) -> list[str]:
+    """Empty if the server has no list, and the name must be typed."""
+    try:
+        return await list_models(endpoint)
+    except ModelError as error:
+        if error.fault in (Fault.AUTH, Fault.TRANSIENT):
+            raise
+        return []
+
+
+async def try_model(model: Model) -> None:
+    """One small call. A model that thinks may spend all of it thinking, which still counts."""
+    request = Request("Answer in one word.", [UserMessage("Say hello.")], max_tokens=64)
+    try:
+        await asyncio.wait_for(model.respond(request), SECONDS_FOR_A_MODEL)
+    except TimeoutError:
+        raise ModelError(Fault.TRANSIENT, f"no answer in {SECONDS_FOR_A_MODEL} s") from None
+    except ModelError as error:
+        if error.fault is not Fault.EMPTY:
+            raise
+    finally:
+        await model.close()
+
+
+def model_changes(endpoint: Endpoint | None, slot: str = "model") -> dict[str, Any]:
+    """None is the embedded model. Each field that described the last one goes; fallbacks stay."""
+    values: dict[str, Any] = dict.fromkeys(ModelChoice.model_fields)
+    if endpoint:
+        values |= {
+            "base_url": endpoint.address.geturl(),
+            "name": endpoint.name,
+            "vendor": endpoint.vendor,
+            "api_key": SecretStr(endpoint.api_key) if endpoint.api_key else None,
+        }
+    return {f"{slot}.{name}": value for name, value in values.items()}
+
+
+def wechat_changes(login: "Login") -> dict[str, Any]:
+    """Whoever scanned the code becomes the owner, unless the environment names one."""
+    told = {"wechat.api_url": login.api_url, "wechat.owner": login.user}
+    fixed = overrides()
+    changes = {name: value for name, value in told.items() if value and not fixed_by(name, fixed)}
+    return {"wechat.token": SecretStr(login.token), **changes}

@@ -1,0 +1,32 @@
+"""The calls of the Settings screen and of the first run."""
+
+from functools import partial
+
+from xiaoman.app import Service
+from xiaoman.web.page.calls import Calls
+from xiaoman.web.page.settings import backup, channels, characters, checkup, first_run, form, models
+from xiaoman.web.page.settings.wechat import WeChatLogin
+
+
+def calls(service: Service) -> Calls:
+    wechat = WeChatLogin(service)
+    return {
+        "first_run": partial(first_run.progress, service),
+        "reach_step": partial(first_run.reach, service),
+        "fields": partial(form.fields, service),
+        "change": partial(form.change, service),
+        "models": partial(models.overview, service),
+        "list_models": partial(models.offered, service),
+        "connect_model": partial(models.try_and_use, service),
+        "use_embedded": partial(models.use_embedded, service),
+        "characters": partial(characters.listing, service),
+        "import_card": partial(characters.import_card, service),
+        "use_character": partial(characters.use, service),
+        "remove_character": partial(characters.remove, service),
+        "channels": partial(channels.status, service),
+        "pair": partial(channels.pair, service),
+        "wechat_begin": wechat.begin,
+        "wechat_go_on": wechat.go_on,
+        "backup": partial(backup.download, service),
+        "checkup": checkup.findings,
+    }

@@ -1,0 +1,114 @@
+"""Connecting a model: as `xiaoman setup` does, and also for a role or as a fallback."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import get_args
+
+from aiohttp import web
+
+from xiaoman.app import Service
+from xiaoman.connecting import model_changes, models_at, try_model
+from xiaoman.errors import UserError
+from xiaoman.phrases import Language, say
+from xiaoman.settings import ModelChoice, OtherRole, Settings, overrides
+from xiaoman.settings.changing import fixed_by
+from xiaoman.web.page.settings.form import apply
+from xiaoman.web.page.settings.schema import shown_address
+from xiaoman_harness.messages import Json
+from xiaoman_harness.models.model import Fault, ModelError
+from xiaoman_harness.models.profiles import vendors
+from xiaoman_harness.models.remote import Endpoint, connect
+
+ADVICE = {Fault.AUTH: "key_refused", Fault.QUOTA: "no_credit", Fault.TRANSIENT: "not_reached"}
+
+
+async def overview(service: Service) -> Json:
+    fixed = await asyncio.to_thread(overrides)
+
+    def about(slot: str, choice: ModelChoice | None) -> Json:
+        variables = (fixed_by(name, fixed) for name in model_changes(None, slot))
+        return {
+            "slot": slot,
+            "is_set": choice is not None,
+            "name": choice and choice.name,
+            "base_url": choice and choice.base_url and shown_address(choice.base_url),
+            "has_key": bool(choice and choice.api_key),
+            "fixed_by": next(filter(None, variables), None),
+        }
+
+    return {
+        "vendors": [
+            {"key": v.key, "title": v.title, "base_url": v.base_url, "needs_key": v.needs_key}
+            for v in vendors()
+        ],
+        "slots": [about(*each) for each in _slots(service.parts.settings).items()],
+    }
+
+
+async def offered(
+    service: Service, language: Language, slot: str, base_url: str, vendor: str | None, key: str
+) -> list[str]:
+    with _in_words(language):
+        return await models_at(_endpoint(service, slot, base_url, vendor, key))
+
+
+async def try_and_use(
+    service: Service,
+    request: web.Request,
+    language: Language,
+    slot: str,
+    base_url: str,
+    vendor: str | None,
+    key: str,
+    name: str,
+) -> Json:
+    with _in_words(language):
+        endpoint = replace(_endpoint(service, slot, base_url, vendor, key), name=name.strip())
+        await try_model(connect(endpoint))
+    return await apply(request, model_changes(endpoint, slot))
+
+
+async def use_embedded(service: Service, request: web.Request, slot: str) -> Json:
+    _choice_in(service, slot)
+    # An empty section is the embedded model, where none at all is another role's.
+    return await apply(request, model_changes(None) if slot == "model" else {slot: {}})
+
+
+def _slots(settings: Settings) -> dict[str, ModelChoice | None]:
+    """Each place for a model, with an empty one after the last fallback."""
+    fallbacks = enumerate([*settings.model.fallbacks, None])
+    return {
+        "model": settings.model,
+        **{f"model.fallbacks.{place}": choice for place, choice in fallbacks},
+        **{f"roles.{role}": settings.roles.get(role) for role in get_args(OtherRole)},
+    }
+
+
+def _choice_in(service: Service, slot: str) -> ModelChoice | None:
+    if slot not in (slots := _slots(service.parts.settings)):
+        raise UserError("There is no such place for a model. Load the page again.")
+    return slots[slot]
+
+
+def _endpoint(service: Service, slot: str, base_url: str, vendor: str | None, key: str) -> Endpoint:
+    """With no key typed, a saved one serves: but only at the very address that it was saved for."""
+    settings = service.parts.settings
+    for saved in filter(None, (_choice_in(service, slot), *_slots(settings).values())):
+        if saved.base_url and base_url.strip() == shown_address(saved.base_url):
+            saved_key = saved.api_key.get_secret_value() if saved.api_key else ""
+            key, vendor = key.strip() or saved_key, vendor or saved.vendor
+            return Endpoint(saved.base_url, "", key, vendor=vendor)
+    return Endpoint(base_url, "", key, vendor=vendor)
+
+
+@contextlib.contextmanager
+def _in_words(language: Language) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    except ModelError as error:
+        advice = say(language, f"settings.{ADVICE.get(error.fault, 'no_answer')}")
+        raise UserError(f"{advice} ({error})") from None
