@@ -16,6 +16,7 @@ from xiaoman.cli.mcp import mcp
 from xiaoman.cli.memory import memory
 from xiaoman.cli.pet import pet
 from xiaoman.cli.remind import remind, reminders
+from xiaoman.cli.service import service
 from xiaoman.cli.shared import AsJson, load
 from xiaoman.cli.speech import call, say, transcribe
 from xiaoman.errors import UserError
@@ -30,6 +31,7 @@ for command in (code, gate, remind, transcribe, say, call, pet):
 app.add_typer(reminders, name="reminders")
 app.add_typer(mcp, name="mcp")
 app.add_typer(login, name="login")
+app.add_typer(service, name="service")
 
 
 @app.callback(invoke_without_command=True)
@@ -133,7 +135,7 @@ def reset() -> None:
         if typer.prompt('Type "reset" to go on', default="", show_default=False).strip() != "reset":
             raise UserError('Nothing was erased, since you did not type "reset".')
         backups.erase(home)
-    typer.echo("Erased. Your settings and keys were kept.")
+    typer.echo("Erased. Your settings, keys, skills, stickers and rescued files were kept.")
 
 
 def main() -> None:
