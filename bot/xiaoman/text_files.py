@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from frostwork.encoding import autodetect_encoding, bom_encoding
+from frostwork.encoding import decode as decode_as
 
 # The library takes the region from an address. Without one, a few words of GBK pass for Korean.
 REGION = "https://example.cn"
@@ -38,6 +39,11 @@ def decode(data: bytes) -> Decoded:
     if "\0" in content:
         raise ValueError(f"it holds NUL bytes, so it is {NOT_TEXT}; {MEND}")
     return Decoded(content, CODECS[name], data[:start])
+
+
+def decode_output(line: bytes | bytearray) -> str:
+    """What a program printed. It cannot be saved again, so a stray byte is replaced."""
+    return decode_as(line, autodetect_encoding(line, url=REGION))
 
 
 def read_text(path: Path, megabytes: int = 1) -> str:

@@ -1,7 +1,7 @@
 """A subagent's profile: a Markdown file, built in or in the home."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from xiaoman.extending.markdown import read_with_header
 from xiaoman.extending.mistakes import Mistake, cause_of
 from xiaoman.home import Home
 from xiaoman.settings import Role
-from xiaoman.typos import nearest
+from xiaoman.typos import check_keys
 from xiaoman_harness.tools import Effect, Tool
 
 FOLDER = "agents"
@@ -62,16 +62,10 @@ def read_profiles(
             continue
         try:
             fields, text = read_with_header(file)
-            _check_spelling(fields)
+            check_keys(fields, Profile.model_fields)
             profile = Profile.model_validate({"name": file.stem, **fields, "instructions": text})
             profiles[profile.name] = profile
         except (OSError, ValueError) as error:
             profiles.pop(file.stem, None)  # the built-in one may allow more than the owner's
             mistakes.append(Mistake(f"{FOLDER}/{file.name}", cause_of(error)))
     return profiles, mistakes
-
-
-def _check_spelling(keys: Iterable[str]) -> None:
-    for key in keys:
-        if key not in Profile.model_fields and (near := nearest(key, Profile.model_fields)):
-            raise ValueError(f"{key}: there is no such key; the nearest is {near}")

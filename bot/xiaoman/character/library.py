@@ -1,6 +1,5 @@
 """What the owner does with cards and lorebooks. Each function is one transaction."""
 
-import difflib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from xiaoman.character.files import read_document
 from xiaoman.character.lorebook import Lorebook
 from xiaoman.errors import UserError
 from xiaoman.phrases import Language
+from xiaoman.typos import nearest
 from xiaoman_memory import characters
 from xiaoman_memory.characters import Item, Reach
 from xiaoman_memory.database import Connection
@@ -58,8 +58,8 @@ def find(db: Connection, name: str | None, language: Language) -> tuple[Item, Ca
     elif (wanted := as_name(name).casefold()) in by_name:
         item = by_name[wanted]
     else:
-        near = [n for n in by_name if wanted in n] or difflib.get_close_matches(wanted, by_name)
-        hint = f'Did you mean "{by_name[near[0]].name}"?' if near else ""
+        near = next((each for each in by_name if wanted in each), None) or nearest(wanted, by_name)
+        hint = f'Did you mean "{by_name[near].name}"?' if near else ""
         hint = hint or "`xiaoman character list` shows them all."
         raise UserError(f'There is no character or lorebook "{as_name(name)}". {hint}')
     return item, built_in(language) if item.digest == BUILT_IN else load(db, item, language)

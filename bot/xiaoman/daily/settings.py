@@ -1,3 +1,5 @@
+"""The calendar, the music, and the services that are asked."""
+
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, HttpUrl, SecretStr, field_validator

@@ -1,108 +1,30 @@
 """`mcp.json` in the home: the `mcpServers` JSON that other clients use too."""
 
-import hashlib
 import json
-import os
-import re
 from collections import Counter
-from itertools import pairwise
-from typing import Annotated, Any, Self
-from urllib.parse import parse_qsl, urlsplit
+from typing import Any
 
-from pydantic import (
-    AfterValidator,
-    AliasChoices,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    model_validator,
-)
+from pydantic import AliasChoices, BaseModel, Field
 
 from xiaoman.extending.mistakes import Mistake, cause_of
 from xiaoman.home import Home
+from xiaoman.mcp.entry import Entry
 from xiaoman.text_files import read_text
-from xiaoman.typos import BACKSLASH, ESCAPED_PATH, nearest, slip_in
+from xiaoman.typos import check_keys, slip_in_json
 
 FILE = "mcp.json"
-VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
-SOUNDS_SECRET = re.compile("key|token|secret|passw|auth(?!or_)|credential|cookie", re.IGNORECASE)
 
 
-def _expanded(text: str) -> str:
-    def value(match: re.Match[str]) -> str:
-        if (found := os.environ.get(match[1], match[2])) is None:
-            raise ValueError(f"the environment variable {match[1]} is not set")
-        return found
-
-    return VARIABLE.sub(value, text)
-
-
-def _spelt(value: object) -> object:
-    return json.dumps(value) if isinstance(value, bool | int | float) else value
-
-
-def _as_typed(text: str) -> str:
-    if ESCAPED_PATH.search(text):
-        raise ValueError(BACKSLASH)
-    return text
-
-
-Text = Annotated[str, BeforeValidator(_spelt), AfterValidator(_as_typed), AfterValidator(_expanded)]
-Trimmed = Annotated[Text, AfterValidator(str.strip)]
-
-
-class Entry(BaseModel):
-    """Other clients' own keys, such as `autoApprove`, are ignored."""
-
-    model_config = ConfigDict(frozen=True)
-
-    command: Trimmed = ""
-    args: list[Text] = Field([], repr=False)
-    env: dict[str, Text] = Field({}, repr=False)
-    cwd: Trimmed = "~"
-    url: Trimmed = Field(
-        "", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"), repr=False
-    )
-    headers: dict[str, Trimmed] = Field({}, repr=False)
-    type: str = ""
-    timeout: float = Field(60, gt=0)
-    trust: bool = False
-    """Believe the server when it says that a tool only reads."""
-
-    @model_validator(mode="after")
-    def _can_be_reached(self) -> Self:
-        if bool(self.command) == bool(self.url):
-            raise ValueError('it needs either a "command" or a "url"')
-        address = urlsplit(self.url)
-        if self.url and not (address.scheme in ("http", "https") and address.hostname):
-            raise ValueError("url: needs a whole address, such as https://example.com/mcp")
-        if self.type.lower() == "sse":
-            raise ValueError("type: SSE is not supported; use the server's streamable HTTP address")
-        if self.timeout > 3600:
-            raise ValueError("timeout: it counts seconds, and may be 3600 at most")
-        for name, value in self.headers.items():
-            if not ((name + value).isascii() and (name + value).isprintable()):
-                raise ValueError(f"headers.{name}: holds a character that no header has")
-        return self
+class Switch(BaseModel):
+    disabled: bool = False
+    enabled: bool = Field(True, validation_alias=AliasChoices("enabled", "isActive"))
 
     @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(ascii(self.model_dump()).encode()).hexdigest()
+    def is_on(self) -> bool:
+        return self.enabled and not self.disabled
 
-    def without_secrets(self, text: str, shortest: int = 6) -> str:
-        """Servers repeat a key in their errors."""
-        address = urlsplit(self.url)
-        words = [word for argument in self.args for word in argument.split("=", 1)]
-        flags = [(flag, value) for flag, value in pairwise(words) if flag.startswith("-")]
-        named = [*self.env.items(), *self.headers.items(), *parse_qsl(address.query), *flags]
-        given = " ".join([self.url, *self.args, *self.env.values(), *self.headers.values()])
-        named += [(name, value) for name, value in os.environ.items() if value in given]
-        secrets = [value.rpartition(" ")[2] for name, value in named if SOUNDS_SECRET.search(name)]
-        secrets += re.findall(r"://[^/\s:@]*:([^/\s@]+)@", given)
-        for secret in sorted(secrets, key=len, reverse=True):
-            text = text.replace(secret, "[secret]") if len(secret) >= shortest else text
-        return text
+
+KEYS = (*Entry.model_fields, *Switch.model_fields)
 
 
 def read_config(home: Home) -> tuple[dict[str, Entry], list[Mistake]]:
@@ -122,28 +44,11 @@ def read_config(home: Home) -> tuple[dict[str, Entry], list[Mistake]]:
             given = {key: value for key, value in fields.items() if value is not None}
             if Switch.model_validate(given).is_on:
                 entry = Entry.model_validate(given)
-                _check_spelling(given)
+                check_keys(given, KEYS, likeness=0.8)  # one that is less alike is another client's
                 entries[name] = entry
         except ValueError as error:
             mistakes.append(Mistake(f"MCP server {name}", cause_of(error)))
     return entries, mistakes
-
-
-class Switch(BaseModel):
-    disabled: bool = False
-    enabled: bool = Field(True, validation_alias=AliasChoices("enabled", "isActive"))
-
-    @property
-    def is_on(self) -> bool:
-        return self.enabled and not self.disabled
-
-
-def _check_spelling(given: dict[str, Any]) -> None:
-    """A key that is nearly one of ours is no other client's."""
-    ours = {*Entry.model_fields, *Switch.model_fields}
-    for key in sorted(given.keys() - ours):
-        if (near := nearest(key, ours, likeness=0.8)) and near not in given:
-            raise ValueError(f"{key}: there is no such key; the nearest is {near}")
 
 
 def _listed(home: Home) -> dict[str, Any]:
@@ -151,8 +56,8 @@ def _listed(home: Home) -> dict[str, Any]:
     try:
         top = json.loads(text if text.strip() else "{}", object_pairs_hook=_without_doubles)
     except json.JSONDecodeError as error:
-        slip = slip_in(text, error.lineno) or "plain JSON has no comments or trailing commas"
-        raise ValueError(f"line {error.lineno}: {error.msg}; {slip}") from None
+        cause = slip_in_json(error) or error.msg
+        raise ValueError(f"line {error.lineno} is not valid JSON: {cause}") from None
     if top == {}:
         return {}
     listed = top.get("mcpServers", top.get("servers")) if isinstance(top, dict) else None

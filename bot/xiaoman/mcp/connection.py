@@ -8,7 +8,7 @@ import anyio
 from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError
 
-from xiaoman.mcp.config import Entry
+from xiaoman.mcp.entry import Entry
 from xiaoman.mcp.offer import Offer
 from xiaoman.mcp.transport import Transport
 from xiaoman_harness.messages import Json

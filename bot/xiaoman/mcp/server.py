@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import importlib
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from xiaoman.mcp.config import Entry
+from xiaoman.extending.mistakes import Mistake
+from xiaoman.mcp.entry import Entry
 from xiaoman.mcp.offer import Offer
 from xiaoman_harness.messages import Json
 from xiaoman_harness.tools import ToolFailure
@@ -65,3 +67,7 @@ class Server:
         if self._connection:
             await self._connection.close()
             self._connection = None
+
+
+def troubles(servers: Iterable[Server]) -> list[Mistake]:
+    return [Mistake(f"MCP server {each.name}", each.trouble) for each in servers if each.trouble]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter
 
 from xiaoman.extending.mistakes import Mistake
-from xiaoman.mcp.config import Entry
+from xiaoman.mcp.entry import Entry
 from xiaoman.mcp.offer import Offer
-from xiaoman.mcp.server import Server
+from xiaoman.mcp.server import Server, troubles
 from xiaoman_harness.clock import Clock
 from xiaoman_memory import values
 from xiaoman_memory.database import Database
@@ -59,9 +59,7 @@ class Servers:
 
     @property
     def mistakes(self) -> list[Mistake]:
-        return [
-            Mistake(f"MCP server {s.name}", s.trouble) for s in self.by_name.values() if s.trouble
-        ]
+        return troubles(self.by_name.values())
 
     async def close(self) -> None:
         try:

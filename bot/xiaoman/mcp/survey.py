@@ -6,7 +6,7 @@ from xiaoman.extending.mistakes import Mistake
 from xiaoman.home import Home
 from xiaoman.mcp.config import read_config
 from xiaoman.mcp.offer import Offer
-from xiaoman.mcp.server import Server
+from xiaoman.mcp.server import Server, troubles
 
 
 async def survey(home: Home) -> tuple[dict[str, list[Offer]], list[Mistake]]:
@@ -16,5 +16,5 @@ async def survey(home: Home) -> tuple[dict[str, list[Offer]], list[Mistake]]:
         await asyncio.gather(*(server.reach() for server in servers))
     finally:
         await asyncio.gather(*(server.close() for server in servers))
-    mistakes += [Mistake(f"MCP server {s.name}", s.trouble) for s in servers if s.trouble]
+    mistakes += troubles(servers)
     return {s.name: s.offers for s in servers if s.offers is not None}, mistakes

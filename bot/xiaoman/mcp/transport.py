@@ -12,7 +12,8 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation
 
-from xiaoman.mcp.config import Entry
+from xiaoman.mcp.entry import Entry
+from xiaoman.text_files import decode_output
 
 LINE_BYTES, LINES_KEPT = 2000, 3
 
@@ -71,5 +72,5 @@ class Transport:
     def _drain(self, descriptor: int) -> None:
         with os.fdopen(descriptor, "rb") as pipe:
             while line := pipe.readline(LINE_BYTES):
-                if text := line.decode(errors="replace").strip():
+                if text := decode_output(line).strip():
                     self._last_words.append(text)

@@ -9,9 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from frostwork.encoding import autodetect_encoding, decode
-
-from xiaoman.text_files import REGION
+from xiaoman.text_files import decode_output
 
 KEEPER = Path(__file__).with_name("keeper.py")
 KEPT_BYTES = 30_000  # of the start, and again of the end
@@ -94,8 +92,4 @@ async def run(
 
 def readable(data: bytes | bytearray) -> str:
     """Line by line, since one command may print both UTF-8 and GBK."""
-    return COLOURS.sub("", "\n".join(map(_line, data.replace(b"\r\n", b"\n").split(b"\n"))))
-
-
-def _line(data: bytes | bytearray) -> str:
-    return decode(data, autodetect_encoding(data, url=REGION))
+    return COLOURS.sub("", "\n".join(map(decode_output, data.replace(b"\r\n", b"\n").split(b"\n"))))

@@ -13,7 +13,7 @@ from support.extending import calls, last_result, notices, use, write
 from support.service import free_port
 from support.waiting import eventually
 from xiaoman.extending.checkup import examine
-from xiaoman.mcp.config import Entry
+from xiaoman.mcp.entry import Entry
 from xiaoman.mcp.server import Server
 from xiaoman.mcp.servers import SECONDS_FOR_A_NEWCOMER
 from xiaoman.settings import load_settings

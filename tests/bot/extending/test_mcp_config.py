@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from support.extending import write
 from xiaoman.home import Home
-from xiaoman.mcp.config import Entry, read_config
+from xiaoman.mcp.config import read_config
+from xiaoman.mcp.entry import Entry
 
 GOOD = {"command": "uvx", "args": ["mcp-server-time"]}
 
@@ -67,7 +68,7 @@ def test_a_mistake_in_one_entry_is_named_and_spares_the_others(tmp_path, entry, 
     [
         ('{"mcpServers": {\n"a": {"command": "x"},\n}}', "line"),
         ('{"mcpServers": {"a": {}, "a": {}}}', '"a" stands twice'),
-        ('{\n"mcpServers"：{}}', "line 2: Expecting ':' delimiter; it has the full-width ："),
+        ('{\n"mcpServers"：{}}', "line 2 is not valid JSON: it has the full-width ："),
         (r'{"mcpServers": {"a": {"command": "C:\Users"}}}', "write a Windows path with /"),
         ('{"time": {"command": "x"}}', "mcpServers"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),

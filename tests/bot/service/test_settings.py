@@ -142,7 +142,7 @@ def test_every_setting_is_in_the_docs():
         names |= set(
             type(field.default).model_fields if isinstance(field.default, BaseModel) else ()
         )
-    assert [name for name in names if not re.search(rf"(`|_|\[|\n){name}(`|__|\]| ?=)", docs)] == []
+    assert [name for name in names if not re.search(rf"[`_.\[\n]{name}(`|__|\]| ?=)", docs)] == []
 
 
 def test_a_dotenv_that_came_with_a_clone_is_not_obeyed():

@@ -13,12 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from xiaoman.errors import UserError
 from xiaoman.remembering.files.times import read_time
-from xiaoman.typos import slip_in
+from xiaoman.typos import slip_in_json
 from xiaoman_harness.messages import Json, well_formed
 from xiaoman_memory.records import FACTS, Kind, Memory
 from xiaoman_memory.sessions import OWNER
 
 LONGEST_LINE = 1_000_000
+NOT_AN_OBJECT = "it is not one whole JSON object, as each line must be"
 NAMES = {"at": "time", "thread": "session"}  # where a file's name for a field is not ours
 LOCAL = ("row", "message")  # these mean nothing in another database
 TIMES = ("at", "until", "expires_at", "follow_up_at", "used_at")
@@ -34,11 +35,12 @@ def objects(path: Path) -> Iterator[tuple[int, Json]]:
             continue
         try:
             found = json.loads(line)
+        except json.JSONDecodeError as error:
+            raise bad_line(path, number, slip_in_json(error) or NOT_AN_OBJECT) from None
         except (ValueError, RecursionError):
             found = None
         if not isinstance(found, dict):
-            cause = "it is not one whole JSON object, as each line must be"
-            raise bad_line(path, number, slip_in(line, 1) or cause)
+            raise bad_line(path, number, NOT_AN_OBJECT)
         yield number, {key.strip().lower(): v for key, v in found.items() if v is not None}
 
 
