@@ -50,9 +50,10 @@ class Service:
         )
         self.links = links = {x.name: Link(x, database, clock) for x in [*platforms, terminal]}
         self.access = access = Access(database, {name: x.settings for name, x in links.items()})
-        self.delivery = delivery = Delivery(database, links, clock, background)
+        media = settings.home.media
+        self.delivery = delivery = Delivery(database, links, media, clock, background)
         announcer = Announcer(database, links, access, delivery, clock, background)
-        replies = Replies(database, links, announcer, clock, background)
+        replies = Replies(database, links, announcer, media, clock, background)
 
         alerts = Alerts(settings, database, announcer, clock, background)
         delivery.on_failure = alerts.send_failed

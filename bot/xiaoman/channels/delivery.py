@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 
 from xiaoman.background import Background, Workers
 from xiaoman.channels.link import Link
 from xiaoman.channels.outbound import Address, Speech, rows_for
-from xiaoman.home import Home
 from xiaoman_adapters.channel import (
     Button,
     ChannelError,
@@ -36,11 +36,16 @@ TRIES_AT_MOST = 120
 
 class Delivery:
     def __init__(
-        self, database: Database, links: Mapping[str, Link], clock: Clock, background: Background
+        self,
+        database: Database,
+        links: Mapping[str, Link],
+        media: Path,
+        clock: Clock,
+        background: Background,
     ) -> None:
         self._database, self._links, self._clock = database, links, clock
         self._workers = Workers(background, self._drain)
-        self._media = Home(database.path.parent).media
+        self._media = media
         self._sent_at: dict[Chat, float] = {}
         self._tries: set[asyncio.Future[None]] = set()
         self._stopping = False

@@ -14,7 +14,6 @@ from xiaoman.channels.announcer import Announcement, Announcer
 from xiaoman.channels.link import Link
 from xiaoman.channels.outbound import Address, Speech, rows_for
 from xiaoman.channels.terminal import API, LOCAL
-from xiaoman.home import Home
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.events import Event, Status
 from xiaoman_harness.messages import new_id
@@ -62,12 +61,13 @@ class Replies:
         database: Database,
         links: Mapping[str, Link],
         announcer: Announcer,
+        media: Path,
         clock: Clock,
         background: Background,
     ) -> None:
         self._database, self._links = database, links
         self._announcer, self._clock, self._background = announcer, clock, background
-        self._media = Home(database.path.parent).media
+        self._media = media
         self._waiters: dict[str, Waiter] = {}
         self._one_left = asyncio.Event()
 
