@@ -1,0 +1,115 @@
+"""The calls of the Memory screen."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from xiaoman.app import Service
+from xiaoman.feature import Parts, borrow
+from xiaoman.phrases import Language
+from xiaoman.remembering import control, forgetting
+from xiaoman.remembering.index import Index
+from xiaoman.web.page.calls import Calls
+from xiaoman.web.page.memory import lore
+from xiaoman.web.page.paging import FETCHED, NEWEST, SIZE, Number, page_at, page_of
+from xiaoman_harness.messages import Json
+from xiaoman_memory import browsing, facts, lines, memories
+from xiaoman_memory.forgetting.traces import GONE
+from xiaoman_memory.records import LINES, Memory
+from xiaoman_memory.sessions import OWNER
+
+Text = Annotated[str, Field(max_length=2000)]
+Section = Literal["profile", "current", "fact", "episode", "messages", "proposed", "past"]
+
+
+def calls(service: Service) -> Calls:
+    s = MemoryScreen(service.parts, borrow(service.features, Index))
+    offered = (s.shelves, s.browse, s.search, s.history, s.lore)
+    return {call.__name__: call for call in (*offered, s.change, s.edit, s.foresee, s.forget)}
+
+
+@dataclass(frozen=True)
+class MemoryScreen:
+    parts: Parts
+    index: Index
+
+    async def shelves(self, audience: Text = OWNER) -> Json:
+        read = self.parts.database.read
+        known = [OWNER, *await read(browsing.audiences), *await read(lines.sessions)]
+        counts = await read(browsing.counts, audience, self._now())
+        return {"audiences": list(dict.fromkeys(known)), "counts": counts}
+
+    async def browse(
+        self,
+        section: Section,
+        audience: Text = OWNER,
+        cursor: tuple[float, Number] = (NEWEST, NEWEST),
+    ) -> Json:
+        if section == browsing.MESSAGES:
+            await self.index.take_in(audience)
+        found = await self.parts.database.read(
+            browsing.page, audience, section, self._now(), cursor, FETCHED
+        )
+        return page_of(self._shown(found), list(map(browsing.place, found)))
+
+    async def search(self, words: Text, audience: Text = OWNER) -> Json:
+        await self.index.take_in(audience)
+        hits = await self.index.search(audience, words, self._now(), SIZE)
+        return page_at(self._shown([hit.memory for hit in hits]), 0)
+
+    async def history(self, id: Text, language: Language) -> list[Json]:
+        read = self.parts.database.read
+        return self._shown(
+            await read(lambda db: facts.versions(db, control.find(db, id, language)))
+        )
+
+    async def lore(
+        self, language: Language, audience: Text = OWNER, words: Text = "", cursor: Number = 0
+    ) -> Json:
+        entries = await lore.entries(self.parts.database, audience, words, language)
+        return page_at(entries[cursor : cursor + FETCHED], cursor)
+
+    async def change(
+        self, verb: Literal["approve", "reject", "share", "unshare"], id: Text, language: Language
+    ) -> str:
+        return await self.parts.database.write(control.CHANGES[verb], id, language)
+
+    async def edit(self, id: Text, text: Text, language: Language) -> Json:
+        fact = await self.parts.database.write(control.edit, id, text, self._now(), language)
+        return self._shown([fact])[0]
+
+    async def foresee(self, what: Text, language: Language, audience: Text = OWNER) -> Json:
+        """What `forget` would remove. It is a write, since it first indexes what was just said."""
+        await self.index.take_in(audience)
+        going = await self.parts.database.write(forgetting.foresee, what, audience, language)
+        said = sorted(going.lines.items(), key=lambda each: each[0].at, reverse=True)
+        return {
+            "mark": forgetting.mark(going),
+            "facts": self._shown(going.facts[:SIZE]),
+            "lines": [
+                {"text": line.text, "left": "" if left == GONE else left}
+                for line, left in said[:SIZE]
+            ],
+            "counts": {"facts": len(going.facts), "lines": len(said)},
+            "kept": self._shown(going.akin[:SIZE]),
+        }
+
+    async def forget(
+        self, what: Text, mark: str, language: Language, audience: Text = OWNER
+    ) -> str:
+        database, home = self.parts.database, self.parts.settings.home
+        return await forgetting.forget(database, home, what, audience, language, True, seen=mark)
+
+    def _shown(self, found: list[Memory]) -> list[Json]:
+        now = self._now()
+        return [
+            asdict(memory)
+            | {name: (at := getattr(memory, name)) and at.timestamp() for name in memories.TIMES}
+            | {"section": "messages" if memory.kind in LINES else control.section_of(memory, now)}
+            for memory in found
+        ]
+
+    def _now(self) -> datetime:
+        return self.parts.clock.now().astimezone(self.parts.settings.timezone)

@@ -1,0 +1,71 @@
+// The reminders that are coming and those that came, with all that `/reminders` can do.
+
+import { call } from "../../frame/api.js";
+import { fill, h } from "../../frame/dom.js";
+import { clock, formatTime, moment, relative } from "../../frame/language.js";
+import { confirm, toast } from "../../frame/overlays.js";
+import { badge, card, empty, field, iconButton, item, list } from "../../frame/parts.js";
+import { channelName } from "../../frame/words.js";
+import { paged } from "../records/paged.js";
+import { dotted } from "../records/parts.js";
+import { adding, fullTime } from "./adding.js";
+import { ask } from "./asking.js";
+import { t } from "./words.js";
+
+const nameOf = (reminder) => ({ text: reminder.text || t("alarm") });
+const confirmed = ({ due }) => toast(t("set", { when: fullTime(due) }));
+
+export function reminders(signal) {
+  const none = () => empty({ icon: "bell", title: t("none"), text: t("none_text") });
+  const coming = paged("agenda/coming", {}, { row: (each) => comingRow(each, refresh), none, signal });
+  const lately = h("div");
+
+  async function showLately() {
+    const came = await call("agenda/came", {}, { signal });
+    fill(lately, came.length > 0 && card({ title: t("came") }, list(came.map((each) => cameRow(each, coming.refresh)))));
+  }
+  const refresh = () => Promise.all([coming.refresh(), showLately()]);
+
+  showLately();
+  return [adding(refresh, signal), card({ title: t("coming") }, coming), lately];
+}
+
+function comingRow(reminder, refresh) {
+  const { due, channel, group } = reminder;
+  const place = channel && t(group ? "in_group" : "on", { channel: channelName(channel), id: group });
+  const action = (icon, label, work) => iconButton(icon, t(label, nameOf(reminder)), { onclick: async () => (await work(reminder)) && refresh() });
+  const row = item({
+    title: h("span.clamped", nameOf(reminder).text, " ", reminder.task && badge(t("task"), "accent")),
+    detail: dotted(`${formatTime(due, { weekday: "short" })} ${clock(due)}`, relative(due), reminder.repeats, place),
+    actions: [action("edit", "change_it", change), action("trash", "cancel_it", cancel)],
+  });
+  const leaf = [h("span", formatTime(due, { month: "short" })), h("strong", formatTime(due, { day: "numeric" }).replace(/\D/g, ""))];
+  row.prepend(h("time.leaf", { title: fullTime(due) }, leaf));
+  return row;
+}
+
+function cameRow(reminder, refresh) {
+  const again = iconButton("again", t("snooze_it", nameOf(reminder)), { onclick: async () => (await snooze(reminder)) && refresh() });
+  return item({ icon: "check", title: h("span.clamped", nameOf(reminder).text), detail: moment(reminder.fired_at), actions: again });
+}
+
+function change({ number, text, due }) {
+  return ask(
+    t("change"),
+    (values) => call("agenda/change", { number, ...values }).then(confirmed),
+    field(t("what"), h("input", { name: "text", value: text, autocomplete: "off" })),
+    field(t("new_time"), h("input", { name: "when", autocomplete: "off" }), t("new_time_hint", { when: fullTime(due) })),
+  );
+}
+
+function snooze({ number }) {
+  const when = h("input", { name: "when", value: t("ten_minutes"), autocomplete: "off" });
+  return ask(t("snooze"), (values) => call("agenda/snooze", { number, ...values }).then(confirmed), field(t("again"), when));
+}
+
+async function cancel(reminder) {
+  const text = dotted(nameOf(reminder).text, reminder.repeats || fullTime(reminder.due));
+  const sure = await confirm({ title: t("cancel_title"), text, action: t("cancel"), danger: true });
+  if (sure) toast(await call("agenda/cancel", { number: reminder.number }));
+  return sure;
+}

@@ -1,0 +1,55 @@
+// The channels, and the messages that have not gone out through them.
+
+import { call } from "../../frame/api.js";
+import { h } from "../../frame/dom.js";
+import { moment } from "../../frame/language.js";
+import { badge, card, empty, item, loaded, notice } from "../../frame/parts.js";
+import { channelName } from "../../frame/words.js";
+import { paged } from "../records/paged.js";
+import { dotted } from "../records/parts.js";
+import { t } from "./words.js";
+
+const TONES = { up: "good", connecting: "warn", down: "warn", needs_owner: "bad", pending: "warn", unknown: "warn", failed: "bad" };
+const EVERY_SECONDS = 5;
+
+export function channels(signal) {
+  let shown;
+  const fetchStatus = () => call("health/status", {}, { signal });
+  const element = loaded(async () => {
+    const status = await fetchStatus();
+    shown = JSON.stringify(status);
+    const none = h("p.muted", t("no_channels"), " ", h("a", { href: "#/settings/channels" }, t("connect")));
+    return card({ title: t("channels") }, status.channels.length ? h("ul.links", status.channels.map(channelTile)) : none, troubles(status.outbox));
+  });
+  // Drawn anew only on a change, which spares the keyboard's focus.
+  const look = async () => document.hidden || JSON.stringify(await fetchStatus().catch(() => null)) === shown || element.reload();
+  const timer = setInterval(look, EVERY_SECONDS * 1000);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  return element;
+}
+
+function channelTile({ name, health, in_words, reason, since }) {
+  return h(
+    "li",
+    h(".row", h("strong", channelName(name)), badge(in_words, TONES[health])),
+    reason ? h("p.small.verbatim", reason) : null,
+    h("p.hint", t("since", { when: moment(since) })),
+  );
+}
+
+function troubles(counts) {
+  const sentences = Object.entries(counts).filter(([, n]) => n).map(([state, n]) => t(`count.${state}`, { n }));
+  if (!sentences.length) return notice("good", t("all_sent"));
+  return notice("warn", sentences.join(" "), " ", h("a", { href: "#/health/outbox" }, t("see_outbox")));
+}
+
+export function outbox(signal) {
+  const row = ({ channel, chat, text, file, at, state, error }) =>
+    item({
+      title: h("span.clamped", text || file),
+      detail: [dotted(channel === "*" ? t("anywhere") : `${channelName(channel)} ${chat}`, moment(at)), error && h("span.clamped", error)],
+      aside: badge(t(`state.${state}`), TONES[state]),
+    });
+  const none = () => empty({ icon: "check", title: t("outbox_empty"), text: t("all_sent") });
+  return card({ title: t("outbox"), lead: t("outbox_lead") }, paged("health/outbox", {}, { row, none, signal }));
+}

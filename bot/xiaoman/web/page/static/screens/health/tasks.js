@@ -1,0 +1,69 @@
+// Coding tasks, each with its contract, its checks, its diff and the witness log.
+
+import { call } from "../../frame/api.js";
+import { h } from "../../frame/dom.js";
+import { formatTime, moment } from "../../frame/language.js";
+import { dialog } from "../../frame/overlays.js";
+import { badge, card, empty, item, loaded, notice } from "../../frame/parts.js";
+import { paged } from "../records/paged.js";
+import { dotted, particulars } from "../records/parts.js";
+import { t } from "./words.js";
+
+const TONES = { open: "accent", verified: "good", unverified: "warn", passed: "good", failed: "bad", unavailable: "warn", failed_before: "warn" };
+const LINES = { "+": "added", "-": "removed", "@": "place" };
+
+const verdict = ({ state }) => badge(t(`state.${state}`), TONES[state]);
+const codes = (names) => names.length > 0 && names.map((name) => h("div", h("code", name)));
+
+export function tasks(signal) {
+  const row = (task) =>
+    item({
+      title: h("span.clamped", task.contract.goal),
+      detail: dotted(task.at && moment(task.at), task.folder.split(/[\\/]/).at(-1), task.changed.length && t("files", { n: task.changed.length })),
+      aside: verdict(task),
+      onclick: () => inspect(task),
+    });
+  const none = () => empty({ icon: "terminal", title: t("no_tasks"), text: t("no_tasks_text") });
+  return card({ title: t("tasks"), lead: t("tasks_lead") }, paged("health/tasks", {}, { row, none, signal }));
+}
+
+function inspect(task) {
+  const { contract } = task;
+  dialog(
+    { title: t("task", { n: task.number }), wide: true },
+    h("p.verbatim", h("strong", contract.goal), " ", verdict(task)),
+    [task.reason, ...task.flags].filter(Boolean).map((text) => notice("warn", h("p.verbatim", withCode(text.replace(/^⚠ /, ""))))),
+    particulars(
+      [t("folder"), h("code", task.folder)],
+      [t("route"), task.route],
+      [t("allowed"), codes(contract.allowed)],
+      [t("excluded"), contract.excluded.length > 0 && h("code", contract.excluded.join("  "))],
+      [t("acceptance"), codes(contract.acceptance)],
+      [t("changed"), task.in_place && codes(task.changed)],
+      [t("not_restored"), codes(task.left)],
+      [t("rounds"), task.rounds],
+    ),
+    task.results.length > 0 && h("section.evidence", h("h3", t("checks")), task.results.map(check)),
+    loaded(async () => evidence(task, await call("health/evidence", { number: task.number }))),
+  );
+}
+
+/** Her remarks were worded for a chat, with code between backticks. */
+function withCode(text) {
+  return text.split(/(`+)([^]+?)\1/).map((part, index) => [part, null, h("code", part.trim())][index % 3]);
+}
+
+function check({ command, outcome, in_words, failures, excerpt }) {
+  const output = excerpt || failures.join("\n");
+  return [h("p", badge(in_words, TONES[outcome]), " ", h("code", command)), output ? h("pre", { tabindex: 0 }, output) : null];
+}
+
+function evidence(task, { patch, whole_patch, log }) {
+  const line = (text) => h("span", { class: /^(\+\+\+|---) /.test(text) ? "place" : LINES[text[0]] }, `${text}\n`);
+  const step = ([at, text]) => h("li", h("time.muted", formatTime(at, { timeStyle: "medium" })), h("code.verbatim", text));
+  const rest = whole_patch ? h("p.hint", t("whole_patch", { path: whole_patch })) : null;
+  return [
+    patch ? h("section.evidence", h("h3", t(task.in_place ? "diff" : "diff_aside")), h("pre.patch", { tabindex: 0 }, patch.trimEnd().split("\n").map(line)), rest) : null,
+    log.length > 0 && h("details", h("summary", t("witnessed")), h("ol.witnessed", log.map(step))),
+  ];
+}

@@ -1,0 +1,83 @@
+// One memory: where it comes from, who may hear it, its history, and what the owner can do with it.
+
+import { call } from "../../frame/api.js";
+import { fill, h } from "../../frame/dom.js";
+import { day, moment } from "../../frame/language.js";
+import { confirm, dialog, toast } from "../../frame/overlays.js";
+import { button, field, form } from "../../frame/parts.js";
+import { channelName } from "../../frame/words.js";
+import { particulars } from "../records/parts.js";
+import { forget } from "./forgetting.js";
+import { audienceName, t } from "./words.js";
+
+const FACTS = ["profile", "current", "fact"];
+
+/** Resolves, when the dialog has closed, to whether anything was changed. */
+export async function inspect(memory) {
+  const isFact = FACTS.includes(memory.kind);
+  const versions = isFact ? await call("memory/history", { id: memory.id }) : [];
+  const body = h(".stack");
+  const shown = dialog({ title: t(memory.section) }, body);
+  const done = (said) => {
+    toast(said);
+    shown.close("changed");
+  };
+  const change = async (verb) => done(await call("memory/change", { verb, id: memory.id }));
+
+  async function share() {
+    const asked = { title: t("share_title"), text: t("share_text", memory), action: t("share") };
+    if (await confirm(asked)) await change("share");
+  }
+
+  function edit() {
+    const text = h("textarea", { name: "text", rows: 3, required: true, value: memory.text });
+    const save = ({ text }) => call("memory/edit", { id: memory.id, text }).then(() => done(t("saved")));
+    const back = button(t("cancel"), { onclick: () => read().querySelector("button").focus() });
+    fill(body, form(save, field(t("wording"), text, t("edit_hint")), h(".row.end", back, button(t("save"), { kind: "primary", type: "submit" }))));
+    text.focus();
+  }
+
+  function read() {
+    const holds = isFact && memory.state === "active";
+    const actions = h(
+      ".row",
+      memory.state === "proposed" && [
+        button(t("approve"), { kind: "primary", icon: "check", onclick: () => change("approve") }),
+        button(t("reject"), { onclick: () => change("reject") }),
+      ],
+      holds && button(t("edit"), { icon: "edit", onclick: edit }),
+      holds && memory.audience === "owner" && !memory.shared && button(t("share"), { icon: "people", onclick: share }),
+      memory.shared && button(t("unshare"), { icon: "lock", onclick: () => change("unshare") }),
+      button(t("forget"), { kind: "danger", icon: "trash", onclick: async () => (await forget(memory.id, memory.audience)) && shown.close("changed") }),
+    );
+    return fill(body, h("p.remembered.verbatim", memory.text), source(memory), versions.length > 1 && history(versions, memory), actions);
+  }
+
+  read();
+  return (await shown.closed) === "changed";
+}
+
+function source(memory) {
+  const time = (at) => at && moment(at);
+  return [
+    memory.quote ? h("figure.source", h("figcaption", t("quote")), h("blockquote.verbatim", memory.quote)) : null,
+    particulars(
+      [t("audience"), memory.shared ? t("everyone") : t("only", { audience: audienceName(memory.audience) })],
+      [t("speaker"), memory.speaker],
+      [t("when"), time(memory.at)],
+      [t("where"), channelName(memory.channel)],
+      [t("lapses"), time(memory.expires_at)],
+      [t("ended"), time(memory.until)],
+      [t("follow_up"), time(memory.follow_up_at)],
+      [t("id"), h("code", memory.id)],
+    ),
+  ];
+}
+
+function history(versions, current) {
+  const step = ({ id, text, at, until }) => {
+    const span = until ? `${day(at)} – ${day(until)}` : t("since", { day: day(at) });
+    return h("li", { "aria-current": id === current.id }, h("p.verbatim", text), h("p.hint", span));
+  };
+  return h("section.versions", h("h3", t("history")), h("ol", versions.map(step)));
+}

@@ -1,0 +1,108 @@
+from datetime import timedelta
+
+from playwright.async_api import expect
+
+from support.cards import card, entry, saved
+from support.page import call, shoot
+from support.remembering import Days, claim
+from xiaoman.character import library
+from xiaoman_memory import facts
+from xiaoman_memory.records import Kind, Memory, State
+
+MARKUP = "<img src=x onerror=alert(1)> **bold**"
+
+
+async def note(her, text, kind=Kind.FACT, audience="owner", days_ago=0, **fields):
+    database, at = her.parts.database, her.clock.now() - timedelta(days_ago)
+    fact = Memory(await database.read(facts.new_id), audience, kind, text, at, **fields)
+    return await database.write(facts.add, fact)
+
+
+async def test_a_fact_is_traced_corrected_shared_and_forgotten(her, vendor, qq, visit):
+    days = Days(her, vendor, qq)
+    await her.start(qq, qq__allow="*")
+    await days.say("My cat is called Tuanzi")
+    await days.pause(claim("The user's cat is called Tuanzi", "My cat is called Tuanzi"))
+    page = await visit("memory/fact")
+    dialog = page.get_by_role("dialog").last
+
+    async def press(name):
+        await dialog.get_by_role("button", name=name, exact=True).click()
+
+    async def told_in_a_group():
+        return (await days.say("what is the cat called?", user=qq.stranger, group=qq.group)).text
+
+    await page.get_by_role("button", name="cat is called Tuanzi").press("Enter")
+    await expect(dialog.locator("blockquote")).to_have_text("My cat is called Tuanzi")
+    await expect(dialog).to_contain_text("Your private chats only")
+    await press("Edit")
+    await dialog.get_by_role("textbox").fill("The user's cat is called Doubao")
+    await press("Save")
+    row = page.get_by_role("button", name="cat is called Doubao")
+    await expect(row).to_be_focused()
+    assert "Doubao" not in await told_in_a_group()
+
+    await row.click()
+    await expect(dialog.get_by_role("listitem")).to_contain_text(["Doubao", "Tuanzi"])
+    await shoot(page, "memory-fact")
+    await press("Share")
+    await expect(dialog).to_contain_text("in every group")
+    await press("Share")
+    await expect(row).to_contain_text("Shared")
+    assert "Doubao" in await told_in_a_group()
+
+    await row.click()
+    await press("Forget")
+    await expect(dialog).to_contain_text("2 memories go")
+    await shoot(page, "memory-forget")
+    await press("Forget")
+    await expect(page.get_by_text("Nothing here yet")).to_be_visible()
+    assert await days.facts() == []
+    assert "Tuanzi" not in (await days.say("what is my cat called?")).text
+
+
+async def test_shelves_are_paged_searched_and_kept_apart(her, visit):
+    await her.start()
+    for number in range(31):
+        await note(her, f"第{number}本书", days_ago=number + 1)
+    await note(her, MARKUP, quote=MARKUP)
+    await note(her, "大概喜欢龙井茶", state=State.PROPOSED)
+    await note(her, "群里周五聚餐", audience="qq:group:42")
+    document = saved(card(lore=[entry("harbour"), entry("tower", MARKUP)]))
+    await her.parts.database.write(library.add, library.read_file(document, "en"))
+    await her.parts.database.write(library.use, "Mira", "en")
+    await her.ask("tell me of the tower")
+    page = await visit("memory/fact", language="zh", phone=True)
+    rows = page.locator(".memory-screen .item-title")
+
+    await expect(rows).to_have_count(30)
+    await page.get_by_role("button", name="显示更多").click()
+    await expect(rows).to_have_text([MARKUP, *(f"第{number}本书" for number in range(31))])
+    assert await page.locator(".memory-screen img").count() == 0
+
+    await page.get_by_role("link", name="猜测").click()
+    await page.get_by_role("button", name="龙井茶").click()
+    await page.get_by_role("button", name="没错").click()
+    await expect(page.get_by_role("link", name="点滴")).to_contain_text("33")
+    await page.get_by_role("searchbox").fill("龙井 聚餐")
+    await expect(rows).to_have_text(["大概喜欢龙井茶"])
+
+    await page.get_by_role("link", name="设定").click()
+    await expect(rows).to_have_text(["tower", "harbour"])
+    await expect(page.locator(".warmth")).to_have_text(["活跃激活度40", "沉睡激活度0"])
+
+    await page.get_by_role("combobox").select_option(label="QQ 群 42")
+    await page.get_by_role("link", name="点滴 1").click()
+    await expect(rows).to_have_text(["群里周五聚餐"])
+
+
+async def test_nothing_is_forgotten_that_was_not_shown(her):
+    await her.start()
+    await note(her, "The locker code is 4711")
+    _, shown = await call(her, "memory/foresee", what="locker")
+    await note(her, "The locker is on the third floor")
+
+    status, _ = await call(her, "memory/forget", what="locker", mark=shown["mark"])
+
+    assert status == 400
+    assert len(await her.parts.database.read(facts.of, "owner")) == 2
