@@ -1,11 +1,18 @@
 """The owner's conversation as a chat window shows it, whichever channel each part took."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from xiaoman_harness.messages import ToolCall
 from xiaoman_memory import inbox
 from xiaoman_memory.database import Connection
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.sessions import OWNER
+
+_HEARD = f"SELECT id FROM inbox WHERE +session = '{OWNER}'"
+_SPOKEN = f"""SELECT id, channel, text, at FROM messages
+              WHERE session = '{OWNER}' AND role = 'assistant' AND state != 'withheld'"""
 
 
 @dataclass(frozen=True)
@@ -14,25 +21,80 @@ class Spoken:
     """0 for what she said unasked in the middle of a turn. It gets one when the turn ends."""
     channel: str
     text: str
+    """Empty if she only called tools."""
     at: float
+
+
+@dataclass(frozen=True)
+class Step:
+    call: ToolCall
+    outcome: str = ""
+    """Empty until its result is stored."""
+    result: str = ""
+
+
+Said = Received | Spoken
 
 
 def heard(db: Connection, after: int, count: int) -> list[Received]:
     """The owner's latest messages, oldest first."""
-    sql = "SELECT id FROM inbox WHERE +session = ? AND id > ? ORDER BY id DESC LIMIT ?"
-    return [inbox.get(db, row) for (row,) in sorted(db.execute(sql, (OWNER, after, count)))]
+    return _heard(db, "id > ? ORDER BY id DESC LIMIT ?", after, count)
 
 
 def spoken(db: Connection, after: int, count: int) -> list[Spoken]:
     """Her latest words, oldest first."""
-    sql = """SELECT id, channel, text, at FROM messages WHERE session = ? AND id > ?
-             AND role = 'assistant' AND text != '' AND state != 'withheld'
-             ORDER BY id DESC LIMIT ?"""
-    said = sorted(db.execute(sql, (OWNER, after, count)))
     sql = "SELECT 0, channel, text, at FROM asides WHERE session = ? ORDER BY id"
-    return [Spoken(*row) for row in (*said, *db.execute(sql, (OWNER,)))]
+    asides = [Spoken(*row) for row in db.execute(sql, (OWNER,))]
+    return _spoken(db, "id > ? ORDER BY id DESC LIMIT ?", after, count) + asides
+
+
+def until(db: Connection, at: float, count: int) -> list[Said]:
+    """Up to that moment, oldest first."""
+    return _both(db, "at <= ? ORDER BY at DESC, id DESC LIMIT ?", at, count)[-count:]
+
+
+def since(db: Connection, at: float, count: int) -> list[Said]:
+    return _both(db, "at > ? ORDER BY at, id LIMIT ?", at, count)[:count]
+
+
+def containing(db: Connection, words: Sequence[str], count: int) -> list[Said]:
+    """The latest messages with all of the words, oldest first."""
+    tests = " AND ".join(["instr(lower(text), lower(?))"] * len(words))
+    return _both(db, f"{tests} ORDER BY id DESC LIMIT ?", *words, count)[-count:]
+
+
+def last_heard(db: Connection, at: float) -> list[Received]:
+    """The message that she was answering at that moment, if any."""
+    return _heard(db, "at <= ? ORDER BY id DESC LIMIT 1", at)
+
+
+def steps(db: Connection, message: int) -> list[Step]:
+    """The tool calls of a message of hers. Their results follow it at once, in the same order."""
+    sql = "SELECT extras -> 'calls' FROM messages WHERE id = ? AND session = ?"
+    calls = [ToolCall(**each) for each in json.loads(db.execute(sql, (message, OWNER)).get or "[]")]
+    sql = """SELECT extras ->> 'call_id', extras ->> 'outcome', text FROM messages
+             WHERE session = ? AND id > ? ORDER BY id LIMIT ?"""
+    results = {row[0]: row[1:] for row in db.execute(sql, (OWNER, message, len(calls)))}
+    return [Step(call, *results.get(call.id, ())) for call in calls]
 
 
 def is_stored(db: Connection, channel: str, key: str) -> bool:
     sql = "SELECT 1 FROM inbox WHERE channel = ? AND key = ?"
     return db.execute(sql, (channel, key)).get is not None
+
+
+def in_order(*lists: Sequence[Said]) -> list[Said]:
+    return sorted((each for said in lists for each in said), key=lambda each: each.at)
+
+
+def _both(db: Connection, condition: str, *values: float | str) -> list[Said]:
+    return in_order(_heard(db, condition, *values), _spoken(db, condition, *values))
+
+
+def _heard(db: Connection, condition: str, *values: float | str) -> list[Received]:
+    rows = sorted(db.execute(f"{_HEARD} AND {condition}", values))
+    return [inbox.get(db, row) for (row,) in rows]
+
+
+def _spoken(db: Connection, condition: str, *values: float | str) -> list[Spoken]:
+    return [Spoken(*row) for row in sorted(db.execute(f"{_SPOKEN} AND {condition}", values))]

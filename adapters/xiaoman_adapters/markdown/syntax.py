@@ -82,7 +82,7 @@ def _escape(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _parser() -> MarkdownIt:
+def chat_parser() -> MarkdownIt:
     parser = _Parser("commonmark", {"html": False}).enable("strikethrough")
     parser.disable(["inline", "text_join", "reference", "lheading", "entity", "newline"])
     parser.inline.ruler.disable("strikethrough")
@@ -98,7 +98,7 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-_PARSER = _parser()
+_PARSER = chat_parser()
 
 
 def block_tokens(markdown: str) -> list[Token]:

@@ -1,17 +1,14 @@
 """`xiaoman pet`"""
 
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xiaoman.cli.detached import serve_unless_running
 from xiaoman.cli.shared import load
 from xiaoman.errors import UserError
-from xiaoman.home import Door, Home, HomeInUse
+from xiaoman.home import Door
 
 if TYPE_CHECKING:
     from xiaoman.settings import Settings
@@ -51,7 +48,7 @@ def pet(
 
     def start_service() -> None:
         if not remote:
-            _serve_unless_running(settings.home)
+            serve_unless_running(settings.home)
 
     settings.home.create()
     folder, words = settings.home.path / "pet", Words(settings.language)
@@ -83,30 +80,3 @@ def _advice(error: ImportError) -> str:
 
         return f"The pet needs the desktop extra. Run: {install_command('desktop')}"
     return f"Qt cannot load ({error}). Install the system libraries listed in docs/pet.md."
-
-
-def _serve_unless_running(home: Home) -> None:
-    """In a session of its own, so that neither the pet's crash nor Ctrl-C reaches it."""
-    try:
-        with home.claimed():
-            home.door.unlink(missing_ok=True)  # left by a crash
-    except HomeInUse:
-        return
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    with tempfile.TemporaryFile() as complaints:
-        service = subprocess.Popen(
-            [sys.executable, "-P", "-m", "xiaoman", "serve"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=complaints,
-            start_new_session=True,
-            creationflags=flags,
-        )
-        while not home.door.exists():
-            if service.poll() is not None:
-                complaints.seek(0)
-                last_words = complaints.read().decode(errors="replace").strip().splitlines()[-1:]
-                raise UserError(" ".join(["The service did not start.", *last_words]))
-            time.sleep(0.05)

@@ -44,7 +44,7 @@ class Expression:
         last, stage = turn.messages[-1], self.stage if turn.session == OWNER else None
         small_talk = turn.mode.bubbles
         offered = await self._sticking.offered_in(turn.session) if small_talk else []
-        is_shown = bool(offered or (stage and stage.is_watched))
+        is_shown = bool(offered or (stage and stage.has_face))
         if stage:
             approved = "consent" in turn.messages[0].extras
             stage.become("working" if approved else "thinking", channel_of(last))
@@ -91,7 +91,7 @@ class Expression:
             return say(language, "mood.listed", **names, mood=mood, count=count, folder=folder)
         if name not in EMOTIONS + GESTURES:
             raise UserError(say(language, "mood.unknown", **names))
-        if not self.stage.is_watched:
+        if not self.stage.has_face:
             raise UserError(say(language, "mood.no_pet"))
         self.stage.show({"type": "gesture", "name": name})
         return say(language, "mood.shown", name=name)

@@ -1,4 +1,4 @@
-"""What an open pet sees of the owner's session as it happens. Groups and guests never reach it."""
+"""What open windows see of the owner's session as it happens. Groups and guests never reach it."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -10,18 +10,18 @@ from xiaoman.mood.repertoire import GESTURES
 from xiaoman_harness.messages import Json
 from xiaoman_memory.inbox import Received
 
-PET = "pet"
+WINDOWS = PET, PAGE = "pet", "page"
 
 
 def channel_of(message: Received) -> str:
-    """The pet writes through the terminal's channel, and says so."""
+    """A window writes through the terminal's channel, and says so."""
     return str(message.extras.get("via", message.channel)).strip("*")
 
 
 class Stage:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._watchers: list[Callable[[Json], None]] = []
+        self._watchers: dict[Callable[[Json], None], bool] = {}
         self._mood = Mood()
         self._saved: Mood | None = None
         self.activity: Json = {"type": "activity", "state": "idle", "tool": "", "channel": ""}
@@ -30,13 +30,18 @@ class Stage:
     def is_watched(self) -> bool:
         return bool(self._watchers)
 
+    @property
+    def has_face(self) -> bool:
+        """Whether a watcher can show what she feels. The page cannot, so it costs no markers."""
+        return any(self._watchers.values())
+
     @contextlib.contextmanager
-    def watching(self, watcher: Callable[[Json], None]) -> Iterator[None]:
-        self._watchers.append(watcher)
+    def watching(self, watcher: Callable[[Json], None], has_face: bool) -> Iterator[None]:
+        self._watchers[watcher] = has_face
         try:
             yield
         finally:
-            self._watchers.remove(watcher)
+            del self._watchers[watcher]
 
     def show(self, frame: Json) -> None:
         for watcher in self._watchers:

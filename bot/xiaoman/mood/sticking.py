@@ -9,7 +9,7 @@ from urllib.parse import quote
 from xiaoman.channels.terminal import LOCAL
 from xiaoman.feature import Parts
 from xiaoman.mood import stickers
-from xiaoman.mood.stage import PET, Stage, channel_of
+from xiaoman.mood.stage import WINDOWS, Stage, channel_of
 from xiaoman.mood.stickers import Chooser, Sticker
 from xiaoman_harness.messages import new_id
 from xiaoman_memory import outbox
@@ -43,7 +43,7 @@ class Sticking:
         now = self._parts.clock.now().timestamp()
         sent_at, last = self._last.get(message.session, (-math.inf, None))
         rested = now - sent_at >= self._parts.settings.stickers.minutes_between * 60
-        takes_pictures = message.channel not in LOCAL or channel_of(message) == PET
+        takes_pictures = message.channel not in LOCAL or channel_of(message) in WINDOWS
         if not (rested and takes_pictures and len(reply) <= LONGEST_REPLY):
             return
         if suiting := await asyncio.to_thread(self.chooser.suiting, offered, reply, names):

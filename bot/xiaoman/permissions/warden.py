@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from xiaoman.feature import Parts, Turn
+from xiaoman.feature import Parts
 from xiaoman.permissions.decision import decide
 from xiaoman_harness.messages import Outcome, well_formed
 from xiaoman_harness.policy import Action, Ruling, Verdict
@@ -14,12 +14,11 @@ LONGEST_TARGET = 2000
 @dataclass
 class Warden:
     parts: Parts
-    turn: Turn
+    says_yes: bool = False
     _entries: dict[int, int] = field(default_factory=dict)
 
     async def judge(self, action: Action) -> Ruling:
-        says_yes = bool(self.turn.messages[0].extras.get("yes"))
-        ruling = decide(action, self.parts.settings.permissions, says_yes)
+        ruling = decide(action, self.parts.settings.permissions, self.says_yes)
         entry = audit.Entry(
             at=self.parts.clock.now().timestamp(),
             tool=action.call.name,

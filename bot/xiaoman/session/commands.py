@@ -8,7 +8,7 @@ from xiaoman.channels.outbound import Speech
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts
 from xiaoman.language import spoken_in
-from xiaoman.phrases import language_of, say
+from xiaoman.phrases import Language, language_of, say
 from xiaoman.session.events import Answered
 from xiaoman.session.replies import Answer
 from xiaoman_harness.events import Status
@@ -42,6 +42,12 @@ class Commands:
         """A known one, or a lone `/word`: most likely a slip, and not worth a model call."""
         match = COMMAND.fullmatch(text)
         return match is not None and (match[1].lower() in self.by_name or not match[2])
+
+    def helps(self, language: Language) -> dict[str, str]:
+        return {
+            name: say(language, each.help) if isinstance(each.help, str) else each.help[language]
+            for name, each in self.by_name.items()
+        }
 
     async def run(self, message: Received) -> None:
         answer = await self._answer(message)
@@ -79,9 +85,7 @@ class Commands:
         return Answer(Status.SUCCESS, addendum="\n\n".join(filter(None, texts)))
 
     async def _help(self, call: CommandCall) -> str:
-        language, helps = call.language, (command.help for command in self.by_name.values())
-        lines = (say(language, each) if isinstance(each, str) else each[language] for each in helps)
-        return "\n".join(f"- {line}" for line in lines)
+        return "\n".join(f"- {line}" for line in self.helps(call.language).values())
 
     async def _why(self, call: CommandCall) -> str:
         sections = [await feature.why(call) for feature in self._features if feature.why]

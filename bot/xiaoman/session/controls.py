@@ -63,19 +63,18 @@ class Controls:
     async def status(self, call: CommandCall) -> str:
         database, language, midnight = self.parts.database, call.language, self.budget.midnight()
         preferences = await database.read(sessions.preferences, OWNER)
-        conversation = await database.read(sessions.conversation, OWNER)
+        history, window = await context_used(self.parts)
         spent = (await database.read(usage.by_session, midnight)).values()
         troubles = await database.read(outbox.troubles, midnight)
         mode = modes()[preferences.mode]
         model = self.parts.roles.model(mode.role, OWNER)
-        history = Request(conversation.digest.render(), conversation.messages).tokens
         summary = say(
             language,
             "commands.status",
             mode=mode.title[language],
             model=model.name,
-            history=history if conversation.messages and preferences.fresh_after is None else 0,
-            window=model.context_tokens,
+            history=history,
+            window=window,
             spent=sum(each.input_tokens + each.output_tokens for each in spent),
             cached=sum(each.cached_tokens for each in spent),
             cap=self.parts.settings.budget.daily_tokens,
@@ -87,6 +86,16 @@ class Controls:
         if any(troubles.values()):
             lines.append(say(language, "commands.status_outbox", **troubles))
         return "\n".join(lines)
+
+
+async def context_used(parts: Parts) -> tuple[int, int]:
+    """The tokens of the owner's conversation, and those of the model's window."""
+    preferences = await parts.database.read(sessions.preferences, OWNER)
+    conversation = await parts.database.read(sessions.conversation, OWNER)
+    window = parts.roles.model(modes()[preferences.mode].role, OWNER).context_tokens
+    if not conversation.messages or preferences.fresh_after is not None:
+        return 0, window
+    return Request(conversation.digest.render(), conversation.messages).tokens, window
 
 
 def health_line(link: Link, language: Language) -> str:

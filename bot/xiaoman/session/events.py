@@ -33,6 +33,13 @@ class EmbedderLoaded:
 
 
 @dataclass(frozen=True)
+class StepBegan:
+    """A tool has started. If it has a side effect, its call is stored."""
+
+    session: str
+
+
+@dataclass(frozen=True)
 class TurnEnded:
     session: str
     ending: Ending
@@ -45,7 +52,9 @@ class StartedOver:
     session: str
 
 
-ServiceEvent = Heard | Answered | EmbedderLoaded | TurnEnded | StartedOver | Progress | Sensed
+ServiceEvent = (
+    Heard | Answered | EmbedderLoaded | StepBegan | TurnEnded | StartedOver | Progress | Sensed
+)
 
 
 class Events:

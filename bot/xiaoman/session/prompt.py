@@ -32,7 +32,7 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
         folder=settings.home.tool_output / key,
         standing="\n\n".join(filter(None, standing)),
         tools=tools,
-        policy=Warden(parts, turn),
+        policy=Warden(parts, says_yes=bool(turn.messages[0].extras.get("yes"))),
         limits=Limits(
             mode.minutes * 60, mode.rounds, mode.history_tokens, settings.outage_minutes * 60
         ),

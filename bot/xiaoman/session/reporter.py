@@ -6,6 +6,7 @@ from xiaoman.alerts import OUTAGE, Alerts
 from xiaoman.channels.terminal import LOCAL
 from xiaoman.feature import Parts, Turn
 from xiaoman.phrases import say
+from xiaoman.session.events import StepBegan
 from xiaoman.session.presence import Presence
 from xiaoman.session.replies import Notice
 from xiaoman_harness.events import Ending, Event, HistoryRefused, Retrying, Status, ToolStarted
@@ -33,6 +34,7 @@ class Reporter:
         if isinstance(event, Retrying) and event.seconds_waited >= SECONDS_UNTIL_OUTAGE:
             self._outage(event)
         elif isinstance(event, ToolStarted):
+            self.parts.events.publish(StepBegan(self.turn.session))
             self._progress(event)
         elif isinstance(event, HistoryRefused) and self.turn.session == OWNER:
             self.parts.replies.notice(

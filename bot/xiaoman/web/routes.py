@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, cast
 from aiohttp import web
 
 from xiaoman.app import Service
+from xiaoman.mood.stage import WINDOWS
 from xiaoman.web.completions import complete, list_models
 from xiaoman.web.guard import confine, guard, refusal
 from xiaoman.web.local_chat import local_chat
-from xiaoman.web.pet.line import pet_line
 from xiaoman.web.sign_ins import SignIns
+from xiaoman.web.window.line import Lines
 
 if TYPE_CHECKING:
     from xiaoman.web.page.frame import Frame
@@ -30,7 +31,8 @@ def application(service: Service, token: str) -> web.Application:
     app.router.add_get(HEALTH, _health)
     app.router.add_get(ONEBOT, partial(_onebot, service))
     app.router.add_get("/api/chat", partial(local_chat, service))
-    app.router.add_get("/api/pet", partial(pet_line, service))
+    lines = Lines(service)
+    app.add_routes(web.get(f"/api/{via}", partial(lines.hold, via)) for via in WINDOWS)
     app.router.add_get("/api/channels", partial(_channels, service))
     app.router.add_post("/api/outbox", partial(_look_at_outbox, service))
     app.router.add_get("/v1/models", list_models)

@@ -1,4 +1,4 @@
-"""One open pet, kept up to date. What is stored is read back, so nothing is told twice."""
+"""One open window, kept up to date. What is stored is read back, so nothing is told twice."""
 
 import asyncio
 import contextlib
@@ -11,11 +11,11 @@ from xiaoman.app import Service
 from xiaoman.language import choose_language
 from xiaoman.modes import modes
 from xiaoman.mood.repertoire import EMOTIONS, GESTURES
-from xiaoman.mood.stage import PET, channel_of
+from xiaoman.mood.stage import PAGE, PET, channel_of
 from xiaoman.phrases import Language
-from xiaoman.session.events import Answered, Heard, ServiceEvent
-from xiaoman.web.pet.asks import open_asks
-from xiaoman.web.pet.entries import Entries, entry
+from xiaoman.session.events import Answered, Heard, ServiceEvent, StepBegan
+from xiaoman.web.window.asks import open_asks
+from xiaoman.web.window.entries import Entries, entry
 from xiaoman_harness.messages import Json
 from xiaoman_harness.models.downloads import Progress
 from xiaoman_memory import inbox, sessions
@@ -28,15 +28,17 @@ STATES = ("mode", "asks", "mood", "activity")
 
 
 class Window:
-    def __init__(self, service: Service, socket: web.WebSocketResponse) -> None:
+    def __init__(self, service: Service, socket: web.WebSocketResponse, via: str) -> None:
+        self.via = via
         self._service, self._parts, self._socket = service, service.parts, socket
         self._stage = service.expression.stage
         self._frames: asyncio.Queue[Json] = asyncio.Queue()
-        self._entries = Entries(service.commands.is_command)
+        self._entries = Entries(service.commands.is_command, with_steps=via == PAGE)
         self._states: dict[str, Json] = {}
         self._reading = asyncio.Lock()
         self._as_terminal: contextlib.ExitStack | None = None
         self._owner_waits = False
+        self._is_seen = via == PET
         self.language: Language = service.parts.settings.language
 
     def show(self, frame: Json) -> None:
@@ -44,14 +46,18 @@ class Window:
             self._frames.put_nowait(CATCH_UP)
         self._frames.put_nowait(frame)
 
-    def tell(self, text: str, channel: str = PET) -> None:
+    def tell(self, text: str, channel: str) -> None:
         self.show(entry("service", text, channel, self._now()))
+
+    def be_seen(self, is_seen: bool) -> None:
+        self._is_seen = is_seen
+        self._frames.put_nowait(CATCH_UP)
 
     async def keep_up(self, limits: Json) -> None:
         parts = self._parts
         with (
             contextlib.suppress(ConnectionError),
-            self._stage.watching(self.show),
+            self._stage.watching(self.show, has_face=self.via == PET),
             parts.events.listening(self._see),
             parts.announcer.overheard(lambda: self._frames.put_nowait(CATCH_UP)),
             contextlib.ExitStack() as stack,
@@ -80,11 +86,13 @@ class Window:
         }
         for frame in (hello, *states, self._stage.mood, self._stage.activity):
             await self._send(frame)
-        self._take_reminders(self._entries.last_channel == PET)
+        self._take_reminders(self._owner_is_here)
 
     def _see(self, event: ServiceEvent) -> None:
         match event:
             case Heard(message) if message.session == OWNER:
+                self._frames.put_nowait(CATCH_UP)
+            case StepBegan(session) if session == OWNER:
                 self._frames.put_nowait(CATCH_UP)
             case Answered([*_, last], answer) if last.session == OWNER:
                 self._frames.put_nowait(CATCH_UP)
@@ -98,7 +106,7 @@ class Window:
             read = self._parts.database.read
             for frame in await read(lambda db: self._entries.new(db) + self._read_states(db)):
                 await self._send(frame)
-            self._take_reminders(self._entries.last_channel == PET)
+            self._take_reminders(self._owner_is_here)
             if self._states["activity"]["state"] in ("idle", "listening"):
                 await self._send(self._states["activity"])
 
@@ -121,8 +129,12 @@ class Window:
             self._states[kind] = frame
         await self._socket.send_json(frame)
 
+    @property
+    def _owner_is_here(self) -> bool:
+        return self._is_seen and self._entries.last_channel == self.via
+
     def _take_reminders(self, wanted: bool) -> None:
-        """The pet counts as an open terminal only while the owner's last message is from it."""
+        """By counting as an open terminal."""
         if wanted and not self._as_terminal:
             self._as_terminal = contextlib.ExitStack()
             self._as_terminal.enter_context(self._service.terminal.attached(self._deliver))

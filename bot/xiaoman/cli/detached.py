@@ -1,0 +1,36 @@
+"""Starting a service that outlives the command."""
+
+import subprocess
+import sys
+import tempfile
+import time
+
+from xiaoman.errors import UserError
+from xiaoman.home import Home, HomeInUse
+
+
+def serve_unless_running(home: Home) -> None:
+    """In a session of its own, so that neither our crash nor Ctrl-C reaches it."""
+    try:
+        with home.claimed():
+            home.door.unlink(missing_ok=True)  # left by a crash
+    except HomeInUse:
+        return
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    with tempfile.TemporaryFile() as complaints:
+        service = subprocess.Popen(
+            [sys.executable, "-P", "-m", "xiaoman", "serve"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=complaints,
+            start_new_session=True,
+            creationflags=flags,
+        )
+        while not home.door.exists():
+            if service.poll() is not None:
+                complaints.seek(0)
+                last_words = complaints.read().decode(errors="replace").strip().splitlines()[-1:]
+                raise UserError(" ".join(["The service did not start.", *last_words]))
+            time.sleep(0.05)

@@ -1,1 +1,0 @@
-"""The WebSocket of the desktop pet. The frames are listed in docs/api.md."""

@@ -1,0 +1,32 @@
+"""Her tool calls, as lines of the timeline."""
+
+from xiaoman_harness.messages import Json, ToolCall
+from xiaoman_harness.models.calls import json_object
+from xiaoman_harness.perform import AWAITING
+from xiaoman_memory import timeline
+from xiaoman_memory.database import Connection
+from xiaoman_memory.timeline import Spoken
+
+LONGEST_TARGET = 200
+TARGETS = ("command", "path", "url", "query", "pattern")
+
+
+def steps_of(db: Connection, spoken: Spoken) -> list[Json]:
+    return [
+        {
+            "type": "step",
+            "id": f"step-{spoken.id}-{number}",
+            "tool": step.call.name,
+            "target": _target(step.call),
+            "outcome": "asked" if step.result == AWAITING else step.outcome,
+            "at": spoken.at,
+        }
+        for number, step in enumerate(timeline.steps(db, spoken.id))
+    ]
+
+
+def _target(call: ToolCall) -> str:
+    arguments = json_object(call.arguments) or {}
+    values = (*map(arguments.get, TARGETS), *arguments.values())
+    text = next((each for each in values if isinstance(each, str)), "")
+    return " ".join(text[:LONGEST_TARGET].split())
