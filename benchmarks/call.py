@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from fresh_service import fresh_service
 from support.room import Room
 from support.voices import LINES, owner_says
-from xiaoman_desktop.call import hold_call
+from xiaoman_desktop.call.holding import hold_call
 
 ROUNDS = 6
 ROOMS = {"headphones": 0, "speaker": 0.3}  # the share of her sound that reaches the microphone

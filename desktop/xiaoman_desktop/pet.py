@@ -66,6 +66,7 @@ class Pet(QObject):
         self.phone.level.connect(self._move_lips)
         self.phone.state.connect(self._follow_call)
         self.phone.told.connect(self._tell)
+        self.phone.failed.connect(self.complain)
 
     def start(self) -> None:
         self._show_state()

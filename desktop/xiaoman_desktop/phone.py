@@ -5,10 +5,12 @@ from concurrent.futures import Future
 from PySide6.QtCore import QObject, Signal
 
 from xiaoman_desktop.link import Address, Frame, Link
+from xiaoman_desktop.words import Trouble
 
 
 class Phone(QObject):
     level, state, told = Signal(float), Signal(str), Signal(str)
+    failed = Signal(object)  # the Trouble
 
     def __init__(self, link: Link) -> None:
         super().__init__()
@@ -26,7 +28,7 @@ class Phone(QObject):
             self._call = self._link.run(self._hold(address))
 
     async def _hold(self, to: Address) -> None:
-        from xiaoman_desktop.call import CallError, hold_call
+        from xiaoman_desktop.call.holding import hold_call
 
         try:
             await hold_call(
@@ -36,8 +38,8 @@ class Phone(QObject):
                 on_state=self.state.emit,
                 on_frame=self._hear,
             )
-        except CallError as error:
-            self.told.emit(str(error))
+        except Trouble as trouble:
+            self.failed.emit(trouble)
         finally:
             self.level.emit(0)
             self.state.emit("")

@@ -90,7 +90,8 @@ async def _say(settings: "Settings", text: str, suffix: str) -> tuple[bytes, flo
 async def _call(settings: "Settings") -> None:
     from xiaoman.cli.client import connected
     from xiaoman.home import Door
-    from xiaoman_desktop.call import CallError, hold_call
+    from xiaoman_desktop.call.holding import hold_call
+    from xiaoman_desktop.words import Trouble, Words
 
     async def show_unasked(line: "Line", bars: "Bars") -> None:
         while True:
@@ -105,8 +106,8 @@ async def _call(settings: "Settings") -> None:
             showing = asyncio.create_task(show_unasked(line, bars))
             try:
                 await hold_call(door.url, door.token, on_frame=lambda frame: _show(frame, bars))
-            except CallError as error:
-                raise UserError(str(error)) from None
+            except Trouble as trouble:
+                raise UserError(trouble.told(Words(settings.language))) from None
             finally:
                 showing.cancel()
                 await asyncio.gather(showing, return_exceptions=True)

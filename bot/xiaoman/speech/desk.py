@@ -8,6 +8,8 @@ from aiohttp import web
 
 from xiaoman.background import Background
 from xiaoman.feature import Parts, Turn
+from xiaoman.language import spoken_in
+from xiaoman.phrases import say
 from xiaoman.speech.call.call import Call
 from xiaoman.speech.call.line import Line
 from xiaoman.speech.engine import SpeechError
@@ -15,6 +17,7 @@ from xiaoman.speech.organs import Organs
 from xiaoman.speech.voice_notes import VoiceNotes
 from xiaoman_harness.events import Ending
 from xiaoman_memory.errors import StorageError
+from xiaoman_memory.sessions import OWNER
 
 LARGEST_FRAME = 2**20
 PING_SECONDS = 20
@@ -42,7 +45,8 @@ class Desk:
         await socket.prepare(request)
         try:
             if self._call:
-                raise SpeechError("She is already on a call. Hang that one up first.")
+                language = await spoken_in(self._parts.database, self._parts.settings, OWNER)
+                raise SpeechError(say(language, "speech.on_a_call"))
             await self._hold(Line(socket))
         except (SpeechError, StorageError) as error:
             if not socket.closed:

@@ -6,17 +6,9 @@ from typing import Any
 
 from xiaoman_desktop.call.duplex import BLOCKS_PER_SECOND, MICROPHONE_RATE, SPEAKER_RATE, Duplex
 from xiaoman_desktop.extras import install_command
+from xiaoman_desktop.words import Trouble
 
 BUFFER_SECONDS = 0.04  # she falls silent this much later, and with less the sound crackles
-
-
-class CallError(Exception):
-    """Its text names the cause and the next step."""
-
-
-class ExtraMissing(CallError):
-    def __init__(self) -> None:
-        super().__init__(f"A call needs the voice extra. Run: {install_command('voice')}")
 
 
 @contextmanager
@@ -24,9 +16,9 @@ def default_devices(duplex: Duplex) -> Iterator[None]:
     try:
         import sounddevice
     except ImportError:
-        raise ExtraMissing from None
+        raise Trouble("no_voice", command=install_command("voice")) from None
     except OSError:
-        raise CallError("A call needs PortAudio: `sudo apt install libportaudio2`.") from None
+        raise Trouble("no_portaudio") from None
 
     def record(block: Any, *_: object) -> None:
         duplex.from_microphone(bytes(block))
@@ -35,9 +27,9 @@ def default_devices(duplex: Duplex) -> Iterator[None]:
         block[:] = duplex.to_speaker()
 
     with ExitStack() as streams:
-        for name, kind, rate, callback in (
-            ("microphone", sounddevice.RawInputStream, MICROPHONE_RATE, record),
-            ("speaker", sounddevice.RawOutputStream, SPEAKER_RATE, play),
+        for refusal, kind, rate, callback in (
+            ("no_microphone", sounddevice.RawInputStream, MICROPHONE_RATE, record),
+            ("no_speaker", sounddevice.RawOutputStream, SPEAKER_RATE, play),
         ):
             shape = {"channels": 1, "dtype": "int16", "blocksize": rate // BLOCKS_PER_SECOND}
             try:
@@ -45,8 +37,5 @@ def default_devices(duplex: Duplex) -> Iterator[None]:
                     kind(rate, **shape, latency=BUFFER_SECONDS, callback=callback)
                 )
             except sounddevice.PortAudioError as error:
-                raise CallError(
-                    f"Cannot open a {name} ({error.args[0]}). Plug one in, make it the system's "
-                    "default, and allow this program to use it."
-                ) from None
+                raise Trouble(refusal, cause=error.args[0]) from None
         yield
