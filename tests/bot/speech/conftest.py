@@ -17,6 +17,12 @@ async def services(monkeypatch):
 
 
 @pytest.fixture
+def quick_ears(monkeypatch):
+    """The model of calls for recordings too, whose own is a download of up to 1 GB."""
+    monkeypatch.setenv("XIAOMAN_HEARING__MODEL", "openai/whisper-base")
+
+
+@pytest.fixture
 async def organs(monkeypatch, clock, services):
     """`organs(voice__engine="edge")` gives ears and a mouth with those settings."""
     async with contextlib.AsyncExitStack() as stack:

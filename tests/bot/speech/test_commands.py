@@ -12,7 +12,7 @@ from xiaoman_adapters.audio import decode
 pytestmark = pytest.mark.timeout(FIRST_USE_SECONDS)
 
 
-async def test_what_she_says_into_a_file_can_be_transcribed(tmp_path):
+async def test_what_she_says_into_a_file_can_be_transcribed(quick_ears):
     text = "*waves* Good morning, my friend. https://example.com"
     assert (await xiaoman("say", text, "-o", "hello.MP3"))[0] == 0
     code, out, _ = await xiaoman("transcribe", "hello.MP3", "--json")
@@ -30,7 +30,7 @@ async def test_bad_input_is_named_and_overwrites_nothing(tmp_path):
     assert (tmp_path / "a.wav").read_text() == "not sound"
 
 
-async def test_silence_and_hiss_give_no_words_but_real_thanks_do(organs):
+async def test_silence_and_hiss_give_no_words_but_real_thanks_do(quick_ears, organs):
     ears = organs().ears
     for loudness in (0, 100, 3000):
         hiss = np.random.default_rng(0).normal(0, loudness, 80_000).astype("<i2")

@@ -30,7 +30,9 @@ def by_service(services):
     return {f"{side}__{k}": v for side in ("hearing", "voice") for k, v in endpoint.items()}
 
 
-async def test_a_voice_note_is_understood_and_answered_in_text_and_voice(her, qq, vendor):
+async def test_a_voice_note_is_understood_and_answered_in_text_and_voice(
+    her, qq, vendor, quick_ears
+):
     vendor.answers("*thinks* Once there was a fox.", "Typed.")
     await her.start(qq)
     await qq.say("", media=silk(STORY))
