@@ -4,6 +4,8 @@ import { language } from "./language.js";
 import { t } from "./words.js";
 
 const KEY = "sign-in";
+/** The browser's database of messages that are not yet sent. */
+export const UNSENT = "unsent";
 
 /** An error whose message is for the user. `status` is 0 when the service was not reached. */
 export class Refusal extends Error {
@@ -23,6 +25,7 @@ export async function signIn(secret) {
 export async function signOut() {
   await request("api/sign-out", { method: "POST" });
   for (const name of Object.keys(localStorage)) if (!name.startsWith("look.")) localStorage.removeItem(name);
+  indexedDB.deleteDatabase(UNSENT);
   location.reload();
 }
 

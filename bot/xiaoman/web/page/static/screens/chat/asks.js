@@ -1,0 +1,34 @@
+// What waits for the owner's word. Its buttons are outside her text, which cannot imitate them.
+
+import { fill, h } from "../../frame/dom.js";
+import { icon } from "../../frame/icons.js";
+import { button } from "../../frame/parts.js";
+import { codeBlock } from "./code.js";
+import { on, press } from "./line.js";
+import { markdown } from "./markdown.js";
+import { t } from "./words.js";
+
+const ICONS = { approval: "shield", question: "chat", proposal: "spark" };
+
+export function asks() {
+  const element = h(".asks", { "aria-live": "polite" });
+  on("asks", async ({ open }) => {
+    const bodies = await markdown(open.map((ask) => ask.text));
+    fill(element, open.map((ask, number) => card(ask, bodies[number])));
+  });
+  on("lost", () => fill(element));
+  return element;
+}
+
+function card({ kind, text, buttons, whole }, body) {
+  const choice = ({ label, says }, number) => {
+    const onclick = () => {
+      choices.disabled = true; // a double click must not answer the next question too
+      press(says);
+    };
+    return button(label, { kind: number === 0 && kind !== "question" ? "primary" : null, onclick });
+  };
+  const choices = h("fieldset.row", buttons.map(choice));
+  const all = whole && h("details", h("summary", t("whole")), codeBlock(whole));
+  return h("section.ask", { "aria-label": t(`ask.${kind}`) }, h("h3", icon(ICONS[kind]), t(`ask.${kind}`)), text && body, all, choices);
+}

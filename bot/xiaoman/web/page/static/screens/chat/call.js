@@ -1,0 +1,82 @@
+// A voice call, over the socket that docs/voice.md describes. The browser cancels the echo.
+
+import { Refusal, openSocket } from "../../frame/api.js";
+import { h } from "../../frame/dom.js";
+import { her } from "../../frame/her.js";
+import { toast } from "../../frame/overlays.js";
+import { iconButton } from "../../frame/parts.js";
+import { progressText, t } from "./words.js";
+
+/** Resolves when the owner hangs up, and rejects at any other end. */
+export async function holdCall() {
+  if (!isSecureContext) throw new Refusal(t("needs_https"));
+  const audio = new AudioContext(); // at once, while the click still allows sound
+  let microphone, socket, bar;
+  try {
+    microphone = await openMicrophone();
+    await audio.audioWorklet.addModule(new URL("duplex.js", import.meta.url));
+    socket = await openSocket("api/call");
+    await new Promise((hangUp, fail) => {
+      const failWith = (text) => fail(new Refusal(text));
+      const [track] = microphone.getAudioTracks();
+      track.onended = () => failWith(t("no_microphone"));
+      socket.onclose = () => failWith(t("cut_off"));
+      bar = callBar(track, hangUp);
+      converse(socket, (rates) => connect(audio, microphone, rates), bar, failWith);
+    });
+  } finally {
+    bar?.element.remove();
+    socket?.close();
+    microphone?.getTracks().forEach((track) => track.stop());
+    audio.close();
+  }
+}
+
+function openMicrophone() {
+  const audio = { echoCancellation: true, noiseSuppression: true, channelCount: 1 };
+  return navigator.mediaDevices.getUserMedia({ audio }).catch((error) => {
+    throw new Refusal(t(error.name === "NotAllowedError" ? "microphone_refused" : "no_microphone"));
+  });
+}
+
+function connect(audio, microphone, processorOptions) {
+  const duplex = new AudioWorkletNode(audio, "duplex", { outputChannelCount: [1], processorOptions });
+  audio.createMediaStreamSource(microphone).connect(duplex).connect(audio.destination);
+  return duplex.port;
+}
+
+function converse(socket, openDuplex, bar, failWith) {
+  let duplex;
+  let reported = 0;
+
+  function pass({ data: { heard, played, level } }) {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    socket.send(heard);
+    if (played !== reported) socket.send(JSON.stringify({ type: "played", samples: (reported = played) }));
+    bar.element.style.setProperty("--level", level);
+  }
+
+  socket.binaryType = "arraybuffer";
+  socket.onmessage = ({ data }) => {
+    const frame = typeof data === "string" ? JSON.parse(data) : { type: "sound", data };
+    if (frame.type === "ready") (duplex = openDuplex(frame)).onmessage = pass;
+    else if (frame.type === "state") bar.tell(t(`state.${frame.state}`));
+    else if (frame.type === "progress" && !duplex) bar.tell(progressText(frame) || t("state.loading"));
+    else if (frame.type === "notice") toast(frame.text, "warn");
+    else if (frame.type === "error") failWith(frame.text);
+    else duplex?.postMessage(frame);
+  };
+}
+
+/** It lies over every screen, so that an open microphone is always in sight. */
+function callBar(track, hangUp) {
+  const state = h("span", { role: "status" }, t("state.loading"));
+  const toggle = () => void (mute.ariaPressed = !(track.enabled = !track.enabled));
+  const mute = iconButton("microphone", t("mute"), { "aria-pressed": false, onclick: toggle });
+  const end = iconButton("phone", t("hang_up"), { kind: "hang-up", onclick: hangUp });
+  const words = h("div", h("strong", her.name), state);
+  const element = h("section.call", { "aria-label": t("on_a_call") }, h("img.avatar", { src: her.avatar, alt: "" }), words, mute, end);
+  document.body.append(element);
+  end.focus();
+  return { element, tell: (text) => (state.textContent = text) };
+}

@@ -1,0 +1,21 @@
+// Code, output and diffs.
+
+import { h } from "../../frame/dom.js";
+import { copy, iconButton } from "../../frame/parts.js";
+import { t } from "../../frame/words.js";
+
+const UNIFIED = /^--- .*\n\+\+\+ .*\n@@ /m;
+const MOST_COLOURED_LINES = 5000;
+
+export function codeBlock(text, language = "") {
+  const lines = text.replace(/\n$/, "").split("\n");
+  const isDiff = (language === "diff" || UNIFIED.test(text)) && lines.length <= MOST_COLOURED_LINES;
+  const code = isDiff ? h("code.diff", lines.map(diffLine)) : h("code", lines.join("\n"));
+  return h(".code", h("pre", { tabindex: 0 }, code), iconButton("copy", t("copy"), { onclick: () => copy(text) }));
+}
+
+function diffLine(line, number, lines) {
+  const namesFile = (at) => lines[at]?.startsWith("--- ") && lines[at + 1]?.startsWith("+++ ") && lines[at + 2]?.startsWith("@@");
+  const isHeader = line.startsWith("@@") || namesFile(number) || namesFile(number - 1);
+  return h(isHeader ? "span.muted" : ({ "+": "ins", "-": "del" }[line[0]] ?? "span"), `${line}\n`);
+}

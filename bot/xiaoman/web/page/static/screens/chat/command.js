@@ -1,0 +1,34 @@
+// Running a command, so that its output can go with a question. The owner sees it first.
+
+import { call } from "../../frame/api.js";
+import { fill, h } from "../../frame/dom.js";
+import { dialog } from "../../frame/overlays.js";
+import { button, field, form, notice } from "../../frame/parts.js";
+import { codeBlock } from "./code.js";
+import { t } from "./words.js";
+
+/** Resolves to `{ command, text }`, or to nothing if the owner leaves. Leaving ends the command. */
+export async function askForOutput() {
+  const leaving = new AbortController();
+  const input = h("input.command", { name: "command", required: true, autofocus: true, autocomplete: "off", autocapitalize: "off", spellcheck: "false", placeholder: "git status" });
+  const outcome = h(".stack", { "aria-live": "polite" });
+  let taken;
+
+  async function run(command, approved) {
+    const { shown, warning, output } = await call("chat/run", { command, approved }, leaving);
+    const attach = () => {
+      taken = { command, text: output };
+      opened.close();
+    };
+    const [label, onclick] = shown ? [t("approve_run"), () => run(command, shown)] : [t("attach_it"), attach];
+    const next = button(label, { kind: "primary", onclick });
+    fill(outcome, codeBlock(shown ?? output), warning ? notice("warn", warning) : null, h(".row.end", next));
+    next.focus();
+  }
+
+  const asking = form(({ command }) => run(command), field(t("command"), input, t("command_hint")), h(".row.end", button(t("run"), { type: "submit" })));
+  const opened = dialog({ title: t("attach_output"), wide: true }, asking, outcome);
+  await opened.closed;
+  leaving.abort();
+  return taken;
+}

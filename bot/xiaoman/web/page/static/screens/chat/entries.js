@@ -1,0 +1,86 @@
+// The rows of the timeline: messages and tool steps.
+
+import { call } from "../../frame/api.js";
+import { fill, h } from "../../frame/dom.js";
+import { her } from "../../frame/her.js";
+import { icon } from "../../frame/icons.js";
+import { clock, day, moment } from "../../frame/language.js";
+import { copy, iconButton, loaded } from "../../frame/parts.js";
+import { channelName, t as common } from "../../frame/words.js";
+import { codeBlock } from "./code.js";
+import { markdown } from "./markdown.js";
+import { t } from "./words.js";
+
+const OUTCOME_ICONS = { success: "check", failure: "close", unknown: "warning", not_executed: "close" };
+
+/** A row for each `entry` and `step` frame. */
+export async function rowsOf(frames) {
+  const written = frames.filter((frame) => frame.type === "entry" && frame.who !== "owner");
+  const bodies = await markdown(written.map((frame) => frame.text));
+  return frames.map((frame) => {
+    const row = frame.type === "step" ? stepRow(frame) : entryRow(frame, bodies[written.indexOf(frame)]);
+    Object.assign(row.dataset, { id: frame.id, at: frame.at, day: day(frame.at) });
+    return row;
+  });
+}
+
+/** Names the day above its first row. */
+export function markDays(list) {
+  const today = day(Date.now() / 1000);
+  let last;
+  for (const { dataset, hidden } of list.children) {
+    if (hidden || dataset.day === last) delete dataset.heading;
+    else dataset.heading = (last = dataset.day) === today ? t("today") : last;
+  }
+}
+
+export const whereSaid = (entry) => channelName(entry.call ? "call" : entry.channel);
+
+export function messageRow(who, content, caption) {
+  const avatar = who === "her" && h("img.avatar", { src: her.avatar, alt: her.name });
+  return h("li", { class: who }, h(".message", avatar, h(".bubble", content), caption && h("footer", caption)));
+}
+
+export function unsentElement({ text, files, outputs }) {
+  const names = [...files.map((file) => file.name), ...outputs.map(({ command }) => `$ ${command}`)];
+  const row = messageRow("owner", ownWords(text, names), [h("span.if-up", t("sending")), h("span.if-away", t("unsent"))]);
+  row.classList.add("unsent");
+  return row;
+}
+
+export function chip(name, ...more) {
+  const isOutput = name.startsWith("$ ");
+  const kind = isOutput ? "terminal" : /\.(png|jpe?g|gif|webp)$|^image$/i.test(name) ? "picture" : "file";
+  return h("span.chip", icon(kind), h("span", isOutput ? name.slice(2) : name), more);
+}
+
+function entryRow(entry, body) {
+  const { who, text, at } = entry;
+  if (who === "service") return messageRow(who, body);
+  const channel = entry.channel && h("span.channel", { "data-channel": entry.channel }, whereSaid(entry));
+  const copier = who === "her" && iconButton("copy", common("copy"), { onclick: () => copy(text) });
+  return messageRow(who, body ?? ownWords(text, entry.files), [channel, h("time", { title: moment(at) }, clock(at)), copier]);
+}
+
+function ownWords(text, names) {
+  return [h("span.unseen", `${t("you")}: `), names.length > 0 && h(".row", names.map((name) => chip(name))), text && h("p.words", text)];
+}
+
+/** A call that was put to the owner has its card, and is a step of its own once approved. */
+function stepRow({ id, tool, target, outcome }) {
+  const word = t(`outcome.${outcome}`);
+  const sign = outcome ? icon(OUTCOME_ICONS[outcome] ?? "clock") : h(".spinner");
+  const told = h(["", "success"].includes(outcome) ? "span.unseen" : "span.outcome", word);
+  const body = h("div");
+  const summary = h("summary", sign, h("strong", tool), h("span.target", target), told, icon("down"));
+  const ontoggle = (event) => event.target.open && fill(body, loaded(() => stepInFull(id)));
+  return h("li.step", { "data-outcome": outcome, hidden: outcome === "asked" }, h("details", { ontoggle }, summary, body));
+}
+
+async function stepInFull(id) {
+  const [, message, number] = id.split("-");
+  const step = await call("chat/step", { message, number });
+  const part = (name, text) => h("div", h("p.hint", name), codeBlock(text));
+  const given = Object.entries(step.arguments).filter(([name]) => !(step.diff && name === "path"));
+  return [given.map((each) => part(...each)), step.diff && codeBlock(step.diff, "diff"), step.result && part(t("result"), step.result)];
+}

@@ -1,0 +1,39 @@
+// Who she is and what she is doing, with the ways to search and to call.
+
+import { appearance } from "../../frame/appearance.js";
+import { h } from "../../frame/dom.js";
+import { her, news } from "../../frame/her.js";
+import { dialog } from "../../frame/overlays.js";
+import { iconButton } from "../../frame/parts.js";
+import { t as common } from "../../frame/words.js";
+import { holdCall } from "./call.js";
+import { on } from "./line.js";
+import { openSearch } from "./search.js";
+import { progressText, t } from "./words.js";
+
+export function header() {
+  const name = h("h1", her.name);
+  const status = h("p.status", "\u00a0");
+  const now = { state: "away", tool: "", progress: "", asks: 0 };
+
+  function update(change) {
+    const { state, tool, progress, asks } = Object.assign(now, change);
+    status.dataset.state = state === "idle" && asks ? "waiting" : state;
+    status.textContent = progress || (tool ? t("using", { tool }) : t(`state.${status.dataset.state}`));
+  }
+
+  on("activity", ({ state, tool }) => update({ state, tool, progress: "" }));
+  on("progress", (frame) => update({ progress: progressText(frame) }));
+  on("asks", ({ open }) => update({ asks: open.length }));
+  on("lost", () => update({ state: "away", tool: "", progress: "" }));
+  news.addEventListener("change", () => (name.textContent = her.name));
+  const look = () => dialog({ title: common("look") }, appearance());
+  return h(
+    "header.chat-head",
+    h("img.avatar.if-narrow", { src: her.avatar, alt: "" }),
+    h("div", name, status),
+    iconButton("search", t("search"), { onclick: openSearch }),
+    iconButton("phone", t("call"), { onclick: holdCall }),
+    iconButton("look", common("look"), { kind: "quiet if-narrow", onclick: look }),
+  );
+}

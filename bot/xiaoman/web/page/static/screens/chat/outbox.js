@@ -1,0 +1,71 @@
+// What the owner has written and the service has not yet stored. It outlasts the tab.
+
+import { UNSENT } from "../../frame/api.js";
+import { h } from "../../frame/dom.js";
+import { toast } from "../../frame/overlays.js";
+import { unsentElement } from "./entries.js";
+import { newKey, on, send } from "./line.js";
+
+const opening = indexedDB.open(UNSENT);
+opening.onupgradeneeded = () => opening.result.createObjectStore(UNSENT, { keyPath: "key" });
+const opened = new Promise((resolve, reject) => {
+  opening.onsuccess = () => resolve(opening.result);
+  opening.onerror = () => reject(opening.error);
+});
+
+/** `putBack` gets a message that could not be kept, or that the service refused. */
+export function outbox(putBack) {
+  const element = h("ol.entries");
+  const shown = new Map();
+
+  function show(message) {
+    if (shown.has(message.key)) return;
+    shown.set(message.key, { message, row: element.appendChild(unsentElement(message)) });
+  }
+
+  async function settle(key) {
+    const { message, row } = shown.get(key) ?? {};
+    row?.remove();
+    if (shown.delete(key)) await inStore((store) => store.delete(key));
+    return message;
+  }
+
+  async function showKept() {
+    (await inStore((store) => store.getAll())).forEach(show);
+  }
+
+  async function post(content) {
+    const message = { key: newKey(), ...content };
+    try {
+      await inStore((store) => store.put(message));
+    } catch (error) {
+      putBack(message);
+      throw error;
+    }
+    show(message);
+    send(message);
+  }
+
+  on("hello", async () => {
+    await showKept();
+    // A late "yes" approves nothing: it may have been meant for an earlier request.
+    for (const { message } of shown.values()) send({ ...message, late: true });
+  });
+  on("stored", ({ key }) => settle(key));
+  on("refused", async ({ key, text }) => {
+    toast(text, "bad");
+    const message = await settle(key);
+    if (message) putBack(message);
+  });
+  showKept();
+  return { element, post };
+}
+
+async function inStore(work) {
+  const transaction = (await opened).transaction(UNSENT, "readwrite", { durability: "strict" });
+  const request = work(transaction.objectStore(UNSENT));
+  return new Promise((resolve, reject) => {
+    transaction.oncomplete = () => resolve(request.result);
+    transaction.onabort = () => reject(transaction.error);
+  });
+}

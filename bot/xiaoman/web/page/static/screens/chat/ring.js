@@ -1,0 +1,36 @@
+// How much of the model's window the conversation takes: the figure of `/status`.
+
+import { call } from "../../frame/api.js";
+import { h, svg } from "../../frame/dom.js";
+import { number } from "../../frame/language.js";
+import { dialog } from "../../frame/overlays.js";
+import { button } from "../../frame/parts.js";
+import { on, press } from "./line.js";
+import { t } from "./words.js";
+
+export function ring() {
+  const circle = (more) => svg("circle", { cx: 12, cy: 12, r: 9, pathLength: 100, ...more });
+  const arc = circle({ class: "arc", "stroke-dasharray": "0 100" });
+  const element = button(svg("svg.ring", { viewBox: "0 0 24 24" }, circle(), arc), { kind: "quiet round", "aria-label": t("context"), onclick: explain });
+
+  async function measure() {
+    const { tokens, window } = await call("chat/context");
+    const percent = Math.min(100, Math.ceil((tokens / window) * 100));
+    arc.setAttribute("stroke-dasharray", `${percent} 100`);
+    element.title = t("context_used", { tokens: number(tokens), window: number(window) });
+  }
+
+  function explain() {
+    const onclick = () => {
+      press("/new");
+      opened.close();
+    };
+    const startOver = h(".row", button(t("start_over"), { icon: "again", onclick }), h("span.hint", t("start_over_hint")));
+    const opened = dialog({ title: t("context") }, h("p", element.title), h("p.muted", t("context_hint")), startOver);
+  }
+
+  const refresh = () => void measure().catch(() => {}); // the line says so if she is away
+  on("activity", refresh);
+  on("entry", ({ who }) => who === "service" && refresh());
+  return element;
+}

@@ -1,0 +1,63 @@
+// Finding a message, and reading it among its neighbours.
+
+import { call } from "../../frame/api.js";
+import { fill, h } from "../../frame/dom.js";
+import { her } from "../../frame/her.js";
+import { moment } from "../../frame/language.js";
+import { dialog } from "../../frame/overlays.js";
+import { button, empty, item, list } from "../../frame/parts.js";
+import { markDays, rowsOf, whereSaid } from "./entries.js";
+import { t } from "./words.js";
+
+const TYPING_MS = 200;
+const [BEFORE, AFTER] = [40, 140]; // characters around the first word
+
+export function openSearch() {
+  const input = h("input", { type: "search", autofocus: true, maxlength: 200, placeholder: t("search_hint"), "aria-label": t("search"), oninput });
+  const results = h(".stack", { "aria-live": "polite" });
+  const finding = h(".stack", input, results);
+  const reading = h(".stack.chat", { hidden: true });
+  let timer;
+
+  function oninput() {
+    clearTimeout(timer);
+    timer = setTimeout(search, TYPING_MS, input.value);
+  }
+
+  async function search(query) {
+    const { items, cut } = await call("chat/search", { query });
+    if (query !== input.value) return;
+    const words = query.split(/\s+/).filter(Boolean);
+    const hit = (entry) => {
+      const detail = [entry.who === "her" ? her.name : t("you"), whereSaid(entry), moment(entry.at)].filter(Boolean).join(" · ");
+      return item({ title: excerpt(entry.text, words), detail, onclick: (event) => read(entry, event.currentTarget) });
+    };
+    const nothing = words.length > 0 && empty({ icon: "search", title: t("nothing_found") });
+    fill(results, items.length ? list(items.map(hit)) : nothing, cut && h("p.hint", t("only_latest")));
+  }
+
+  async function read({ id, at }, from) {
+    const rows = h("ol.entries", await rowsOf(await call("chat/around", { at })));
+    const turn = (isReading, focused) => {
+      [finding.hidden, reading.hidden] = [isReading, !isReading];
+      focused.focus();
+    };
+    const back = button(t("back"), { icon: "left", onclick: () => turn(false, from) });
+    markDays(rows);
+    fill(reading, h(".row.back", back), rows);
+    turn(true, back);
+    const found = rows.querySelector(`[data-id="${id}"]`);
+    found?.classList.add("found");
+    found?.scrollIntoView({ block: "center" });
+  }
+
+  dialog({ title: t("search"), wide: true }, finding, reading).classList.add("searching");
+}
+
+function excerpt(text, words) {
+  const pattern = new RegExp(`(${words.map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|")})`, "i");
+  const first = Math.max(0, text.search(pattern));
+  const [start, end] = [Math.max(0, first - BEFORE), first + AFTER];
+  const parts = text.slice(start, end).split(pattern);
+  return [start > 0 && "…", parts.map((part, number) => (number % 2 ? h("mark", part) : part)), end < text.length && "…"];
+}

@@ -1,0 +1,82 @@
+import { phrases } from "../../frame/language.js";
+
+export const t = phrases({
+  conversation: ["Conversation", "对话"],
+  today: ["Today", "今天"],
+  earlier: ["Earlier messages", "更早的消息"],
+  to_latest: ["To the latest", "回到最新"],
+  one_timeline: ["What you say to her in any private chat shows up here.", "你在任何私聊里对她说的话，都会出现在这里。"],
+  you: ["You", "你"],
+  unsent: ["Not sent yet. It is kept, and goes when she is back.", "还没发出。已经存好，连上后会自动发送。"],
+  sending: ["Sending…", "发送中…"],
+  picture: ["A picture at {host}. It opens in a new tab.", "来自 {host} 的图片，会在新标签页打开。"],
+
+  "state.away": ["Out of reach", "联系不上"],
+  "state.idle": ["Here with you", "在呢"],
+  "state.listening": ["Listening…", "在听…"],
+  "state.thinking": ["Thinking…", "在想…"],
+  "state.working": ["Working…", "在忙…"],
+  "state.speaking": ["Speaking", "在说"],
+  "state.loading": ["Getting ready…", "准备中…"],
+  "state.waiting": ["Waiting for you", "等你回答"],
+  using: ["Using {tool}…", "正在用 {tool}…"],
+  "stage.download": ["Downloading {model} {share}", "正在下载 {model} {share}"],
+  "stage.convert": ["Converting {model} {share}", "正在转换 {model} {share}"],
+  "stage.load": ["Loading {model}…", "正在加载 {model}…"],
+
+  "outcome.": ["running", "进行中"],
+  "outcome.success": ["done", "完成"],
+  "outcome.failure": ["failed", "失败"],
+  "outcome.unknown": ["outcome unknown", "结果不明"],
+  "outcome.not_executed": ["not run", "未执行"],
+  result: ["result", "结果"],
+  "ask.approval": ["Needs your approval", "需要你批准"],
+  "ask.question": ["She asks", "她想问"],
+  "ask.proposal": ["She offers to help", "她想帮忙"],
+  whole: ["All of the request", "完整内容"],
+
+  write: ["Write to {name}", "对{name}说点什么"],
+  send: ["Send", "发送"],
+  stop: ["Stop", "停止"],
+  mode: ["Mode", "模式"],
+  "mode.chat": ["Chat", "聊天"],
+  "mode.work": ["Work", "工作"],
+  "mode.code": ["Code", "编程"],
+  "mode.learn": ["Learn", "学习"],
+  commands: ["Commands", "命令"],
+  attach: ["Attach files", "添加文件"],
+  remove: ["Remove {name}", "移除 {name}"],
+  too_many: ["A message may have {files} attachments, of {megabytes} MB in all.", "一条消息最多带 {files} 个附件，一共不超过 {megabytes} MB。"],
+  context: ["Context", "上下文"],
+  context_used: ["The conversation takes {tokens} of the model's {window} tokens.", "对话占了模型 {window} 个 token 中的 {tokens} 个。"],
+  context_hint: ["Her instructions and tools come on top. Before it fills up, she sums up the older part.", "她的设定和工具另算。快满之前，她会把较早的部分总结起来。"],
+  start_over: ["Start a new conversation", "开始新对话"],
+  start_over_hint: ["Her memory and this timeline stay.", "她的记忆和这条时间线都会保留。"],
+
+  attach_output: ["Attach a command's output", "附上命令的输出"],
+  command: ["Command", "命令"],
+  command_hint: ["It runs as her own commands do: in her workspace and sandbox, under your permissions, with no network, for two minutes at most.", "和她自己的命令一样：在工作目录和沙箱里运行，遵守你的权限设置，不联网，最多两分钟。"],
+  run: ["Run", "运行"],
+  approve_run: ["Approve and run", "批准并运行"],
+  attach_it: ["Attach", "附上"],
+
+  search: ["Search the conversation", "搜索对话"],
+  search_hint: ["Words from any private chat", "任何私聊里说过的词"],
+  nothing_found: ["Nothing has all of these words", "没有包含这些词的消息"],
+  only_latest: ["These are the latest. Add a word to find older ones.", "只列出了最近的。再加一个词，可以找到更早的。"],
+  back: ["Back to the results", "回到搜索结果"],
+
+  call: ["Call her", "打给她"],
+  on_a_call: ["Call", "通话"],
+  hang_up: ["Hang up", "挂断"],
+  mute: ["Mute", "静音"],
+  needs_https: ["Browsers lend the microphone only to localhost or HTTPS. Use an SSH tunnel or a proxy with TLS.", "浏览器只允许 localhost 或 HTTPS 使用麦克风。请用 SSH 隧道或带 TLS 的代理。"],
+  microphone_refused: ["The browser did not allow the microphone. Allow it for this page, and call again.", "浏览器没有允许使用麦克风。请为这个页面开启后再打。"],
+  no_microphone: ["No microphone works. Plug one in, and call again.", "没有可用的麦克风。请接好后再打。"],
+  cut_off: ["The call was cut off: the service stopped, or the network did.", "通话断了：服务停了，或者网络断了。"],
+});
+
+export function progressText({ model, stage, done, total }) {
+  const share = total ? `${Math.floor((done / total) * 100)}%` : "";
+  return stage === "ready" ? "" : t(`stage.${stage}`, { model, share });
+}
