@@ -47,10 +47,12 @@ def find_home() -> Home:
     return Place(**(EnvSettingsSource(Place)() or DotenvSource(Place)())).home
 
 
-def _merged(below: Any, above: Any) -> Any:
-    if not (isinstance(below, dict) and isinstance(above, dict)):
-        return above
-    return below | {name: _merged(below.get(name), value) for name, value in above.items()}
+def _merged(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    merged = below | above
+    for name in below.keys() & above.keys():
+        if isinstance(below[name], dict) and isinstance(above[name], dict):
+            merged[name] = _merged(below[name], above[name])
+    return merged
 
 
 def _explained(error: ValidationError) -> str:
