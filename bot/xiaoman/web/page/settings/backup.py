@@ -1,8 +1,6 @@
 """The file of `xiaoman backup`, as a download."""
 
 import asyncio
-import tempfile
-from pathlib import Path
 
 from aiohttp import web
 
@@ -15,9 +13,8 @@ CHUNK_BYTES = 2**20
 
 async def download(service: Service, request: web.Request) -> web.StreamResponse:
     home = service.parts.settings.home
-    # In the home, since the system's folder for such files may be small or in memory.
-    with tempfile.TemporaryDirectory(dir=home.path, ignore_cleanup_errors=True) as scratch:
-        path = Path(scratch, "backup.zip")
+    with home.scratch() as scratch:
+        path = scratch / "backup.zip"
         try:
             await asyncio.to_thread(backups.back_up, home, path)
         except OSError as error:

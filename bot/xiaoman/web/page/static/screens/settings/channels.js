@@ -1,0 +1,89 @@
+// The four platforms: how each stands, and a dialog that leads through connecting it.
+
+import { call } from "../../frame/api.js";
+import { fill, h } from "../../frame/dom.js";
+import { confirm, dialog } from "../../frame/overlays.js";
+import { badge, button, card, copyable, item, list, loaded, notice } from "../../frame/parts.js";
+import { channelName } from "../../frame/words.js";
+import { allSettings, settingsForm, under } from "./form.js";
+import { GUIDES } from "./guides.js";
+import { change, pause } from "./saving.js";
+import { t } from "./words.js";
+
+const SECONDS_BETWEEN_LOOKS = 1.5;
+const TONES = { up: "good", connecting: "warn", down: "warn", needs_owner: "bad" };
+
+export function channels({ signal }) {
+  const live = watch(signal);
+  const row = (name) => item({ icon: GUIDES[name].icon, title: channelName(name), detail: t(`${name}_lead`), aside: live(name, standing), onclick: () => guide(name, live) });
+  return card({}, list(Object.keys(GUIDES).map(row)));
+}
+
+/** Gives `live(name, draw)`: an element that is drawn anew whenever that channel's state changes. */
+function watch(signal) {
+  const views = new Set();
+  let states;
+  const redraw = (view) => {
+    const now = JSON.stringify(states[view.name]);
+    if (now !== view.drawn) fill(view.element, view.draw(states[view.name]));
+    view.drawn = now;
+  };
+  (async () => {
+    while (!signal.aborted) {
+      states = await call("settings/channels", {}, { signal }).catch(() => states); // she may be restarting
+      for (const view of views) view.element.isConnected ? states && redraw(view) : views.delete(view);
+      await pause(SECONDS_BETWEEN_LOOKS);
+    }
+  })();
+  return (name, draw) => {
+    const view = { name, draw, element: h("span.live", { role: "status" }) };
+    views.add(view);
+    if (states) redraw(view);
+    return view.element;
+  };
+}
+
+function standing(state) {
+  if (!state) return badge(t("off"));
+  return state.health === "up" && !state.owner ? badge(t("unpaired"), "warn") : badge(t(state.health), TONES[state.health]);
+}
+
+async function guide(name, live) {
+  const { needs, steps } = GUIDES[name];
+  const own = async () => under(name, await allSettings());
+  const first = (await own()).find((setting) => setting.name === needs[0]);
+  const closing = new AbortController();
+  const { shown, offered } = steps({ first, signal: closing.signal, onsaved: () => fields.reload() });
+  const fields = loaded(async () => {
+    const settings = (await own()).sort((a, b) => needs.includes(b.name) - needs.includes(a.name));
+    const isOn = Boolean(settings[0].value);
+    const beside = isOn && !first.fixed_by && button(t("turn_off"), { kind: "danger", onclick: turnOff });
+    const options = { onsaved: fields.reload, beside, offered: isOn ? {} : offered };
+    // WeChat's token comes from the scan, so nothing of it has to be typed.
+    if (name === "wechat") return h("details.rare", h("summary", t("more_options")), settingsForm(settings, options));
+    return settingsForm(settings, { ...options, action: t(isOn ? "save" : "turn_on"), isRare: (each) => !needs.includes(each) });
+  });
+  const open = dialog({ title: channelName(name) }, shown, fields, live(name, progress));
+  open.closed.then(() => closing.abort());
+
+  async function turnOff() {
+    const asking = { title: t("turn_off_named", { name: channelName(name) }), text: t("turn_off_text"), action: t("turn_off"), danger: true };
+    if (await confirm(asking)) await change(Object.fromEntries(needs.map((each) => [each, null]))).then(() => open.close());
+  }
+}
+
+function progress(state) {
+  if (!state) return null;
+  if (state.health !== "up") return notice(TONES[state.health], h("strong", t(state.health)), h("p", state.reason || t("waiting")));
+  return state.owner ? notice("good", t("linked", state)) : pairing();
+}
+
+function pairing() {
+  const view = loaded(async () => {
+    const { code, minutes } = await call("settings/pair");
+    requestAnimationFrame(() => view.scrollIntoView({ block: "nearest" }));
+    const again = button(t("new_code"), { kind: "quiet", icon: "again", onclick: view.reload });
+    return h(".pairing", h("h3", t("pair_title")), copyable(code), h("p.hint", t("pair_text", { minutes })), again);
+  });
+  return view;
+}

@@ -1,0 +1,79 @@
+// Cards and lorebooks: import, choose, remove.
+
+import { base64Of, call } from "../../frame/api.js";
+import { h } from "../../frame/dom.js";
+import { refreshHer } from "../../frame/her.js";
+import { confirm, toast } from "../../frame/overlays.js";
+import { badge, button, card, field, iconButton, item, list, loaded, notice, select, whileBusy } from "../../frame/parts.js";
+import { t } from "./words.js";
+
+const LARGEST_FILE = 23 * 2 ** 20; // as base64, it must fit in a request
+const REACHES = ["owner", "everyone", "nobody"];
+
+export function characters() {
+  const act = async (name, values) => {
+    await call(`settings/${name}`, values);
+    await Promise.all([refreshHer(), view.reload()]);
+    view.querySelector(`[data-name="${CSS.escape(values.name)}"]`)?.focus();
+  };
+  const view = loaded(async () => {
+    const all = await call("settings/characters");
+    const books = all.filter(({ kind }) => kind === "lorebook");
+    return [
+      h(".cast", all.filter(({ kind }) => kind === "card").map((each) => portrait(each, act))),
+      books.length > 0 && card({ title: t("lorebooks") }, list(books.map((each) => lorebook(each, act)))),
+    ];
+  });
+  return h(".stack", view, importer(view.reload));
+}
+
+function portrait(character, act) {
+  const { name, greetings } = character;
+  const speaks = character.for === "everyone";
+  const face = character.built_in ? h("img.avatar", { src: "page/avatar.png", alt: "" }) : h("span.avatar", { "aria-hidden": true }, [...name][0]);
+  const onchange = (event) => act("use_character", { name, greeting: Number(event.target.value) });
+  const which = select(greetings.map((_, place) => [place + 1, t("greeting", { n: place + 1 })]), { value: character.greeting, onchange });
+  const use = speaks ? badge(t("in_use"), "accent") : button(t("use"), { onclick: () => act("use_character", { name }) });
+  const greeting = greetings[character.greeting - 1];
+  return h(
+    "article.card.character",
+    { class: speaks ? "chosen" : null, "data-name": name, tabindex: -1 },
+    h("header", face, h("div", h("h3", name), h("p.hint", t("card_size", character)))),
+    greeting ? h("blockquote", greeting) : h("p.muted", character.description),
+    speaks && greetings.length > 1 && field(t("first_words"), which),
+    h(".row", use, !character.built_in && remover(name, act)),
+  );
+}
+
+function lorebook({ name, lore, for: reach }, act) {
+  const onchange = (event) => act("use_character", { name, reach: event.target.value });
+  const who = select(REACHES.map((value) => [value, t(`for_${value}`)]), { value: reach, "aria-label": t("reach", { name }), "data-name": name, onchange });
+  return item({ title: name, detail: t("entries", { n: lore }), actions: [who, remover(name, act)] });
+}
+
+function remover(name, act) {
+  const asking = { title: t("remove_named", { name }), text: t("remove_text"), action: t("remove"), danger: true };
+  return iconButton("trash", asking.title, { onclick: async () => (await confirm(asking)) && act("remove_character", { name }) });
+}
+
+function importer(reload) {
+  const told = h(".stack", { role: "status" });
+  const take = (files) =>
+    whileBusy(choose, async () => {
+      told.replaceChildren();
+      for (const file of [...files]) await send(file).catch((error) => told.append(notice("bad", error.message)));
+      picker.value = "";
+      await reload();
+    });
+  const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => take(picker.files) });
+  const choose = button(t("import"), { icon: "upload" });
+  choose.addEventListener("click", () => picker.click());
+  const ondrop = (event) => (event.preventDefault(), take(event.dataTransfer.files));
+  return [h(".drop", { ondrop, ondragover: (event) => event.preventDefault() }, choose, h("p.hint", t("import_hint")), picker), told];
+}
+
+async function send(file) {
+  if (file.size > LARGEST_FILE) throw new Error(t("card_too_large", { name: file.name }));
+  const added = await call("settings/import_card", { name: file.name, data: await base64Of(file) });
+  toast(t(added.is_new ? "imported" : "imported_before", added));
+}

@@ -1,0 +1,95 @@
+// Choosing a model: where it runs, which of its real models, and one test call before it is saved.
+
+import { call } from "../../frame/api.js";
+import { fill, h, newId } from "../../frame/dom.js";
+import { icon } from "../../frame/icons.js";
+import { button, field, form, notice, select } from "../../frame/parts.js";
+import { SECRET, VERBATIM } from "./controls.js";
+import { restarted } from "./saving.js";
+import { t } from "./words.js";
+
+const PLACES = { vendor: "spark", server: "terminal", embedded: "grain" };
+
+/** `overview` is the answer of `settings/models`, and `slot` one of its slots. */
+export function connectModel(overview, slot, onsaved) {
+  const body = h(".stack");
+  const hosted = overview.vendors.filter((vendor) => vendor.needs_key);
+  const own = [...overview.vendors.filter((vendor) => !vendor.needs_key), { key: "", title: t("other_server"), base_url: "" }];
+  const show = (place) => fill(body, place === "embedded" ? embedded(slot, onsaved) : remote(place === "vendor" ? hosted : own, overview, slot, onsaved));
+  const first = !slot.base_url || hosted.some((vendor) => vendor.base_url === slot.base_url) ? "vendor" : "server";
+  const options = Object.entries(PLACES).map(([place, name]) => [place, icon(name), h("strong", t(place)), h("small", t(`${place}_lead`))]);
+  show(first);
+  return h(".stack", tiles("places", t("where"), options, first, show), body);
+}
+
+function tiles(look, label, options, current, onchange) {
+  const name = newId();
+  const tile = ([value, ...content]) => h("label", h("input", { type: "radio", name, value, checked: value === current, onchange: () => onchange(value) }), content);
+  return h(`fieldset.tiles.${look}`, h("legend.unseen", label), options.map(tile));
+}
+
+function embedded({ slot }, onsaved) {
+  const use = async () => {
+    await restarted(await call("settings/use_embedded", { slot }));
+    await onsaved();
+  };
+  return form(use, notice("accent", t("embedded_text")), h(".row.end", button(t("use_embedded"), { kind: "primary", type: "submit" })));
+}
+
+function remote(vendors, overview, slot, onsaved) {
+  const body = h("div");
+  // A new form for each, so that a key typed for one vendor is never sent to the next.
+  const show = (key) => fill(body, endpoint(vendors.find((vendor) => vendor.key === key), overview, slot, onsaved));
+  const first = vendors.find((vendor) => vendor.base_url === slot.base_url) ?? vendors.at(slot.base_url && !vendors[0].needs_key ? -1 : 0);
+  const option = ({ key, title }) => {
+    const [, name, more] = /^(.*?)(?: \((.*)\))?$/.exec(t.has(`vendor.${key}`) ? t(`vendor.${key}`) : title);
+    return [key, h("strong", name), more && h("small", more)];
+  };
+  show(first.key);
+  return [tiles("vendors", t("which_vendor"), vendors.map(option), first.key, show), body];
+}
+
+function endpoint(vendor, { slots, vendors }, slot, onsaved) {
+  const ownAddress = vendors.some((each) => each.base_url === slot.base_url) ? "" : slot.base_url;
+  const address = h("input", { value: vendor.base_url || (ownAddress ?? ""), placeholder: "https://api.example.com/v1", required: true, ...VERBATIM });
+  const key = h("input", SECRET);
+  const picking = h(".stack", { hidden: true });
+  const go = button(null, { kind: "primary", type: "submit" });
+  let name;
+  const startOver = () => {
+    const isKept = slots.some((each) => each.has_key && each.base_url === address.value.trim());
+    Object.assign(key, { placeholder: isKept ? t("kept") : "", required: Boolean(vendor.needs_key) && !isKept });
+    name = null;
+    fill(picking).hidden = true;
+    go.textContent = t("find_models");
+  };
+  for (const input of [address, key]) input.addEventListener("input", startOver);
+  startOver();
+
+  const hint = vendor.needs_key ? t("key_hint", { host: new URL(vendor.base_url).host }) : t("own_key_hint");
+  const fields = [!vendor.needs_key && field(t("address"), address, t("address_hint")), field(t("key"), key, hint)];
+  return form(submit, fields, picking, h(".row.end", go));
+
+  async function submit() {
+    const where = { slot: slot.slot, base_url: address.value, vendor: vendor.key || null, key: key.value };
+    if (name) {
+      await restarted(await call("settings/connect_model", { ...where, name: name() }));
+      return onsaved();
+    }
+    name = pick(picking, await call("settings/list_models", where), slot.name);
+    go.textContent = t("test_and_use");
+  }
+}
+
+/** Some servers list no models, or not all, so a name can also be typed. Returns how to read it. */
+function pick(into, names, current) {
+  const typed = h("input", VERBATIM);
+  const typing = field(t("model_name"), typed);
+  const listed = select([...names.map((name) => [name, name]), ["", t("another_name")]], { value: names.includes(current) ? current : (names[0] ?? "") });
+  const follow = () => (typed.required = !(typing.hidden = listed.value !== ""));
+  listed.addEventListener("change", follow);
+  follow();
+  fill(into, names.length > 0 && field(t("which_model"), listed, t("test_hint")), typing).hidden = false;
+  (names.length ? listed : typed).focus();
+  return () => listed.value || typed.value;
+}

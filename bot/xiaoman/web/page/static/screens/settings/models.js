@@ -1,0 +1,51 @@
+// Her model, its fallbacks, and the models of the other roles.
+
+import { call } from "../../frame/api.js";
+import { h } from "../../frame/dom.js";
+import { dialog } from "../../frame/overlays.js";
+import { badge, button, card, item, list, loaded, notice } from "../../frame/parts.js";
+import { connectModel } from "./connect.js";
+import { fixedBy } from "./controls.js";
+import { allSettings, settingsForm } from "./form.js";
+import { change } from "./saving.js";
+import { t } from "./words.js";
+
+const FINE_TUNING = ["protocol", "context_tokens", "quirks"];
+
+export const describe = (slot) => (slot.base_url ? `${slot.name} · ${slot.base_url}` : (slot.name ?? t("embedded_model")));
+
+export function models() {
+  const view = loaded(async () => {
+    const overview = await call("settings/models");
+    const starting = (prefix) => overview.slots.filter(({ slot }) => slot.startsWith(prefix));
+    const row = (slot, look) => item({ ...look, aside: slot.fixed_by && badge(t("is_fixed")), onclick: () => edit(overview, slot, look.title, view.reload) });
+    const [main] = overview.slots;
+    const fallback = (slot, place) =>
+      row(slot, slot.is_set ? { icon: "again", title: t("fallback", { n: place + 1 }), detail: describe(slot) } : { icon: "plus", title: t("add_fallback") });
+    const role = (slot) => {
+      const name = slot.slot.replace("roles.", "role.");
+      return row(slot, { title: t(name), detail: slot.is_set ? describe(slot) : t(`${name}.without`) });
+    };
+    const changeMain = button(t("change"), { kind: "primary", onclick: () => edit(overview, main, t("her_model"), view.reload) });
+    const inUse = item({ icon: "spark", title: main.name ?? t("embedded_model"), detail: main.base_url ?? t("embedded_lead"), aside: main.has_key && badge(t("key_saved"), "good") });
+    return [
+      card({ title: t("her_model"), actions: changeMain }, list(inUse), main.fixed_by && fixedBy(main.fixed_by)),
+      card({ title: t("fallbacks"), lead: t("fallbacks_lead") }, list(starting("model.fallbacks.").map(fallback))),
+      card({ title: t("roles"), lead: t("roles_lead") }, h(".roles", list(starting("roles.").map(role)))),
+    ];
+  });
+  return view;
+}
+
+export const modelOrWhyNot = (overview, slot, onsaved) =>
+  slot.fixed_by ? notice("accent", h("p", describe(slot)), fixedBy(slot.fixed_by)) : connectModel(overview, slot, onsaved);
+
+async function edit(overview, slot, title, reload) {
+  const onsaved = () => (open.close(), reload());
+  const names = [...(slot.base_url ? [] : ["name"]), ...FINE_TUNING].map((name) => `${slot.slot}.${name}`);
+  const settings = (await allSettings()).filter(({ name }) => names.includes(name));
+  const tuning = settings.length > 0 && h("details.rare", h("summary", t("tuning")), settingsForm(settings, { onsaved }));
+  const canGo = slot.is_set && slot.slot !== "model" && !slot.fixed_by;
+  const remove = button(t("remove_model"), { kind: "danger", icon: "trash", onclick: () => change({ [slot.slot]: null }).then(onsaved) });
+  const open = dialog({ title, wide: true }, modelOrWhyNot(overview, slot, onsaved), tuning, canGo && h(".row", remove));
+}

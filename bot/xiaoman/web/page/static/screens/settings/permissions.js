@@ -1,0 +1,23 @@
+// What she may do unasked, and the owner's limits on it.
+
+import { badge, card, item, list, loaded } from "../../frame/parts.js";
+import { allSettings, settingsForm, under } from "./form.js";
+import { t } from "./words.js";
+
+const DEFAULTS = [
+  ["memory", "records", "runs", "good"],
+  ["file", "reading", "runs", "good"],
+  ["search", "fetching", "runs", "good"],
+  ["edit", "acting", "asks", "warn"],
+  ["people", "guests", "never", "bad"],
+];
+
+export function defaults() {
+  const row = ([icon, what, verdict, tone]) => item({ icon, title: t(`may_${what}`), detail: t(`may_${what}_detail`), aside: badge(t(verdict), tone) });
+  return card({ title: t("by_default"), lead: t("by_default_lead") }, list(DEFAULTS.map(row)));
+}
+
+export function permissions() {
+  const limits = loaded(async () => settingsForm(under("permissions", await allSettings()), { onsaved: limits.reload }));
+  return [defaults(), card({ title: t("limits") }, limits)];
+}
