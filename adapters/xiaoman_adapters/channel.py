@@ -122,6 +122,11 @@ class Undeliverable(ChannelError):
     """Not sent, and another try would end the same way."""
 
 
+class TooLarge(Undeliverable):
+    def __init__(self, max_bytes: int) -> None:
+        super().__init__(f"the file is larger than {max_bytes:,} bytes")
+
+
 class OutcomeUnknown(ChannelError):
     """It may or may not have arrived."""
 
@@ -183,7 +188,7 @@ class Channel:
         raise NotImplementedError
 
     async def send(self, message: Outgoing) -> Receipt:
-        """Raise `TryLater`, `WindowShut`, `Undeliverable` or `OutcomeUnknown`."""
+        """Raise the `ChannelError` that fits. After `NeedsOwner` too, the message keeps."""
         raise NotImplementedError
 
     def private_chat(self, user: str) -> str:
@@ -191,7 +196,7 @@ class Channel:
         return user
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        """Raise a `ChannelError` as soon as it turns out larger than `max_bytes`."""
+        """Raise a `ChannelError`: `TooLarge` as soon as it passes `max_bytes`."""
         raise Undeliverable("this channel has no files")
 
     async def look_up(self, chat: str, message_id: str) -> Quote | None:

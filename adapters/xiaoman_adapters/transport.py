@@ -8,7 +8,7 @@ from typing import Any
 
 import aiohttp
 
-from xiaoman_adapters.channel import OutcomeUnknown, TryLater, Undeliverable
+from xiaoman_adapters.channel import OutcomeUnknown, TooLarge, TryLater, Undeliverable
 
 CONNECT_SECONDS = 10
 CALL_SECONDS = 30
@@ -62,7 +62,7 @@ class Transport:
         max_bytes: int = MAX_ANSWER_BYTES,
         **options: Any,
     ) -> Answer:
-        limits = aiohttp.ClientTimeout(total=CONNECT_SECONDS + seconds, connect=CONNECT_SECONDS)
+        limits = time_limits(seconds)
         try:
             async with self.session.request(method, url, timeout=limits, **options) as response:
                 # An error's own text is no file, and is read whatever the limit on files.
@@ -84,6 +84,10 @@ class Transport:
             self._session = None
 
 
+def time_limits(seconds: float) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(total=CONNECT_SECONDS + seconds, connect=CONNECT_SECONDS)
+
+
 @contextmanager
 def repeatable() -> Iterator[None]:
     """Around a step that shows nothing in a chat, and so cannot double a message."""
@@ -103,5 +107,5 @@ async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
     async for chunk in response.content.iter_any():
         body += chunk
         if max(len(body), response.content_length or 0) > max_bytes:
-            raise Undeliverable(f"the file is larger than {max_bytes:,} bytes")
+            raise TooLarge(max_bytes)
     return bytes(body)

@@ -191,7 +191,7 @@ async def test_each_refusal_says_whether_to_try_again(telegram, bot):
         (Refusal(403, "Forbidden: bot was blocked by the user"), telegram.owner, WindowShut),
         (Refusal(403, "Forbidden: bot was kicked"), telegram.group, Undeliverable),
         (Refusal(400, "Bad Request: chat not found"), telegram.owner, Undeliverable),
-        (Refusal(401, "Unauthorized"), telegram.owner, TryLater),
+        (Refusal(401, "Unauthorized"), telegram.owner, NeedsOwner),
         (Refusal(502, "Bad Gateway"), telegram.owner, TryLater),
         (Refusal(504, "Gateway Timeout"), telegram.owner, OutcomeUnknown),
         (too_frequent(17), telegram.owner, TryLater),

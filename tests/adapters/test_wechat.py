@@ -266,7 +266,7 @@ async def test_while_wechat_is_down_replies_keep_and_cost_no_quota(clock):
     await bot.channel.close()
 
 
-async def test_an_expired_login_names_the_cure_and_keeps_the_reply(wechat, bot):
+async def test_an_expired_login_names_the_cure(wechat, bot):
     await owner_writes(bot)
     old_token = wechat.token
     wechat.expire_login()
@@ -275,7 +275,7 @@ async def test_an_expired_login_names_the_cure_and_keeps_the_reply(wechat, bot):
     assert isinstance(error, NeedsOwner)
     assert "xiaoman login wechat" in str(error)
     assert old_token not in str(error)
-    with pytest.raises(TryLater):
+    with pytest.raises(NeedsOwner):
         await send(bot)
 
 

@@ -60,7 +60,6 @@ class FakeFeishu(Peer):
         self._sent_at = defaultdict(list)
         self._ids = itertools.count(1)
         self._refusals = 0
-        self._lose_answer = self._lose_send = False
 
     async def __aenter__(self):
         routes = [
@@ -175,12 +174,6 @@ class FakeFeishu(Peer):
 
     def rate_limit(self, times):
         self._refusals = times
-
-    def lose_answer(self):
-        self._lose_answer = True
-
-    def lose_send(self):
-        self._lose_send = True
 
     @web.middleware
     async def _gateway(self, request, handler):

@@ -1,4 +1,4 @@
-"""What the fakes of Feishu and WeChat share."""
+"""What the fake platforms share."""
 
 from aiohttp import web
 from markdown_it import MarkdownIt

@@ -57,6 +57,7 @@ class Peer:
     sent: list[Seen]
     prevents_doubles = False
     """By an idempotency key, or a history that shows her last message."""
+    _lose_answer = _lose_send = False
 
     async def __aenter__(self):
         return self
@@ -97,11 +98,11 @@ class Peer:
 
     def lose_answer(self):
         """Deliver the next send, but never confirm it."""
-        raise NotImplementedError
+        self._lose_answer = True
 
     def lose_send(self):
         """Cut the connection that carries the next send, before that is delivered."""
-        raise NotImplementedError
+        self._lose_send = True
 
     def texts(self, chat=None):
         return [seen.text for seen in self.sent if chat in (None, seen.chat)]

@@ -65,7 +65,6 @@ class QQ(Peer):
         self.forwards = {}
         self.seconds_ahead = 0
         self._ids = itertools.count(1)
-        self._lose_answer = self._lose_send = False
         self._socket = self._bot = self._url = None
         self._readers = []
 
@@ -139,12 +138,6 @@ class QQ(Peer):
 
     def rate_limit(self, times):
         self.refusals += [(self.failure, "发送频率过快")] * times
-
-    def lose_answer(self):
-        self._lose_answer = True
-
-    def lose_send(self):
-        self._lose_send = True
 
     async def event(self, post_type, **fields):
         event = {"time": self._now(), "self_id": SELF_ID, "post_type": post_type} | fields

@@ -76,7 +76,6 @@ class FakeTelegram(Peer):
         self._ids = itertools.count(1)
         self._messages = {}
         self._send_times = []
-        self._lose_answer = self._lose_send = False
         self._poll = None
         self._changed = asyncio.Event()
 
@@ -149,12 +148,6 @@ class FakeTelegram(Peer):
     def rate_limit(self, times):
         self.refusals += [too_frequent()] * times
 
-    def lose_answer(self):
-        self._lose_answer = True
-
-    def lose_send(self):
-        self._lose_send = True
-
     def _message(self, chat_id, author):
         chat = {"id": chat_id, "type": "private" if chat_id > 0 else "supergroup"}
         number = next(self._ids)
@@ -193,7 +186,7 @@ class FakeTelegram(Peer):
             return web.json_response(refusal.body, status=refusal.body["error_code"])
         if self._lose_answer and method in POSTS:
             self._lose_answer = False
-            request.transport.abort()
+            return hang_up(request)
         return web.json_response({"ok": True, "result": result})
 
     async def _get_updates(self, request, params):

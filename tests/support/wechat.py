@@ -58,7 +58,7 @@ class FakeWeChat(Peer):
         self._ids = itertools.count(7_400_000_000_000_000_001)  # past a float's precision
         self._last_ms = 0
         self._changed = asyncio.Event()
-        self._online = self._cut = self._lose_answer = self._lose_send = False
+        self._online = self._cut = False
         self._refusals = 0
 
     async def __aenter__(self):
@@ -148,12 +148,6 @@ class FakeWeChat(Peer):
 
     def rate_limit(self, times):
         self._refusals = times
-
-    def lose_answer(self):
-        self._lose_answer = True
-
-    def lose_send(self):
-        self._lose_send = True
 
     def expire_login(self):
         self.token = "bot@im.bot:" + secrets.token_hex(8)

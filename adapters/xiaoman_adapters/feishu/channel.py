@@ -18,7 +18,6 @@ from xiaoman_adapters.channel import (
     Quote,
     Receipt,
     Store,
-    TryLater,
     Undeliverable,
 )
 from xiaoman_adapters.feishu import requests
@@ -87,10 +86,12 @@ class Feishu(Channel):
         return render(markdown, FEISHU)
 
     async def send(self, message: Outgoing) -> Receipt:
-        try:
-            return await self._send(message)
-        except NeedsOwner as error:
-            raise TryLater(str(error)) from None  # the message keeps; `listen` tells the owner
+        draft = None if message.file else message.draft
+        if draft and (receipt := await self._drafts.complete(draft, message)):
+            return receipt
+        kind, content = await self._content(message)
+        sent = await self._api.call(requests.send_message(message.chat, kind, content, message.key))
+        return Receipt(sent.get("message_id") or "")
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         request = requests.get_resource(*attachment.source.split("/", 2))
@@ -116,14 +117,6 @@ class Feishu(Channel):
         except Undeliverable as error:
             raise NeedsOwner(f"{error}: switch on the app's bot ability and publish it") from None
         return str(bot.get("open_id") or "")
-
-    async def _send(self, message: Outgoing) -> Receipt:
-        draft = None if message.file else message.draft
-        if draft and (receipt := await self._drafts.complete(draft, message)):
-            return receipt
-        kind, content = await self._content(message)
-        sent = await self._api.call(requests.send_message(message.chat, kind, content, message.key))
-        return Receipt(sent.get("message_id") or "")
 
     async def _content(self, message: Outgoing) -> tuple[str, dict[str, Any]]:
         if message.file:

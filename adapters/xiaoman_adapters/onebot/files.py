@@ -5,7 +5,7 @@ import json
 import re
 from contextlib import suppress
 
-from xiaoman_adapters.channel import Attachment, TryLater, Undeliverable
+from xiaoman_adapters.channel import Attachment, TooLarge, TryLater, Undeliverable
 from xiaoman_adapters.onebot.events import Json
 from xiaoman_adapters.onebot.link import Link
 from xiaoman_adapters.transport import FILE_SECONDS, Transport, repeatable
@@ -13,9 +13,8 @@ from xiaoman_adapters.transport import FILE_SECONDS, Transport, repeatable
 
 async def download(attachment: Attachment, max_bytes: int, link: Link | None) -> bytes:
     source = json.loads(attachment.source)
-    too_large = Undeliverable(f"the file is larger than {max_bytes:,} bytes")
     if source["size"].isdecimal() and float(source["size"]) > max_bytes:
-        raise too_large
+        raise TooLarge(max_bytes)
     if (data := await _from_web(source["url"], max_bytes)) is not None:
         return data
     # The peer must not read a path for us either. For a file it gives only an address.
@@ -27,7 +26,7 @@ async def download(attachment: Attachment, max_bytes: int, link: Link | None) ->
     if (data := _from_base64(source) or await _from_web(source.get("url"), max_bytes)) is None:
         raise Undeliverable("QQ no longer has the file, or the peer gave no address for it")
     if len(data) > max_bytes:
-        raise too_large
+        raise TooLarge(max_bytes)
     return data
 
 

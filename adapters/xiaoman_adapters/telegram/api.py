@@ -17,15 +17,14 @@ from xiaoman_adapters.channel import (
     ChannelError,
     NeedsOwner,
     OutcomeUnknown,
+    TooLarge,
     TryLater,
     Undeliverable,
 )
+from xiaoman_adapters.transport import CALL_SECONDS, FILE_SECONDS, time_limits
 
 Result = TypeVar("Result")
 
-CONNECT_SECONDS = 10
-CALL_SECONDS = 30
-FILE_SECONDS = 300
 WRONG_TOKEN = "Telegram refused the token: copy it from @BotFather into XIAOMAN_TELEGRAM__TOKEN"
 
 _PROXY_ERRORS = (ProxyConnectionError, ProxyError, ProxyTimeoutError, asyncio.IncompleteReadError)
@@ -65,7 +64,7 @@ class Api:
 
     async def call(self, method: TelegramMethod[Result], seconds: float = CALL_SECONDS) -> Result:
         bot = await self._opened()
-        limits = aiohttp.ClientTimeout(total=CONNECT_SECONDS + seconds, connect=CONNECT_SECONDS)
+        limits = time_limits(seconds)
         try:
             return await bot(method, cast(int, limits))  # aiogram hands it to aiohttp as it is
         except (exceptions.AiogramError, UnicodeDecodeError, OSError, *_PROXY_ERRORS) as error:
@@ -74,9 +73,8 @@ class Api:
 
     async def download(self, file_id: str, max_bytes: int) -> bytes:
         file = await self.call(methods.GetFile(file_id=file_id))
-        too_large = Undeliverable(f"the file is larger than {max_bytes:,} bytes")
         if (file.file_size or 0) > max_bytes:
-            raise too_large
+            raise TooLarge(max_bytes)
         url = self._server.file_url(self._token, file.file_path or "")
         chunks = (await self._opened()).session.stream_content(url, timeout=FILE_SECONDS)
         data = bytearray()
@@ -85,7 +83,7 @@ class Api:
                 async for chunk in chunks:
                     data += chunk
                     if len(data) > max_bytes:
-                        raise too_large
+                        raise TooLarge(max_bytes)
             return bytes(data)
         except (aiohttp.ClientError, OSError, *_PROXY_ERRORS) as error:
             cause = type(error).__name__

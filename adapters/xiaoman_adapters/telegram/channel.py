@@ -13,7 +13,6 @@ from xiaoman_adapters.channel import (
     ChannelError,
     Codec,
     Listener,
-    NeedsOwner,
     Outgoing,
     Receipt,
     Store,
@@ -74,8 +73,6 @@ class Telegram(Channel):
             raise TryLater(str(moved), retry_after=0) from None
         except Forbidden as refusal:
             raise (Undeliverable if place.is_group else WindowShut)(str(refusal)) from None
-        except NeedsOwner as refusal:  # the message can wait for the right token
-            raise TryLater(str(refusal)) from None
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         with repeatable():

@@ -17,8 +17,9 @@ from aiogram.types import (
 )
 
 from xiaoman_adapters.channel import Button, Undeliverable
-from xiaoman_adapters.telegram.api import FILE_SECONDS, Api
+from xiaoman_adapters.telegram.api import Api
 from xiaoman_adapters.telegram.chats import Place
+from xiaoman_adapters.transport import FILE_SECONDS
 from xiaoman_adapters.uploads import read_upload
 
 LARGEST_PHOTO = 10 * 2**20

@@ -11,7 +11,6 @@ from xiaoman_adapters.channel import (
     Channel,
     ChannelError,
     Listener,
-    NeedsOwner,
     Outgoing,
     Receipt,
     Store,
@@ -84,11 +83,24 @@ class WeChat(Channel):
         return render(markdown, WECHAT)
 
     async def send(self, message: Outgoing) -> Receipt:
-        try:
-            await self._stop_typing(message.chat)
-            return await self._send(message)
-        except NeedsOwner as error:
-            raise TryLater(str(error)) from None  # the message keeps; `listen` tells the owner
+        user = message.chat
+        await self._stop_typing(user)
+        item: dict[str, Any] = {"type": TEXT_ITEM, "text_item": {"text": message.text}}
+        if message.file:
+            await self._windows.require_open(user, unasked=message.unasked)
+            item = await media.upload(self._api, self._cdn_url, user, message.file)
+        async with self._windows.spend(user, unasked=message.unasked) as context_token:
+            sending = {
+                "from_user_id": "",
+                "to_user_id": user,
+                "client_id": message.key,
+                "message_type": FROM_BOT,
+                "message_state": FINISHED,
+                "context_token": context_token,
+                "item_list": [item],
+            }
+            answer = await self._api.post("sendmessage", {"msg": sending})
+        return Receipt(str(answer.get("message_id") or ""))
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await media.download(self._api, attachment.source, max_bytes)
@@ -119,25 +131,6 @@ class WeChat(Channel):
         if not updates.get("msgs"):  # a server that does not hold the poll must not spin us
             await asyncio.sleep(began + SHORTEST_IDLE_POLL_SECONDS - time.monotonic())
         return updates
-
-    async def _send(self, message: Outgoing) -> Receipt:
-        user = message.chat
-        item: dict[str, Any] = {"type": TEXT_ITEM, "text_item": {"text": message.text}}
-        if message.file:
-            await self._windows.require_open(user, unasked=message.unasked)
-            item = await media.upload(self._api, self._cdn_url, user, message.file)
-        async with self._windows.spend(user, unasked=message.unasked) as context_token:
-            sending = {
-                "from_user_id": "",
-                "to_user_id": user,
-                "client_id": message.key,
-                "message_type": FROM_BOT,
-                "message_state": FINISHED,
-                "context_token": context_token,
-                "item_list": [item],
-            }
-            answer = await self._api.post("sendmessage", {"msg": sending})
-        return Receipt(str(answer.get("message_id") or ""))
 
     async def _stop_typing(self, user: str) -> None:
         if ticket := self._typing_tickets.pop(user, None):

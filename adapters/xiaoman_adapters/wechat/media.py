@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from xiaoman_adapters.channel import TryLater, Undeliverable
+from xiaoman_adapters.channel import TooLarge, TryLater, Undeliverable
 from xiaoman_adapters.transport import FILE_SECONDS, Answer, repeatable
 from xiaoman_adapters.uploads import read_upload
 from xiaoman_adapters.wechat.api import Api
@@ -49,7 +49,7 @@ async def download(api: Api, source: str, max_bytes: int) -> bytes:
     except ValueError:
         raise Undeliverable("the file from WeChat does not match its key") from None
     if len(data) > max_bytes:
-        raise Undeliverable(f"the file is larger than {max_bytes:,} bytes")
+        raise TooLarge(max_bytes)
     return data
 
 

@@ -126,6 +126,16 @@ async def test_a_message_that_is_never_confirmed_is_reported(her, telegram):
     assert "could not be delivered" in notice
 
 
+async def test_a_reply_is_kept_while_the_token_is_refused(her, vendor, telegram):
+    await her.start(telegram)
+    vendor.answers("Still here.")
+    telegram.refusals.append(Refusal(401, "Unauthorized"))
+    await telegram.say("hello")
+
+    assert await telegram.replies() == ["Still here."]
+    assert not telegram.refusals
+
+
 async def test_a_send_whose_answer_was_lost_holds_nothing_up(her, vendor, peer):
     await her.start(peer)
     vendor.answers("once", "next")

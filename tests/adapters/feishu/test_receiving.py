@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from support.feishu import FakeFeishu
 from support.peer import Listening, Media
 from support.waiting import eventually
 from xiaoman_adapters.channel import MediaKind, NeedsOwner, Outgoing, Quote, TryLater, Undeliverable
@@ -22,18 +21,6 @@ names = "APP_ID", "APP_SECRET", "API_URL"
 app_id, secret, url = (os.environ[f"XIAOMAN_FEISHU__{name}"] for name in names)
 lark.ws.Client(app_id, secret, lark.LogLevel.ERROR, handler.build(), domain=url).start()
 """
-
-
-@pytest.fixture
-async def feishu(clock):
-    async with FakeFeishu(lambda: clock.now().timestamp()) as peer:
-        yield peer
-
-
-@pytest.fixture
-async def bot(feishu):
-    async with Listening(feishu) as listening:
-        yield listening
 
 
 async def test_the_official_client_reads_the_fake_and_answers_it_as_we_do(feishu):

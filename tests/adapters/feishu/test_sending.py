@@ -12,18 +12,6 @@ PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 BUTTONS = (Button("Allow", "/approve 7"), Button("Refuse", "/deny 7"))
 
 
-@pytest.fixture
-async def feishu(clock):
-    async with FakeFeishu(lambda: clock.now().timestamp()) as peer:
-        yield peer
-
-
-@pytest.fixture
-async def bot(feishu):
-    async with Listening(feishu) as listening:
-        yield listening
-
-
 def message(text="hello", chat=FakeFeishu.owner, **more):
     return Outgoing(secrets.token_hex(16), chat, text, **more)
 
