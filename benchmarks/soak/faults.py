@@ -14,8 +14,8 @@ from support.service import Process
 
 KILLS = (0.15, 0.6)
 """The part of the run that has them. One process lives through the rest."""
-SECONDS_BETWEEN_KILLS = (1, 20)
-SHARE_KILLED_WHILE_STARTING = 0.25
+SECONDS_BETWEEN_KILLS = (1, 8)
+SHARE_KILLED_WHILE_STARTING = 0.5
 SECONDS_BETWEEN_CUTS = (1, 5)
 SECONDS_IN_FLIGHT = 0.5
 
