@@ -14,6 +14,7 @@ from xiaoman.cli.code import code, gate
 from xiaoman.cli.login import login
 from xiaoman.cli.mcp import mcp
 from xiaoman.cli.memory import memory
+from xiaoman.cli.open import open_page
 from xiaoman.cli.pet import pet
 from xiaoman.cli.remind import remind, reminders
 from xiaoman.cli.service import service
@@ -28,6 +29,7 @@ app.add_typer(character, name="character")
 app.add_typer(memory, name="memory")
 for command in (code, gate, remind, transcribe, say, call, pet):
     app.command()(command)
+app.command("open")(open_page)
 app.add_typer(reminders, name="reminders")
 app.add_typer(mcp, name="mcp")
 app.add_typer(login, name="login")
