@@ -1,6 +1,7 @@
 """One pure decision, with its reason."""
 
 import re
+import unicodedata
 from fnmatch import fnmatchcase
 
 from xiaoman.permissions.settings import PermissionSettings, Rule
@@ -9,6 +10,7 @@ from xiaoman_harness.policy import Action, Intent, Risk, Ruling, Verdict
 from xiaoman_harness.tools import ToolFailure
 
 CHANGES_SOMETHING = (Risk.WRITE, Risk.COMMAND, Risk.OUTWARD)
+ON_A_PATH = (Risk.READ, Risk.WRITE)
 SHELL_SYNTAX = re.compile(r"[;&|<>`$()\n\r]")
 
 
@@ -70,12 +72,28 @@ def _unless_denied(action: Action, ruled: set[Verdict]) -> Ruling:
 
 
 def _applies(rule: Rule, action: Action) -> bool:
+    if rule.verdict is not Verdict.ALLOW:
+        return _restricts(rule, action)
     if not (fnmatchcase(action.call.name, rule.tool) or rule.tool == action.family):
         return False
     target, is_command = action.intent.target, action.intent.risk is Risk.COMMAND
-    if rule.verdict is not Verdict.ALLOW:  # strict rules match generously
-        pieces = [target, *SHELL_SYNTAX.split(target)] if is_command else [target]
-        return any(fnmatchcase(" ".join(p.lower().split()), rule.match.lower()) for p in pieces)
     if is_command and SHELL_SYNTAX.search(target):  # "git log*" must not allow "git log; rm x"
         return rule.match in ("*", target)
     return fnmatchcase(target, rule.match)
+
+
+def _restricts(rule: Rule, action: Action) -> bool:
+    """A rule that denies or asks matches generously: one that misses does so in silence."""
+    tool = _plain(rule.tool)
+    if not (fnmatchcase(_plain(action.call.name), tool) or tool == action.family):
+        return False
+    target, pattern = action.intent.target, _plain(rule.match)
+    if action.intent.risk in ON_A_PATH:
+        folder = pattern.replace("\\", "/").removeprefix("./").rstrip("/")
+        return any(fnmatchcase(_plain(target), p) for p in (pattern, folder, f"{folder}/*"))
+    pieces = SHELL_SYNTAX.split(target) if action.intent.risk is Risk.COMMAND else []
+    return any(fnmatchcase(_plain(piece), pattern) for piece in (target, *pieces))
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())

@@ -1,6 +1,9 @@
-from typing import Annotated, Literal
+"""The `permissions` section of the settings."""
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 from pydantic_settings import NoDecode
 
 from xiaoman_harness.policy import Verdict
@@ -9,6 +12,8 @@ Family = Literal[
     "files", "shell", "web", "browser", "documents", "daily",
     "mcp", "skills", "agents", "plugins", "vault", "code", "desktop", "screen",
 ]  # fmt: skip
+FILE_TOOLS = ("files", "read_file", "write_file", "edit_file", "send_file", "documents", "vault")
+FULL_PATH = re.compile(r"~?[/\\]|[A-Za-z]:[/\\]")
 
 
 def _words(value: object) -> object:
@@ -23,6 +28,15 @@ class Rule(BaseModel):
     match: str = "*"
     """The same kind of pattern, for the call's path, command or address."""
     verdict: Verdict
+
+    @model_validator(mode="after")
+    def _can_match(self) -> Self:
+        if self.tool.lower() in FILE_TOOLS and FULL_PATH.match(self.match):
+            raise ValueError(
+                f"{self.match} would match no file; give the path from the workspace or the vault "
+                "on, such as finance/*"
+            )
+        return self
 
 
 class PermissionSettings(BaseModel):

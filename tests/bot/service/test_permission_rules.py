@@ -35,6 +35,25 @@ def test_rules_match_tool_and_argument_and_the_strictest_wins(text, verdict):
     assert decide(command(text), RULES).verdict == verdict
 
 
+def reading(path, **rule):
+    action = Action(ToolCall("1", "read_file"), "files", Intent(Risk.READ, path))
+    return decide(action, PermissionSettings(rules=[{"verdict": "deny", **rule}])).verdict
+
+
+@pytest.mark.parametrize("tool", ["files", "Files", "Read_File"])
+@pytest.mark.parametrize("match", ["café/*", "Café", "café/", "./café/*", "café\\*", "café／＊"])
+def test_a_denied_folder_is_closed_however_the_owner_spells_it(tool, match):
+    assert reading("café/2026/pay.txt", tool=tool, match=match) == "deny"
+    assert reading("cafe\u0301/pay.txt", tool=tool, match=match) == "deny"  # as macOS stores it
+    assert reading("cafés/menu.txt", tool=tool, match=match) == "allow"
+
+
+@pytest.mark.parametrize("match", ["/home/lin/finance/*", "~/finance", "C:\\finance"])
+def test_a_file_rule_that_could_never_match_is_refused(match):
+    with pytest.raises(ValueError, match="would match no file"):
+        reading("finance/pay.txt", tool="files", match=match)
+
+
 def test_a_warning_asks_whatever_is_allowed():
     assert decide(command("git status", "no sandbox", granted=True), RULES).verdict == "ask"
 
