@@ -1,3 +1,5 @@
+"""The `browser` section of the settings."""
+
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field

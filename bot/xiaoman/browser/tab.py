@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any
 
 from playwright.sync_api import (
@@ -69,17 +70,13 @@ class Tab:
         return state | {"notes": notes}
 
     def click(self, ref: str) -> dict[str, Any]:
-        self._is_acting = True
-        try:
+        with self._acting():
             self._element(ref).click(no_wait_after=True)
             return self._settled()
-        finally:
-            self._is_acting = False
 
     def type(self, ref: str, text: str, submit: bool) -> dict[str, Any]:
         element = self._element(ref)
-        self._is_acting = True
-        try:
+        with self._acting():
             if element.evaluate("element => element.tagName") == "SELECT":
                 element.select_option(label=text)
             else:
@@ -87,8 +84,6 @@ class Tab:
             if submit:
                 self._page.keyboard.press("Enter")
             return self._settled()
-        finally:
-            self._is_acting = False
 
     def screenshot(self) -> bytes:
         return self._page.screenshot()
@@ -99,6 +94,14 @@ class Tab:
         if not self._context.pages:
             raise ValueError(NO_PAGE)
         return self._context.pages[-1]
+
+    @contextlib.contextmanager
+    def _acting(self) -> Iterator[None]:
+        self._is_acting = True
+        try:
+            yield
+        finally:
+            self._is_acting = False
 
     def _element(self, ref: str) -> Locator:
         return self._page.locator(f"aria-ref={ref}")

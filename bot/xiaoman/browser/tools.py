@@ -8,7 +8,7 @@ from pydantic import Field
 
 from xiaoman.browser.browser import Browser
 from xiaoman.browser.outline import element_in
-from xiaoman.files.editor import Editor, Snapshot
+from xiaoman.files.editor import Editor, OpenFile
 from xiaoman.internet.guard import web_address
 from xiaoman.internet.tools import opening
 from xiaoman.permissions.decision import check_file_rules
@@ -42,7 +42,7 @@ class Browsing:
         shown = say(self.language, phrase, url=state["url"], element=element, text=quoted)
         return Intent(Risk.OUTWARD, state["url"], shown)
 
-    async def picture(self, path: str) -> Snapshot:
+    async def picture(self, path: str) -> OpenFile:
         if not path.lower().endswith(".png"):
             raise ToolFailure("a screenshot's name ends in .png")
         file = await self.editor.open(path)

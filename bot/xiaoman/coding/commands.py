@@ -21,7 +21,7 @@ async def trust(project: Project, call: CommandCall) -> str:
     word = call.argument.lower()
     if word and word not in OFF:  # a path here would not be the folder that gets trusted
         raise UserError(say(call.language, "code.trust_usage", folder=project.folder))
-    await project.note(TRUSTED, "" if word else "yes")
+    await project.remember(TRUSTED, "" if word else "yes")
     if word:
         await project.insight.close()
     return say(call.language, "code.distrusted" if word else "code.trusted", folder=project.folder)
@@ -36,7 +36,7 @@ async def init(project: Project, call: CommandCall) -> str:
     else:
         recipe = await asyncio.to_thread(recipes.detect, project.workspace)
     recipe = {job: recipe[job] for job in recipes.JOBS if recipe.get(job)}
-    await project.note(COMMANDS, json.dumps(recipe) if recipe or job else "")
+    await project.remember(COMMANDS, json.dumps(recipe) if recipe or job else "")
     if not recipe:
         return say(call.language, "code.init_nothing", folder=project.folder)
     lines = code_block("\n".join(f"{job}: {command}" for job, command in recipe.items()))
@@ -45,7 +45,7 @@ async def init(project: Project, call: CommandCall) -> str:
 
 async def breaker(project: Project, call: CommandCall) -> str:
     if call.argument.lower() in RESET:
-        await project.note(BREAKER, "")
+        await project.remember(BREAKER, "")
     is_open = await project.recall(BREAKER)
     return say(call.language, "code.breaker_is_open" if is_open else "code.breaker_is_closed")
 

@@ -1,6 +1,5 @@
 """What one turn of Code mode works with."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +13,7 @@ from xiaoman.phrases import say
 from xiaoman.shell.running import Finished
 from xiaoman.shell.sandbox import Sandbox
 from xiaoman.shell.tools import Shell
-from xiaoman.shell.view import View
+from xiaoman.shell.view import Adapt
 from xiaoman_harness.messages import Outcome, ToolCall
 from xiaoman_harness.policy import Action, Intent, Risk, Ruling, Verdict
 from xiaoman_harness.run import Run
@@ -51,7 +50,7 @@ class Desk:
     def shell(self) -> Shell:
         project = self.project
         return Shell(
-            project.workspace, self.parts.settings.shell, self.turn.language, project.probed
+            project.workspace, self.parts.settings.shell, self.turn.language, project.probe
         )
 
     def say(self, phrase: str, **values: object) -> str:
@@ -63,7 +62,7 @@ class Desk:
         return records(await database.read(code_tasks.of_request, folder, self.turn.asker.id))
 
     async def has_sandbox(self) -> bool:
-        return isinstance(await self.shell.sandbox(), Sandbox)
+        return isinstance(await self.project.probe.result(), Sandbox)
 
     async def must_be_trusted(self) -> None:
         if not await self.project.is_trusted():
@@ -84,7 +83,7 @@ class Desk:
         return ruling
 
     async def run_approved(
-        self, run: Run, command: str, adapt: Callable[[View], View] = lambda view: view
+        self, run: Run, command: str, adapt: Adapt = lambda view: view
     ) -> Finished:
         """A command that the owner has seen in a request. It is judged and audited as any other."""
         policy, intent = run.setup.policy, Intent(Risk.COMMAND, command)

@@ -53,11 +53,8 @@ async def gather(
         if before.tree == snapshot.tree:
             record.tree = snapshot.tree
             break
-        moved = [
-            name
-            for name in before.differences(snapshot)
-            if name in (*before.files, *snapshot.files)
-        ]
+        files = {*before.files, *snapshot.files}
+        moved = [name for name in before.differences(snapshot) if name in files]
         record.flags.append(desk.say("flag_moved", names=name_list(moved)))
     record.rounds.append(results)
     return errors and f"The language server finds new errors:\n{errors}"

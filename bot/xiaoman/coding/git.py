@@ -12,7 +12,7 @@ from xiaoman.permissions.decision import is_denied
 from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, ToolFailure, tool
 
-View = Literal["status", "diff", "log"]
+GitView = Literal["status", "diff", "log"]
 
 SECONDS = 50
 GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "safe.directory=*")
@@ -37,12 +37,12 @@ async def ask_git(desk: Desk, *arguments: str) -> str:
     return finished.output.rstrip("\n")
 
 
-async def _reads(desk: Desk, view: View, path: str) -> Intent:
+async def _reads(desk: Desk, view: GitView, path: str) -> Intent:
     return Intent(Risk.READ, f"{view} {path}")
 
 
 @tool(effect=Effect.READ, family="code", intent=_reads, foreign=True)
-async def git(desk: Desk, view: View, path: Annotated[str, Field(min_length=1)] = ".") -> str:
+async def git(desk: Desk, view: GitView, path: Annotated[str, Field(min_length=1)] = ".") -> str:
     """Git's status, uncommitted diff or log."""
     paths = [f":(literal){path}", *([] if view == "log" else NOT_SECRET)]
     if view == "diff":

@@ -10,11 +10,9 @@ from xiaoman.coding.desk import Desk
 from xiaoman.coding.task import Task
 from xiaoman.permissions.decision import CHANGES_SOMETHING
 from xiaoman.shell.running import Finished
-from xiaoman.shell.view import View
+from xiaoman.shell.view import Adapt
 from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, Tool, ToolFailure
-
-Adapt = Callable[[View], View]
 
 EDITORS = ("write_file", "edit_file")
 NO_CONTRACT = "there is no open contract; call open_contract before you change anything"
@@ -57,7 +55,7 @@ async def _judged(desk: Desk, tool: Tool, intent: Intent) -> Intent:
         await desk.must_be_free_to_write()
         task = await task_under_way(desk)
         if not task.record.contract.permits(intent.target):
-            await task.note(f"refused, out of scope: {intent.target}")
+            await task.log(f"refused, out of scope: {intent.target}")
             raise ToolFailure(f"{intent.target} is {OUT_OF_SCOPE}")
         return replace(intent, routine=True)
     if tool.spec.name == "run_command":
@@ -70,7 +68,7 @@ async def _judged(desk: Desk, tool: Tool, intent: Intent) -> Intent:
 
 async def _edit(desk: Desk, tool: Tool, **arguments: Any) -> str:
     result = await tool.function(**arguments)
-    await (await task_under_way(desk)).note()
+    await (await task_under_way(desk)).log()
     return result
 
 
@@ -91,9 +89,9 @@ async def watched(
     task: Task, command: str, run: Callable[[Adapt], Awaitable[Finished]]
 ) -> tuple[Finished, list[str]]:
     """Run a command under the contract. Also returns the files that it should not have changed."""
-    await task.changes.recover()
-    await task.note(f"running {command}")
-    async with task.changes.watching(await task.desk.has_sandbox()) as watch:
+    await task.watcher.recover()
+    await task.log(f"running {command}")
+    async with task.watcher.watching(await task.desk.has_sandbox()) as watch:
         finished = await run(partial(fence.fenced, watch.fence))
-    await task.note(f"ran {command}: {finished.ending}")
+    await task.log(f"ran {command}: {finished.ending}")
     return finished, watch.strays

@@ -6,9 +6,9 @@ from typing import Literal
 
 from xiaoman.coding import breaker, leases
 from xiaoman.coding.abandoning import set_aside
+from xiaoman.coding.asking_to_publish import asked_for
 from xiaoman.coding.contract import EVERYTHING
 from xiaoman.coding.desk import Desk
-from xiaoman.coding.publishing import asked_for
 from xiaoman.coding.task import Task
 from xiaoman.coding.verdict import for_the_model
 from xiaoman_harness.loop import ask_model
@@ -39,7 +39,7 @@ class Moves:
             return reply
         # The model says that it is done. Its word only starts the checks.
         task.record.claim = reply.message.text
-        await task.note()
+        await task.log()
         return replace(
             reply, message=replace(reply.message, calls=_call("check_work").calls), cut=False
         )

@@ -11,7 +11,7 @@ from xiaoman.coding.recipes import Recipe
 from xiaoman.coding.snapshot import Scanner
 from xiaoman.feature import Parts
 from xiaoman.files.workspace import Workspace
-from xiaoman.shell.sandbox import NoSandbox, Sandbox
+from xiaoman.shell.sandbox import SharedProbe
 from xiaoman_memory import values
 
 TRUSTED, COMMANDS, BREAKER = "trusted", "commands", "breaker"
@@ -21,7 +21,7 @@ TRUSTED, COMMANDS, BREAKER = "trusted", "commands", "breaker"
 class Project:
     parts: Parts
     workspace: Workspace
-    probed: list[Sandbox | NoSandbox] = field(default_factory=list)
+    probe: SharedProbe = field(default_factory=SharedProbe)
 
     @property
     def folder(self) -> str:
@@ -39,7 +39,7 @@ class Project:
     async def recall(self, name: str) -> str:
         return await self.parts.database.read(values.get, f"project {self.folder}", name) or ""
 
-    async def note(self, name: str, value: str) -> None:
+    async def remember(self, name: str, value: str) -> None:
         await self.parts.database.write(values.put, f"project {self.folder}", name, value)
 
     async def is_trusted(self) -> bool:

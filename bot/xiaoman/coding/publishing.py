@@ -13,9 +13,9 @@ import shutil
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from xiaoman.coding import gate
+from xiaoman.coding.asking_to_publish import Step, asked_for
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.git import GIT, ask_git
 from xiaoman.coding.record import records
@@ -27,41 +27,12 @@ from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, ToolFailure, tool
 from xiaoman_memory import code_tasks, file_changes
 
-Step = Literal["commit", "push", "pull_request"]
-
 SECONDS = 600
-# The same words name a form's button and a stack's method, so what stands around them counts.
-OPENS = r"(^|\b(and|then|git|please|now|you) |[,.，。并再后我请] ?)"
-GOES_ON = (
-    r"(?= *($|[,.!?;，。]|-)| (it|this|that|these|them|the|all|every\w+|your|my|to|with|as|and|then"
-    r"|now|please|origin|changes|\S+\.\w+)\b| ?[到吧一并后])"
-)
-OPENS_ZH = r"(^|[\s,，。；并再后就请我码动改]|直接)"
-GOES_ON_ZH = (
-    r"(?=$|[\s,.!，。！；]|一下|吧|到|并|和|然?后|再|代码|这|改动|修改|更改|上去|所有|全部|推送)"
-)
-PULL_REQUEST = (
-    r"\b(open|create|make|send|submit|raise) (an? |the )?(new |draft )?(pull request|pr)\b"
-    r"(?! templates?)|(提交?|[开发建个]|发起) ?(pr\b|pull request|合并请求)"
-)
-PUSH = rf"{OPENS}push{GOES_ON}|({OPENS_ZH}|提交和?)推送{GOES_ON_ZH}|{PULL_REQUEST}"
-COMMIT = rf"{OPENS}commit{GOES_ON}|{OPENS_ZH}提交{GOES_ON_ZH}|{PULL_REQUEST}"
-WORDS: dict[Step, str] = {"commit": COMMIT, "push": PUSH, "pull_request": PULL_REQUEST}
-DECLINED = re.compile(
-    r"(\b(not|never|without|no)\b|n['’]t\b|不要|不用|不必|先不|暂不|别)[^,.;，。；\n]*"
-)
 SAYS_WHAT_RUNS = ("config", "config.worktree", "hooks", "modules", "worktrees")
 CREDENTIALS = (
     *("SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "DBUS_SESSION_BUS_ADDRESS", "XDG_CONFIG_HOME"),
     *("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GH_HOST", "GH_CONFIG_DIR"),
 )
-
-
-def asked_for(request: str) -> list[Step]:
-    wanted = DECLINED.sub("", request.lower())
-    return [
-        step for step, words in WORDS.items() if re.search(words, wanted, re.ASCII | re.MULTILINE)
-    ]
 
 
 @dataclass(frozen=True)

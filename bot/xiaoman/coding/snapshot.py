@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
+from xiaoman.coding import gitignore
 from xiaoman.files import closed, disk, entries
 from xiaoman.files.entries import FOLDER, Entry
 from xiaoman.files.finding import SKIPPED
@@ -92,22 +91,22 @@ class Scanner:
             return Entry(f"{OPAQUE}{status.st_size}-{status.st_mtime_ns}")
 
     def _walk(self, snapshot: Snapshot, reads_rules: bool) -> Iterator[tuple[str, os.stat_result]]:
-        waiting: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [("", [])]
+        waiting: list[tuple[str, gitignore.Ignores]] = [("", ())]
         while waiting:
-            prefix, specs = waiting.pop()
+            prefix, ignores = waiting.pop()
             folder = self.workspace.real_root / prefix
             if reads_rules and (rules := _rules_in(folder)):
                 snapshot.rules[prefix] = rules
             if prefix in snapshot.rules:
-                specs = [(prefix, _compiled(snapshot.rules[prefix])), *specs]
+                ignores = gitignore.parse(prefix, snapshot.rules[prefix]) + ignores
             for entry in self._open_entries(prefix, snapshot):
                 name, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
-                if _is_ignored(name + "/" * is_folder, specs):
+                if gitignore.is_ignored(name + "/" * is_folder, ignores):
                     snapshot.ignored.append(name)
                     continue
                 with contextlib.suppress(FileNotFoundError):
                     yield name, entry.stat(follow_symlinks=False)
-                waiting += [(f"{name}/", specs)] * is_folder
+                waiting += [(f"{name}/", ignores)] * is_folder
 
     def _open_entries(self, prefix: str, snapshot: Snapshot) -> list[os.DirEntry[str]]:
         folder = self.workspace.real_root / prefix
@@ -145,18 +144,3 @@ def _rules_in(folder: Path) -> str:
         return (disk.read(folder / ".gitignore", megabytes=1) or b"").decode("utf-8-sig", "replace")
     except ToolFailure:
         return ""
-
-
-def _compiled(rules: str) -> GitIgnoreSpec:
-    """Git passes over a line that is no pattern."""
-    spec = GitIgnoreSpec.from_lines([])
-    for line in rules.splitlines():
-        with contextlib.suppress(ValueError):
-            spec += GitIgnoreSpec.from_lines([line])
-    return spec
-
-
-def _is_ignored(name: str, specs: list[tuple[str, GitIgnoreSpec]]) -> bool:
-    """The nearest .gitignore with a word on it decides."""
-    words = (spec.check_file(name.removeprefix(prefix)).include for prefix, spec in specs)
-    return next((word for word in words if word is not None), False)

@@ -16,6 +16,7 @@ from xiaoman.coding.changes import Changes
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.project import BREAKER
 from xiaoman.coding.record import Record, State
+from xiaoman.coding.watching import Watcher
 from xiaoman.files import reverting
 from xiaoman_harness.run import Run
 from xiaoman_harness.tools import ToolFailure
@@ -41,15 +42,19 @@ class Task:
     def changes(self) -> Changes:
         return Changes(self.desk.project, self.record)
 
+    @property
+    def watcher(self) -> Watcher:
+        return Watcher(self.changes)
+
     async def begin(self, run: Run) -> str:
         """The owner has approved the contract. Returns a plan, where the route asks for one."""
         record, snapshot = self.record, await self.changes.snapshot()
-        await self.note(f"began on tree {snapshot.tree}: {record.contract}, {record.route}")
+        await self.log(f"began on tree {snapshot.tree}: {record.contract}, {record.route}")
         await evidence.survey(self.desk, run, self.changes, snapshot)
-        await self.note()
+        await self.log()
         return await crew.plan(self.desk, run, record) if record.route.plans else ""
 
-    async def note(self, *lines: str) -> None:
+    async def log(self, *lines: str) -> None:
         """Each action renews the lease, and goes into the witness log."""
         self.record.lease_until = self.desk.now + leases.SECONDS
         await self.changes.witness(*lines)
@@ -61,7 +66,7 @@ class Task:
         if not self.desk.chore:
             record.route = record.route.adding(*routes.in_change(found, diff, record.contract))
         advice = await evidence.gather(self.desk, run, self.changes, found, diff)
-        await self.note()
+        await self.log()
 
         last = record.results[-1] if record.results else None
         if last and last.outcome == "failed":
@@ -84,7 +89,7 @@ class Task:
     async def _review(self, run: Run, diff: str) -> str:
         for reviewer in routes.REVIEWERS[self.record.route.name] if diff else ():
             objection = await crew.review(self.desk, run, self.record, reviewer, diff)
-            await self.note(f"{reviewer}: {objection or 'no objection'}")
+            await self.log(f"{reviewer}: {objection or 'no objection'}")
             if objection and (repair := await self._once(reviewer, objection)):
                 return repair
         return ""
@@ -94,7 +99,7 @@ class Task:
         if not record.contract.allowed or desk.settings.means == "base":
             return await self.end("failed", "checks_failed")
         if reason := breaker.trips(record.rounds):
-            await desk.project.note(BREAKER, reason)
+            await desk.project.remember(BREAKER, reason)
             return await self.end("failed", reason)
         if len(breaker.failed(record.rounds)) > desk.settings.repairs:
             return await self.end("failed", "out_of_repairs")
@@ -105,17 +110,17 @@ class Task:
         if adviser in self.record.sent_back_by or self.desk.chore:
             return ""
         self.record.sent_back_by.append(adviser)
-        await self.note(f"sent back by: {adviser}")
+        await self.log(f"sent back by: {adviser}")
         return advice
 
     async def end(self, verdict: State, reason: str = "") -> str:
         record = self.record
-        await self.changes.recover()
+        await self.watcher.recover()
         await self.changes.keep_patch()
         record.verdict, record.reason = verdict, reason
         is_sensitive = record.route.name == "sensitive" and bool(record.changed)
         record.held = is_sensitive and verdict != "failed" and not record.dry
-        await self.note(f"verdict: {verdict} {reason}".strip())  # a crash from here on is finished
+        await self.log(f"verdict: {verdict} {reason}".strip())  # a crash from here on is finished
         await self._put_in_order()
         return ""
 
@@ -124,7 +129,7 @@ class Task:
         record, changes = self.record, self.changes
         record.state = "open"
         try:
-            async with changes.watching(can_fence=True):
+            async with self.watcher.watching(can_fence=True):
                 await asyncio.to_thread(
                     patches.apply, changes.patch, self.desk.project.workspace.real_root
                 )
@@ -135,8 +140,8 @@ class Task:
 
     async def recover(self) -> None:
         """Finish the step that a crash cut short."""
-        await self.changes.recover()
-        await (self.note() if self.record.verdict == "open" else self._put_in_order())
+        await self.watcher.recover()
+        await (self.log() if self.record.verdict == "open" else self._put_in_order())
 
     async def _put_in_order(self) -> None:
         record, changes = self.record, self.changes
@@ -155,4 +160,4 @@ class Task:
             record.save(db)
 
         await self.desk.parts.database.write(store)
-        await changes.drop_snapshots()
+        await self.watcher.drop_snapshots()

@@ -44,13 +44,13 @@ def _opening(desk: Desk) -> Tool:
         all of the project's tests."""
         proposal = await propose(desk, goal, allowed, excluded, acceptance)
         if not await desk.project.is_trusted():
-            await desk.project.note(TRUSTED, "yes")
+            await desk.project.remember(TRUSTED, "yes")
             run.setup = await briefing.with_instructions(desk, run.setup)
         for rival in proposal.rivals:
             await set_aside(desk, rival)
         if task := await Task.open_at(desk):
             task.record.contract, task.record.route = proposal.contract, proposal.route
-            await task.note(f"amended: {proposal.contract}")
+            await task.log(f"amended: {proposal.contract}")
             plan = ""
         else:
             dry = any(m.extras.get("diff") for m in (desk.turn.asker, *desk.turn.messages))
@@ -139,4 +139,4 @@ async def _rename(chore: Chore, task: Task) -> None:
     files = [await editor.open(name) for name in edits]
     for file, data in zip(files, edits.values(), strict=True):
         await editor.save(file, data)
-    await task.note(f"renamed {chore.old} to {chore.new}")
+    await task.log(f"renamed {chore.old} to {chore.new}")

@@ -5,20 +5,21 @@ from pathlib import Path
 
 from xiaoman.coding import briefing, commands, leases, verdict
 from xiaoman.coding.abandoning import abandon
+from xiaoman.coding.asking_to_publish import asked_for
 from xiaoman.coding.chores import orders_a_change
 from xiaoman.coding.desk import Desk
 from xiaoman.coding.git import git
 from xiaoman.coding.guard import guarded
 from xiaoman.coding.moves import Moves, is_waiting
 from xiaoman.coding.project import TRUSTED, Project
-from xiaoman.coding.publishing import asked_for, publish
+from xiaoman.coding.publishing import publish
 from xiaoman.coding.task import Task
 from xiaoman.coding.tools import tools_for
 from xiaoman.feature import CommandCall, Parts, Turn
 from xiaoman.files.workspace import Workspace
 from xiaoman.modes import modes
 from xiaoman.session.replies import Answer
-from xiaoman.shell.sandbox import NoSandbox, Sandbox
+from xiaoman.shell.sandbox import SharedProbe
 from xiaoman_harness.events import Ending, Status
 from xiaoman_harness.run import Setup
 from xiaoman_harness.tools import Tool
@@ -30,12 +31,12 @@ from xiaoman_memory.sessions import OWNER
 class Workshop:
     parts: Parts
     _projects: dict[Path, Project] = field(default_factory=dict)
-    _probed: list[Sandbox | NoSandbox] = field(default_factory=list)
+    _probe: SharedProbe = field(default_factory=SharedProbe)
     _moves: dict[int, Moves] = field(default_factory=dict)
 
     def project(self, folder: Path) -> Project:
         workspace = Workspace(folder.expanduser(), self.parts.settings.home)
-        new = Project(self.parts, workspace, self._probed)
+        new = Project(self.parts, workspace, self._probe)
         return self._projects.setdefault(workspace.real_root, new)
 
     def desk(self, turn: Turn) -> Desk:
@@ -112,7 +113,7 @@ class Workshop:
     async def _entered(self, turn: Turn) -> Desk:
         desk = self.desk(turn)
         if turn.messages[0].extras.get("yes"):  # it answers the question of trust too
-            await desk.project.note(TRUSTED, "yes")
+            await desk.project.remember(TRUSTED, "yes")
         return desk
 
     async def close(self) -> None:

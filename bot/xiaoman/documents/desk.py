@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xiaoman.documents.making.blocks import Block, Picture
 from xiaoman.documents.making.made import Made
 from xiaoman.files import disk
-from xiaoman.files.editor import Editor, Snapshot
+from xiaoman.files.editor import Editor, OpenFile
 from xiaoman.permissions.decision import check_file_rules
 from xiaoman.permissions.settings import PermissionSettings
 from xiaoman.phrases import Language, say
@@ -46,14 +46,14 @@ class Desk:
                 raise ToolFailure(f"the images are over the limit of {IMAGES_MEGABYTES} MB")
         return images
 
-    async def open(self, path: str, suffixes: Iterable[str]) -> Snapshot:
+    async def open(self, path: str, suffixes: Iterable[str]) -> OpenFile:
         file = await self.editor.open(path)
         if file.path.suffix.lower() not in suffixes:
             raise ToolFailure(f"the path must end in {' or '.join(suffixes)}")
         check_file_rules(self.permissions, "write_file", file.name)  # making it asks in any case
         return file
 
-    def writing(self, file: Snapshot, source: str, warning: str = "") -> Intent:
+    def writing(self, file: OpenFile, source: str, warning: str = "") -> Intent:
         if file.data is not None:  # with its hash, so that a later edit of it ends the approval
             old = (disk.digest(file.data) or "")[:8]
             source = (
@@ -61,6 +61,6 @@ class Desk:
             )
         return Intent(Risk.WRITE, file.name, source, warning)
 
-    async def save(self, file: Snapshot, made: Made) -> str:
+    async def save(self, file: OpenFile, made: Made) -> str:
         await self.editor.save(file, made.data)
         return f"Made {file.name} ({len(made.data) // 1024 + 1} KB). {made.remark}".strip()

@@ -17,7 +17,7 @@ from xiaoman_memory.file_changes import Change
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class OpenFile:
     """A file that may be written, as it was when it was read."""
 
     path: Path
@@ -39,15 +39,15 @@ class Editor:
         workspace = Workspace(root or turn.workspace, parts.settings.home)
         return cls(workspace, parts.database, parts.clock, str(turn.asker.id))
 
-    async def open(self, given: str) -> Snapshot:
-        def look() -> Snapshot:
+    async def open(self, given: str) -> OpenFile:
+        def look() -> OpenFile:
             path = self.workspace.writable(given)
-            return Snapshot(path, self.workspace.name(path), disk.read(path))
+            return OpenFile(path, self.workspace.name(path), disk.read(path))
 
         return await asyncio.to_thread(look)
 
-    async def save(self, file: Snapshot, data: bytes) -> None:
-        """Raises `disk.Changed` if the file is no longer what the snapshot holds."""
+    async def save(self, file: OpenFile, data: bytes) -> None:
+        """Raises `disk.Changed` if the file is no longer as it was when it was opened."""
         if len(data) > disk.MEGABYTES * 2**20:
             raise ToolFailure(f"{file.name} would be larger than the limit of {disk.MEGABYTES} MB")
         if data == file.data:
@@ -65,7 +65,7 @@ class Editor:
             await self.database.write(file_changes.remove, numbers)
             raise
 
-    def _describe(self, file: Snapshot, data: bytes) -> list[Change]:
+    def _describe(self, file: OpenFile, data: bytes) -> list[Change]:
         """Each folder that must be made for it, then the file."""
         now, new = self.clock.now().timestamp(), [p for p in file.path.parents if not p.exists()]
         before, after = disk.digest(file.data), disk.digest(data)

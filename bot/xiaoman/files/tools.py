@@ -10,7 +10,7 @@ from pydantic import Field
 
 from xiaoman.feature import Parts, Turn
 from xiaoman.files import diff, disk, editing, reading, text
-from xiaoman.files.editor import Editor, Snapshot
+from xiaoman.files.editor import Editor, OpenFile
 from xiaoman.files.finding import Search
 from xiaoman.files.workspace import Workspace
 from xiaoman.permissions.decision import is_denied
@@ -47,7 +47,7 @@ class Desk:
 
 @dataclass(frozen=True)
 class Draft:
-    file: Snapshot
+    file: OpenFile
     data: bytes
     diff: str
 
@@ -56,7 +56,7 @@ class Draft:
         return Intent(Risk.WRITE, self.file.name, self.diff)
 
 
-async def _draft(file: Snapshot, change: Callable[[str], str]) -> Draft:
+async def _draft(file: OpenFile, change: Callable[[str], str]) -> Draft:
     def work() -> Draft:
         if len(file.data or b"") > MEGABYTES_TO_EDIT * 2**20:
             raise ToolFailure(f"{file.name} is past the limit for edits, {MEGABYTES_TO_EDIT} MB")

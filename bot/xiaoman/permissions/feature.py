@@ -22,15 +22,15 @@ AUDIT_LINES, MOST_AUDIT_LINES = 15, 200
 
 
 def build(parts: Parts) -> Feature:
-    say_so = Permissions(parts)
-    handlers = (say_so.approve, say_so.deny, say_so.audit, say_so.workspace)
+    commands = Commands(parts)
+    handlers = (commands.approve, commands.deny, commands.audit, commands.workspace)
     return Feature(
         commands=[Command(h.__name__, f"permissions.help_{h.__name__}", h) for h in handlers]
     )
 
 
 @dataclass(frozen=True)
-class Permissions:
+class Commands:
     parts: Parts
 
     async def approve(self, call: CommandCall) -> str:

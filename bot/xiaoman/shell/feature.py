@@ -6,20 +6,23 @@ from xiaoman.feature import Feature, Parts, Turn
 from xiaoman_harness.tools import Tool
 
 if TYPE_CHECKING:
-    from xiaoman.shell.sandbox import NoSandbox, Sandbox
+    from xiaoman.shell.sandbox import SharedProbe
 
 
 def build(parts: Parts) -> Feature:
     settings = parts.settings
-    probed: list[Sandbox | NoSandbox] = []
+    probe: SharedProbe | None = None
 
     def tools(turn: Turn) -> list[Tool]:
+        nonlocal probe
         if "shell" not in turn.mode.tools:
             return []
         from xiaoman.files.workspace import Workspace
+        from xiaoman.shell.sandbox import SharedProbe
         from xiaoman.shell.tools import Shell, run_command
 
+        probe = probe or SharedProbe()
         workspace = Workspace(turn.workspace, settings.home)
-        return [run_command.bind(Shell(workspace, settings.shell, turn.language, probed))]
+        return [run_command.bind(Shell(workspace, settings.shell, turn.language, probe))]
 
     return Feature(tools=tools)

@@ -79,6 +79,17 @@ async def probe() -> Sandbox | NoSandbox:
     return NoSandbox(f"{sandbox.name} does not work here ({said})", sandbox.remedy)
 
 
+@dataclass
+class SharedProbe:
+    """A probe takes a trial run, so turns share its result."""
+
+    found: Sandbox | NoSandbox | None = None
+
+    async def result(self) -> Sandbox | NoSandbox:
+        self.found = self.found or await probe()
+        return self.found
+
+
 async def diagnose() -> tuple[str, str]:
     """For `xiaoman doctor`: what is in force and, if there could be more, how to get it."""
     found = await probe()

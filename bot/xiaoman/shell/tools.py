@@ -1,8 +1,7 @@
 """The tool that runs a command."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
@@ -12,9 +11,9 @@ from xiaoman.phrases import Language, say
 from xiaoman.shell import running
 from xiaoman.shell.environment import environment
 from xiaoman.shell.running import Finished
-from xiaoman.shell.sandbox import NoSandbox, Sandbox, in_shell, probe
+from xiaoman.shell.sandbox import NoSandbox, SharedProbe, in_shell
 from xiaoman.shell.settings import ShellSettings
-from xiaoman.shell.view import View, view_of
+from xiaoman.shell.view import Adapt, view_of
 from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, ToolFailure, tool
 
@@ -27,23 +26,17 @@ class Shell:
     workspace: Workspace
     settings: ShellSettings
     language: Language
-    probed: list[Sandbox | NoSandbox] = field(default_factory=list)
-    """The probe's result, once there is one. Turns share it."""
-
-    async def sandbox(self) -> Sandbox | NoSandbox:
-        if not self.probed:
-            self.probed.append(await probe())
-        return self.probed[0]
+    probe: SharedProbe
 
     async def run(
         self,
         command: str,
         seconds: float,
         network: bool = False,
-        adapt: Callable[[View], View] = lambda view: view,
+        adapt: Adapt = lambda view: view,
     ) -> Finished:
-        """`adapt` changes what the command may write, if there is a sandbox."""
-        folder, sandbox = self.workspace.real_root, await self.sandbox()
+        """Without a sandbox, `adapt` has no effect."""
+        folder, sandbox = self.workspace.real_root, await self.probe.result()
         try:
             await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
             if isinstance(sandbox, NoSandbox):
@@ -60,7 +53,7 @@ async def _runs(shell: Shell, command: str, seconds: int, network: bool) -> Inte
         raise ToolFailure(f"a command has 1 to {LONGEST_COMMAND:,} characters, and no NUL")
     folder = await asyncio.to_thread(shell.workspace.resolve, ".")
     warning = say(shell.language, "files.command_network") if network else ""
-    if isinstance(await shell.sandbox(), NoSandbox):
+    if isinstance(await shell.probe.result(), NoSandbox):
         warning = say(shell.language, "files.command_unconfined")
     return Intent(Risk.COMMAND, command, f"{folder}$ {command}", warning)
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +28,10 @@ class View:
     """In the workspace, but read-only."""
     pinned: Sequence[Path] = ()
     """Folders that cannot be renamed, or the next command would not know what they hold."""
+
+
+Adapt = Callable[[View], View]
+"""Changes what one command may write."""
 
 
 def view_of(workspace: Workspace, also: Sequence[Path], network: bool) -> View:

@@ -7,7 +7,7 @@ from datetime import date
 
 from xiaoman.files.diff import unified
 from xiaoman.files.editing import rewrite
-from xiaoman.files.editor import Editor, Snapshot
+from xiaoman.files.editor import Editor, OpenFile
 from xiaoman.files.text import decode, with_lf
 from xiaoman.study import front_matter
 from xiaoman.study.note import Note
@@ -19,7 +19,7 @@ UNLINKABLE = re.compile(r'[#|^:\\\[\]*"<>?]')
 
 @dataclass(frozen=True)
 class Revision:
-    file: Snapshot
+    file: OpenFile
     before: str | None
     after: str
     """Both with LF, whatever the file has."""
@@ -36,7 +36,7 @@ class Revision:
         return text.encode(rewrite(text.content, self.after))
 
 
-async def open_note(editor: Editor, name: str) -> tuple[Snapshot, str | None]:
+async def open_note(editor: Editor, name: str) -> tuple[OpenFile, str | None]:
     """The file and its text, if it exists."""
     await asyncio.to_thread(Vault(editor.workspace).require)
     file = await editor.open(name if is_note(name) else f"{name}.md")

@@ -5,20 +5,20 @@ from pathlib import Path
 import pytest
 
 from support.coding import BROKEN, TEST, commit_all, fill
-from xiaoman.shell.sandbox import NoSandbox, probe
+from xiaoman.shell.sandbox import NoSandbox, SharedProbe
 
 
 @pytest.fixture(scope="session")
-def probed():
-    return []
+def probe():
+    return SharedProbe()
 
 
 @pytest.fixture
-async def folder(tmp_path, monkeypatch, probed):
+async def folder(tmp_path, monkeypatch, probe):
     """A workspace with one note, on a machine with a sandbox, Python and a user of Git."""
-    probed += [] if probed else [await probe()]
-    if isinstance(probed[0], NoSandbox) and not (os.environ.get("CI") and sys.platform == "linux"):
-        pytest.skip(probed[0].why)
+    found = await probe.result()
+    if isinstance(found, NoSandbox) and not (os.environ.get("CI") and sys.platform == "linux"):
+        pytest.skip(found.why)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     fill(tmp_path / "user", {".gitconfig": "[user]\nname = Lin\nemail = lin@example.com\n"})

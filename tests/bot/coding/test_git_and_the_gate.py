@@ -11,7 +11,7 @@ from support.coding import (
     run,
 )
 from support.service import xiaoman
-from xiaoman.coding.publishing import asked_for
+from xiaoman.coding.asking_to_publish import asked_for
 
 
 def plant(repository, marker):

@@ -4,7 +4,6 @@ import asyncio
 import os
 import time
 
-import psutil
 import pytest
 
 from support.coding import (
@@ -18,12 +17,13 @@ from support.coding import (
     run,
     write,
 )
+from support.processes import descendants_named
 from support.vendor import FakeVendor
 from support.waiting import eventually
 
 
 def sleepers():
-    return [p for p in psutil.Process().children(recursive=True) if p.name() == "sleep"]
+    return descendants_named("sleep")
 
 
 async def test_a_crash_in_mid_edit_resumes_and_can_still_be_undone(process, vendor, folder):

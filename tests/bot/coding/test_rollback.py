@@ -16,6 +16,7 @@ from xiaoman.coding.contract import Contract
 from xiaoman.coding.project import Project
 from xiaoman.coding.record import Record
 from xiaoman.coding.routes import Route
+from xiaoman.coding.watching import Watcher
 from xiaoman.files.editor import Editor
 from xiaoman.files.workspace import Workspace
 from xiaoman_harness.tools import ToolFailure
@@ -69,7 +70,7 @@ async def roll_back_after(parts, root, earlier, actions, meanwhile):
 
     for number, action in enumerate(actions):
         if isinstance(action, list):
-            async with changes.watching(can_fence=True):
+            async with Watcher(changes).watching(can_fence=True):
                 do(root / "src", action)
                 do(root / "mine", meanwhile[number::4])
         else:

@@ -7,7 +7,7 @@ import pytest
 
 from xiaoman.files.workspace import Workspace
 from xiaoman.home import Home
-from xiaoman.shell.sandbox import NoSandbox, probe
+from xiaoman.shell.sandbox import NoSandbox, SharedProbe
 from xiaoman.shell.settings import ShellSettings
 from xiaoman.shell.tools import Shell, run_command
 
@@ -19,24 +19,23 @@ def folder(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def probed():
-    return []
+def probe():
+    return SharedProbe()
 
 
 @pytest.fixture
-async def sandbox(probed):
-    if not probed:
-        probed.append(await probe())
-    if isinstance(probed[0], NoSandbox) and not (os.environ.get("CI") and sys.platform == "linux"):
-        pytest.skip(probed[0].why)
-    return probed[0]
+async def sandbox(probe):
+    found = await probe.result()
+    if isinstance(found, NoSandbox) and not (os.environ.get("CI") and sys.platform == "linux"):
+        pytest.skip(found.why)
+    return found
 
 
 @pytest.fixture
 def run(sandbox, folder, tmp_path):
     async def run(command, home=tmp_path / "home", readable=(), sandbox=sandbox, **arguments):
         settings = ShellSettings(readable=readable)
-        shell = Shell(Workspace(folder, Home(home)), settings, "en", [sandbox])
+        shell = Shell(Workspace(folder, Home(home)), settings, "en", SharedProbe(sandbox))
         return await run_command.bind(shell).function(command, **arguments)
 
     return run

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
+from xiaoman.coding import gitignore
 from xiaoman.files import closed, finding, text
 from xiaoman.files.workspace import Workspace
 from xiaoman.permissions.decision import is_denied
@@ -21,9 +20,6 @@ SKIPPED = finding.SKIPPED | {"site-packages"}
 TICK_SECONDS = 2  # the coarsest clock of a file system, FAT's
 JUNCTION = 0xA0000003  # on Windows, a link that passes for a folder
 UNSPEAKABLE = re.compile(r"[\0-\x1f\ud800-\udfff]")
-
-Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
-"""Each `.gitignore` in force, with its folder, innermost first."""
 
 
 class Stamp(NamedTuple):
@@ -74,9 +70,9 @@ class Sources:
             for base, entry in entries.items():
                 name = folder + base
                 if entry.is_dir(follow_symlinks=False):
-                    if base not in SKIPPED and not _is_ignored(name + "/", ignores):
+                    if base not in SKIPPED and not gitignore.is_ignored(name + "/", ignores):
                         folders.append((name + "/", ignores))
-                elif base.endswith(endings) and not _is_ignored(name, ignores):
+                elif base.endswith(endings) and not gitignore.is_ignored(name, ignores):
                     yield name
 
     def _entries(self, folder: str) -> dict[str, os.DirEntry[str]]:
@@ -96,25 +92,8 @@ class Sources:
                     }
         return {}
 
-    def _ignores(self, folder: str, file: str) -> Ignores:
+    def _ignores(self, folder: str, file: str) -> gitignore.Ignores:
         try:
-            lines = self.read(file).content.splitlines()
+            return gitignore.parse(folder, self.read(file).content)
         except ToolFailure:
             return ()
-        return ((folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))),)
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that it cannot read, and keeps the others."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
-
-
-def _is_ignored(name: str, ignores: Ignores) -> bool:
-    for folder, spec in ignores:
-        if (verdict := spec.check_file(name.removeprefix(folder)).include) is not None:
-            return verdict
-    return False

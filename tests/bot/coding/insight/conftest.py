@@ -32,12 +32,16 @@ def write(folder):
 
 
 @pytest.fixture
-async def open_project(folder, clock):
+async def open_project(folder, tmp_path, clock):
     opened = []
 
     def open_it(deny=(), language="en"):
         rules = [Rule(tool="read_file", match=match, verdict="deny") for match in deny]
-        settings = Settings(language=language, permissions=PermissionSettings(rules=rules))
+        settings = Settings(
+            XIAOMAN_HOME=tmp_path / "home",
+            language=language,
+            permissions=PermissionSettings(rules=rules),
+        )
         opened.append(Insight(Workspace(folder, settings.home), settings, clock))
         return opened[-1]
 

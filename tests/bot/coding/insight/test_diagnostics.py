@@ -74,4 +74,5 @@ async def test_a_file_that_cannot_be_read_is_named_and_the_rest_checked(write, i
 
     assert {problem.path for problem in found.errors} == {"a.py"}
     assert "limit of 1 MB" in found.notes[0]
-    assert "binary.py is not text" in found.notes[1]
+    assert found.notes[1].startswith("binary.py was not checked")
+    assert "not text" in found.notes[1]

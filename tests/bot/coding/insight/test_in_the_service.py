@@ -1,11 +1,12 @@
 import psutil
 
+from support.processes import descendants_named
 from support.vendor import Says
 from support.waiting import eventually
 
 
 def servers():
-    return [child for child in psutil.Process().children(recursive=True) if child.name() == "ty"]
+    return descendants_named("ty")
 
 
 async def test_she_sees_the_map_asks_a_server_and_ends_it_when_she_stops(

@@ -5,6 +5,7 @@ import sys
 import psutil
 import pytest
 
+from support.processes import descendants_named
 from support.waiting import eventually
 from xiaoman.coding.insight.session import IDLE_SECONDS, REST, SECONDS_TO_ANSWER
 
@@ -14,7 +15,7 @@ DEFINITION = "cart.py:1: def total(): ..."
 
 def servers():
     """Those that this test has started."""
-    return [child for child in psutil.Process().children(recursive=True) if child.name() == "ty"]
+    return descendants_named("ty")
 
 
 def has_ended(process):
