@@ -25,7 +25,8 @@ class Bubble(QWidget):
     def __init__(self, figure: QWidget) -> None:
         super().__init__()
         look.float_on_top(self)
-        self._figure, self._is_above = figure, True
+        self._figure = figure
+        self._tail_x: int | None = None  # beside her it has no tail
         self._text = QTextDocument(self)
         self._text.setDocumentMargin(MARGIN)
         font = self.font()
@@ -61,14 +62,16 @@ class Bubble(QWidget):
         box = QRect(
             QPoint(figure.center().x() - size.width() // 2, figure.y() - size.height()), size
         )
-        self._is_above = box.y() >= screen.y()
-        self.setGeometry(inside(box, screen) if self._is_above else beside(figure, size, screen))
+        is_above = box.y() >= screen.y()
+        box = inside(box, screen) if is_above else beside(figure, size, screen)
+        self._tail_x = figure.center().x() - box.x() if is_above else None
+        self.setGeometry(box)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             look.draw_card(painter, QRectF(self.rect().adjusted(0, 0, 0, -TAIL)), 14)
-            if self._is_above:
-                x, y = self._figure.geometry().center().x() - self.x(), self.height() - TAIL - 1
+            if self._tail_x is not None:
+                x, y = self._tail_x, self.height() - TAIL - 1
                 tail = [QPointF(x - 8, y), QPointF(x, y + TAIL - 1), QPointF(x + 8, y)]
                 painter.drawPolygon(tail)
                 painter.fillRect(QRectF(x - 6.5, y - 1, 13, 2), QColor(look.PAPER))

@@ -49,6 +49,7 @@ class PetWindow(QWidget):
         self._frame, self._frames = QImage(), 0
         self._grip: QPoint | None = None
         self._was_dragged = False
+        self._shown_at: QPoint | None = None
         self._watch, self._timer = QElapsedTimer(), QTimer(self)
         self._watch.start()
         self._timer.timeout.connect(self._tick)
@@ -105,6 +106,7 @@ class PetWindow(QWidget):
         return box
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        self._stand_where_shown()
         if not self._timer.isActive():
             self._timer.start(LIVELY_MS)
         with QPainter(self) as painter:
@@ -117,7 +119,14 @@ class PetWindow(QWidget):
                 painter.setPen(QColor(look.INK))
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.badge)
 
+    def _stand_where_shown(self) -> None:
+        """While an X11 window manager takes her in, Qt may come to believe that she is at 0, 0."""
+        place, self._shown_at = self._shown_at, None
+        if place is not None and self.pos().isNull():
+            self.move(place)
+
     def showEvent(self, event: QShowEvent) -> None:
+        self._shown_at = self.pos()
         self.advance(0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -41,6 +41,16 @@ async def test_saved_on_a_monitor_that_is_gone_or_too_tall_she_starts_in_sight(
     assert qt.primaryScreen().availableGeometry().contains(window.geometry())
 
 
+async def test_a_window_manager_that_has_her_at_the_origin_for_a_moment_misplaces_nothing(pets):
+    pet = pets()
+    place = pet.window.pos()
+    pet.window.move(0, 0)  # as Openbox does on a busy machine, before her first frame
+
+    await eventually(lambda: pet.window.pos() == place)
+    pet.bubble.say("Up here.")
+    assert pet.bubble.geometry().contains(pet.window.geometry().center().x(), place.y() - 5)
+
+
 async def test_when_the_screens_change_she_comes_back(qt, pets):
     window, screen = await on_screen(pets()), qt.primaryScreen()
     window.move(3000, 100)
