@@ -126,6 +126,7 @@ export function form(onsubmit, ...children) {
         await onsubmit(Object.fromEntries(new FormData(element)));
       } catch (error) {
         fill(problem, notice("bad", error.message)).hidden = false;
+        problem.scrollIntoView({ block: "nearest" });
       }
     });
   });
