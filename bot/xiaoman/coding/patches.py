@@ -18,7 +18,6 @@ from xiaoman_memory import file_changes
 from xiaoman_memory.database import Database
 from xiaoman_memory.file_changes import Change
 
-KEPT_PATCHES = 200
 ALONE = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
 DIFF = (
     "-c",
@@ -91,8 +90,6 @@ def store(path: Path, patch: bytes) -> None:
     path.parent.mkdir(exist_ok=True)
     path.with_suffix(".partial").write_bytes(patch)
     path.with_suffix(".partial").replace(path)
-    for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-KEPT_PATCHES]:
-        old.unlink()
 
 
 def readable(patch: bytes) -> str:

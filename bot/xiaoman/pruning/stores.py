@@ -13,6 +13,7 @@ from xiaoman.home import Home
 DAY = 86400
 SECONDS_SPARED = 600  # a file is written before the row that names it
 BY_CONTENT = r"([0-9a-f]{16})-.+"
+OF_A_TASK = r"(?:task|stray)-(\d+)(?:-\w+)?\.(?:patch|log)"
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ STORES = (
     Store(["tool-output/*/*"], r"([0-9a-f]{16,})\.txt", days=30, megabytes=200),
     Store(["repo-maps/*"], r"([0-9a-f]{16})-\w+\.json", days=30, megabytes=200),
     Store(["snapshots/*"], r"(\d+)", days=1, of_tasks=True),
-    Store(["patches/*"], r"task-(\d+)\.(?:patch|log)", days=90, megabytes=200, of_tasks=True),
+    Store(["patches/*"], OF_A_TASK, days=90, megabytes=200, of_tasks=True),
     Store(["backups/*"], r"(before-migration-\d+)\.(?:db|partial)", days=90),
     Store(["backups/*"], r"(scratch-\w+)", days=1),
 )

@@ -65,6 +65,7 @@ async def test_each_kind_of_file_goes_after_its_time_and_not_before(her, put):
         f"repo-maps/{A}-1.json": 30,
         "snapshots/4/watch.json": 1,
         "patches/task-4.patch": 90,
+        "patches/stray-4-abcdef.patch": 90,
         "backups/before-migration-7.db": 90,
         "backups/scratch-k7p2/backup.zip": 1,
     }
@@ -83,7 +84,6 @@ async def test_what_the_owner_put_there_stays_for_ever(her, put, tmp_path):
         "media/sent/mine/letter.txt",
         "backups/before-restore-20200101-x/xiaoman.db",
         "backups/mine.zip",
-        "patches/stray-4-abcdef.patch",
         "snapshots/notes.txt",
         "stickers/happy/a.png",
         "rescued/code-4/0123abcd-shop.py",

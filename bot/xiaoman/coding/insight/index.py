@@ -17,7 +17,6 @@ from xiaoman_harness.tools import ToolFailure
 
 FORMAT = 1  # raise it when the same file would get another outline
 MOST_FILES = 20_000
-MOST_CACHES = 20
 
 Entries = dict[str, tuple[Stamp | None, Outline]]
 ENTRIES = TypeAdapter(Entries)
@@ -66,5 +65,3 @@ def _save(file: Path, entries: Entries) -> None:
     with contextlib.suppress(OSError):  # on a full disk the map is slower, but still right
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(file, ENTRIES.dump_json(entries).decode())
-        for old in sorted(file.parent.iterdir(), key=os.path.getmtime)[:-MOST_CACHES]:
-            old.unlink()
