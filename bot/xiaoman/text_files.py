@@ -7,8 +7,7 @@ from typing import NamedTuple
 from frostwork.encoding import autodetect_encoding, bom_encoding
 from frostwork.encoding import decode as decode_as
 
-# The library takes the region from an address. Without one, a few words of GBK pass for Korean.
-REGION = "https://example.cn"
+# Any other verdict, such as Korean for two characters of GBK, is more likely wrong than right.
 CODECS = {
     "UTF-8": "utf-8",
     "UTF-16LE": "utf-16-le",
@@ -16,7 +15,7 @@ CODECS = {
     "GBK": "gbk",
     "windows-1252": "cp1252",
 }
-NOT_TEXT = "not text in UTF-8, UTF-16 or GBK"
+NOT_TEXT = "not text in UTF-8 or UTF-16, nor clearly in GBK or Windows-1252"
 MEND = "save it again as UTF-8"
 
 
@@ -29,9 +28,7 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes) -> Decoded:
     """Raises ValueError. No byte is dropped or replaced."""
-    name, start = bom_encoding(data) or (autodetect_encoding(data, url=REGION), 0)
-    if name == "GBK" and autodetect_encoding(data) == "windows-1252":  # Müller, or M黮ler
-        raise ValueError(f"it is not text in UTF-8, and may be GBK or Windows-1252; {MEND}")
+    name, start = bom_encoding(data) or (autodetect_encoding(data), 0)
     try:
         content = data[start:].decode(CODECS[name])
     except (KeyError, UnicodeDecodeError):
@@ -43,7 +40,8 @@ def decode(data: bytes) -> Decoded:
 
 def decode_output(line: bytes | bytearray) -> str:
     """What a program printed. It cannot be saved again, so a stray byte is replaced."""
-    return decode_as(line, autodetect_encoding(line, url=REGION))
+    # One line is little to go by, so the library is told the region, which it takes as an address.
+    return decode_as(line, autodetect_encoding(line, url="https://example.cn"))
 
 
 def read_text(path: Path, megabytes: int = 1) -> str:

@@ -12,15 +12,14 @@ def test_utf8_is_never_taken_for_anything_else(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("计划", "gbk"), ("x = 1  # 注释\r\n", "gbk"), ("José;2 €", "cp1252")]
+    ("text", "encoding"),
+    [("姓名,金额", "gbk"), ("x = 1  # 注释\r\n", "gbk"), ("Müller;it’s", "cp1252")],
 )
 def test_a_few_words_in_an_older_encoding_are_enough(text, encoding):
     assert decode(text.encode(encoding)) == (text, encoding, b"")
 
 
-@pytest.mark.parametrize(
-    "data", ["Größe;Maße".encode("cp1252"), "it’s".encode("cp1252"), "周末去爬山".encode()[:-2]]
-)
+@pytest.mark.parametrize("data", ["计划".encode("gbk"), "周末去爬山".encode()[:-2]])
 def test_what_is_doubtful_or_cut_short_is_refused(data):
     with pytest.raises(ValueError, match="save it again as UTF-8"):
         decode(data)

@@ -50,7 +50,7 @@ async def test_a_skill_costs_its_description_until_it_is_loaded_and_grants_nothi
 async def test_only_its_own_plain_files_can_be_read(tmp_path, file):
     folder = write(tmp_path / "skills/report/SKILL.md", REPORT).parent
     write(folder / ".env", "hush")
-    write(folder / "picture.png", b"\x89PNG\xff")
+    write(folder / "picture.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
     (folder / "link").symlink_to(write(tmp_path / "token", "hush"))
     (folder / "up").symlink_to(tmp_path)
     skill = tool_for(read_skills(Home(tmp_path))[0])

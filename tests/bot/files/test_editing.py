@@ -65,11 +65,15 @@ def test_text_that_is_missing_or_not_unique_is_refused():
 
 
 def test_what_is_not_readable_text_is_refused_rather_than_guessed():
-    for data in (b"\x89PNG\r\n\x1a\n\0\0", "Müller".encode("latin-1"), "hi".encode("utf-16-le")):
+    for data in (
+        b"\x89PNG\r\n\x1a\n\0\0",
+        "Привет, мир".encode("cp1251"),
+        "hi".encode("utf-16-le"),
+    ):
         with pytest.raises(ToolFailure, match="not text"):
             text.decode(data, "file")
     with pytest.raises(ToolFailure, match="gbk, which has no"):
-        text.decode("中文".encode("gbk"), "file").encode("中文🙂")
+        text.decode("这是中文的文件".encode("gbk"), "file").encode("中文🙂")
 
 
 def texts(*pieces):

@@ -72,10 +72,12 @@ async def test_a_file_from_qq_is_read_and_another_is_sent_back(her, vendor, qq, 
         return Says(calls=[("read_file", {"path": f"attachment:{stored}"}), *sends])
 
     vendor.script = script
-    await qq.say("Answer this.", media=Media(MediaKind.FILE, "六乘七".encode("gbk"), "题目.txt"))
+    await qq.say(
+        "Answer this.", media=Media(MediaKind.FILE, "六乘七等于几".encode("gbk"), "题目.txt")
+    )
     await eventually(lambda: "There." in qq.texts())
 
-    assert "六乘七" in vendor.requests[-1].text
+    assert "六乘七等于几" in vendor.requests[-1].text
     assert "30 MB" in vendor.requests[-1].text
     assert [(seen.chat, seen.file) for seen in qq.sent if seen.file] == [(qq.owner, b"42")]
 

@@ -27,11 +27,11 @@ def save(her, workspace):
 
 async def test_undo_takes_back_one_task_at_a_time_also_after_a_restart(her, task, folder):
     plan = folder / "plan.txt"
-    plan.write_bytes(original := "计划\r\n".encode("gbk"))
+    plan.write_bytes(original := "周末的计划\r\n".encode("gbk"))
     await her.start()
-    await task(write("plan.txt", "计划一\n"))
+    await task(write("plan.txt", "第一个计划\n"))
     await task(
-        *(write("plan.txt", "二\n"), write("plan.txt", "三\n")),
+        *(write("plan.txt", "第二个计划\n"), write("plan.txt", "第三个计划\n")),
         *(write("new/deep/a.txt", "a"), write("new/b.txt", "b")),
     )
     await her.restart()
@@ -39,7 +39,7 @@ async def test_undo_takes_back_one_task_at_a_time_also_after_a_restart(her, task
     assert await her.ask("/undo") == (
         "Back as before: `plan.txt`\n\nRemoved what I had made: `new/deep/a.txt`, `new/b.txt`"
     )
-    assert plan.read_bytes() == "计划一\r\n".encode("gbk")
+    assert plan.read_bytes() == "第一个计划\r\n".encode("gbk")
     assert list(folder.iterdir()) == [plan]
     await her.ask("/undo")
     assert plan.read_bytes() == original
