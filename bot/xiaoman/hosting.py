@@ -57,7 +57,7 @@ class Host:
         self._listeners: list[Callable[[ServiceEvent], None]] = []
         self._port = 0  # where the system chose it, she keeps it
         self._restart: asyncio.Task[None] | None = None
-        self._restarts, self._failure, self._is_closing = 0, "", False
+        self.restarts, self.failure, self._is_closing = 0, "", False
 
     async def start(self, settings: Settings) -> None:
         async with contextlib.AsyncExitStack() as stack:
@@ -83,7 +83,6 @@ class Host:
                 service.parts.events.listen(listener)
             await service.start(self._brief)
             await asyncio.to_thread(door.write, settings.home)
-            stack.callback(settings.home.door.unlink, missing_ok=True)
             self.service, self.door, self._running = service, door, stack.pop_all()
             self._port = urlsplit(door.url).port or 0
 
@@ -91,6 +90,7 @@ class Host:
         self._is_closing = True
         if self._restart:
             await self._restart
+        self.service.parts.settings.home.door.unlink(missing_ok=True)
         await self._running.aclose()
 
     def listen(self, listener: Callable[[ServiceEvent], None]) -> None:
@@ -102,16 +102,16 @@ class Host:
         """Begins a restart, whose outcome is known once more restarts than these are counted."""
         if self._brief:
             raise UserError("She runs for one command only. Her next start takes the settings up.")
-        restarts = self._restarts
+        restarts = self.restarts
         proposal = await asyncio.to_thread(propose, self.service.parts.settings, changes)
-        if self._restart or self._is_closing or restarts != self._restarts:
+        if self._restart or self._is_closing or restarts != self.restarts:
             raise UserError("She is restarting already. Try again in a moment.")
         self._restart = asyncio.create_task(self._go_over_to(proposal))
         return restarts
 
     async def _go_over_to(self, proposal: Proposal) -> None:
         """Saved only once she has started with it, so no change can keep her from starting."""
-        last, self._failure = self.service.parts.settings, ""
+        last, self.failure = self.service.parts.settings, ""
         try:
             await self._running.aclose()
             await self.start(proposal.settings)
@@ -119,10 +119,10 @@ class Host:
             log.info("Restarted with new settings, at %s.", self.door.url)
         except Exception as error:  # a plugin's too
             is_plain = isinstance(error, UserError | OSError)
-            self._failure = str(error) if is_plain else f"{type(error).__name__}; see the log."
-            log.error("The new settings failed: %s", self._failure, exc_info=not is_plain)
+            self.failure = str(error) if is_plain else f"{type(error).__name__}; see the log."
+            log.error("The new settings failed: %s", self.failure, exc_info=not is_plain)
             await self._go_back_to(last)
-        self._restarts, self._restart = self._restarts + 1, None
+        self.restarts, self._restart = self.restarts + 1, None
 
     async def _go_back_to(self, settings: Settings) -> None:
         while not self._is_closing:
@@ -135,7 +135,7 @@ class Host:
                 await asyncio.sleep(SECONDS_BETWEEN_STARTS)
 
     async def _tell_outcome(self, _: web.Request) -> web.Response:
-        return web.json_response({"restarts": self._restarts, "failure": self._failure})
+        return web.json_response({"restarts": self.restarts, "failure": self.failure})
 
     async def _take_up_saved(self, _: web.Request) -> web.Response:
         try:

@@ -98,8 +98,9 @@ class Chat:
         self._console.print()
 
     async def _follow(self, number: int, stream: Stream) -> Json:
+        redials = self._line.redials
         while (frame := await self._line.frame())["type"] != "answer" or frame["id"] != number:
-            if frame["type"] == "hello":
+            if self._line.redials != redials:
                 break
             if frame["type"] == "text":
                 stream.add(frame["delta"])

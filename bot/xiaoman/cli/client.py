@@ -23,13 +23,14 @@ Socket = aiohttp.ClientWebSocketResponse
 
 
 class Line:
-    """With `redial`, it outlasts a restart of the service, and a new `hello` tells of one."""
+    """With `redial`, it outlasts a restart of the service, and says `hello` anew."""
 
     def __init__(
         self, socket: Socket, redial: Callable[[], Awaitable[Socket | None]] | None = None
     ) -> None:
         self._socket, self._redial = socket, redial
         self._ids = itertools.count(1)
+        self.redials = 0
 
     async def say(self, text: str, **terms: str | bool | None) -> int:
         number = next(self._ids)
@@ -52,7 +53,7 @@ class Line:
 
     async def _reopen(self) -> bool:
         if self._redial and (socket := await self._redial()):
-            self._socket = socket
+            self._socket, self.redials = socket, self.redials + 1
             return True
         return False
 

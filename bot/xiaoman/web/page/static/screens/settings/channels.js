@@ -5,7 +5,7 @@ import { fill, h } from "../../frame/dom.js";
 import { confirm, dialog } from "../../frame/overlays.js";
 import { badge, button, card, copyable, item, list, loaded, notice } from "../../frame/parts.js";
 import { channelName } from "../../frame/words.js";
-import { allSettings, settingsForm, under } from "./form.js";
+import { allSettings, redrawn, settingsForm, under } from "./form.js";
 import { GUIDES } from "./guides.js";
 import { change, pause } from "./saving.js";
 import { t } from "./words.js";
@@ -58,12 +58,12 @@ async function guide(name, live) {
     const settings = (await own()).sort((a, b) => needs.includes(b.name) - needs.includes(a.name));
     const isOn = Boolean(settings[0].value);
     const beside = isOn && !first.fixed_by && button(t("turn_off"), { kind: "danger", onclick: turnOff });
-    const options = { onsaved: fields.reload, beside, offered: isOn ? {} : offered };
+    const options = { onsaved: () => redrawn(fields), beside, offered: isOn ? {} : offered };
     // WeChat's token comes from the scan, so nothing of it has to be typed.
     if (name === "wechat") return h("details.rare", h("summary", t("more_options")), settingsForm(settings, options));
     return settingsForm(settings, { ...options, action: t(isOn ? "save" : "turn_on"), isRare: (each) => !needs.includes(each) });
   });
-  const open = dialog({ title: channelName(name) }, shown, fields, live(name, progress));
+  const open = dialog({ title: channelName(name) }, live(name, progress), shown, fields);
   open.closed.then(() => closing.abort());
 
   async function turnOff() {
@@ -74,6 +74,7 @@ async function guide(name, live) {
 
 function progress(state) {
   if (!state) return null;
+  document.querySelector("dialog")?.scrollTo(0, 0); // the news is at the top
   if (state.health !== "up") return notice(TONES[state.health], h("strong", t(state.health)), h("p", state.reason || t("waiting")));
   return state.owner ? notice("good", t("linked", state)) : pairing();
 }
@@ -81,7 +82,6 @@ function progress(state) {
 function pairing() {
   const view = loaded(async () => {
     const { code, minutes } = await call("settings/pair");
-    requestAnimationFrame(() => view.scrollIntoView({ block: "nearest" }));
     const again = button(t("new_code"), { kind: "quiet", icon: "again", onclick: view.reload });
     return h(".pairing", h("h3", t("pair_title")), copyable(code), h("p.hint", t("pair_text", { minutes })), again);
   });

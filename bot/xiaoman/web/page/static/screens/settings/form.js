@@ -10,6 +10,12 @@ import { t } from "./words.js";
 export const allSettings = () => call("settings/fields");
 export const under = (section, settings) => settings.filter(({ name }) => name.startsWith(`${section}.`));
 
+/** Loads a form anew, and gives the keyboard's focus back to it. */
+export async function redrawn(view) {
+  await view.reload();
+  view.querySelector("[type=submit]")?.focus({ preventScroll: true });
+}
+
 /**
  * Those that `isRare` picks are folded away. `offered` has texts, by name, that start out typed in.
  * `beside` stands by the button.

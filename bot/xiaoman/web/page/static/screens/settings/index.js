@@ -25,5 +25,4 @@ export function mount(root, { path, signal }) {
   const part = Object.hasOwn(PARTS, path[0]) ? path[0] : "model";
   const links = Object.keys(PARTS).map((name) => ({ href: `#/settings/${name}`, label: t(name) }));
   fill(root, screen({ title: t("settings"), lead: t("lead") }, tabs(links, `#/settings/${part}`), PARTS[part]({ signal })));
-  root.querySelector(".tabs [aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
 }

@@ -1,7 +1,7 @@
 // What she may do unasked, and the owner's limits on it.
 
 import { badge, card, item, list, loaded } from "../../frame/parts.js";
-import { allSettings, settingsForm, under } from "./form.js";
+import { allSettings, redrawn, settingsForm, under } from "./form.js";
 import { t } from "./words.js";
 
 const DEFAULTS = [
@@ -18,6 +18,6 @@ export function defaults() {
 }
 
 export function permissions() {
-  const limits = loaded(async () => settingsForm(under("permissions", await allSettings()), { onsaved: limits.reload }));
+  const limits = loaded(async () => settingsForm(under("permissions", await allSettings()), { onsaved: () => redrawn(limits) }));
   return [defaults(), card({ title: t("limits") }, limits)];
 }

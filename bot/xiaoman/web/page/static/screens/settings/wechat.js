@@ -3,6 +3,7 @@
 import { call } from "../../frame/api.js";
 import { fill, h } from "../../frame/dom.js";
 import { button, field, form, notice, spinner } from "../../frame/parts.js";
+import { fixedBy } from "./controls.js";
 import { restarted } from "./saving.js";
 import { t } from "./words.js";
 
@@ -10,7 +11,7 @@ export function wechatLogin({ first, signal, onsaved }) {
   const view = h(".stack.scan");
   const offer = (told, again) => {
     const start = button(t(again ? "scan_again" : "show_code"), { kind: again ? null : "primary", onclick: begin });
-    fill(view, told, !first.fixed_by && h(".row", start));
+    fill(view, told, first.fixed_by ? fixedBy(first.fixed_by) : h(".row", start));
   };
   offer(h("p.muted", t("wechat_text")), first.value);
   return view;

@@ -30,7 +30,7 @@ export const t = phrases({
 
   where: ["Where the model runs", "模型在哪里运行"],
   vendor: ["A vendor", "模型厂商"],
-  vendor_lead: ["The best answers. Needs a key.", "效果最好，需要密钥。"],
+  vendor_lead: ["The best, with a key.", "效果最好，需要密钥。"],
   server: ["Your own server", "自己的服务器"],
   server_lead: ["Ollama, or any address.", "Ollama，或任意地址。"],
   embedded: ["Embedded", "内置模型"],
@@ -126,7 +126,7 @@ export const t = phrases({
   pair_title: ["Connected. Now send her this code", "已连接，把这个配对码发给她"],
   pair_text: ["In a private chat, within {minutes} minutes. The account that sends it becomes you, so show it to no one.", "请在 {minutes} 分钟内私聊发送。谁发了它，她就把谁当成你，所以别给别人看。"],
   new_code: ["New code", "换一个"],
-  qq_1: ["Log a QQ account of her own in to NapCat. It is unofficial, and Tencent may restrict the account.", "给她准备一个单独的 QQ 号，登录 NapCat。它不是官方客户端，账号可能被腾讯限制。"],
+  qq_1: ["Give her a QQ account of her own, since Tencent may restrict it, and log it in to the unofficial client", "给她准备一个单独的 QQ 号（可能被腾讯限制），登录非官方客户端"],
   qq_2: ["In its network settings, add a WebSocket client with this address:", "在“网络配置”里新建“WebSocket 客户端”，地址填："],
   qq_3: ["Give it this token, which is shown only now, and turn QQ on:", "Token 填下面这个（只显示这一次），然后点“开启”："],
   qq_3_saved: ["Give it the same token as here.", "Token 要和这里保存的一致。"],

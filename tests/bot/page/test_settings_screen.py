@@ -1,0 +1,157 @@
+import json
+import socket
+import zipfile
+
+import pytest
+from playwright.async_api import expect
+from pydantic import SecretStr
+
+from support.page import call, shoot
+from support.service import next_frame, xiaoman
+from support.vendor import FakeVendor, Hangs
+from support.waiting import eventually
+from xiaoman.cli.client import connected
+from xiaoman.settings import load_settings
+from xiaoman.settings.saved import save_settings
+
+
+@pytest.fixture
+def saved_model(her, vendor):
+    """In the home, where the page can change it."""
+    her.set(model__base_url=None, model__api_key=None, model__name=None)
+    model = {"base_url": vendor.url, "name": "fake", "api_key": SecretStr(vendor.key)}
+    save_settings(her.home, {f"model.{name}": value for name, value in model.items()})
+
+
+async def restarting(her, name, /, **arguments):
+    """Why the change was not made, or nothing."""
+    status, answer = await call(her, f"settings/{name}", **arguments)
+    if status != 200:
+        return answer["error"]["message"]
+    await eventually(lambda: her.host.restarts > answer["restarts"])
+    return her.host.failure
+
+
+async def test_every_setting_can_be_changed_on_the_page(her, saved_model, visit):
+    await her.start(guests__daily_tokens=7)
+    page = await visit("settings/more")
+    dialog = page.get_by_role("dialog")
+
+    async def save():
+        await page.get_by_role("button", name="Save").click()
+
+    await page.get_by_role("button", name="Check-ins").wait_for()
+    await shoot(page, "settings-more")
+    labels = {}
+    for section in await page.locator(".sections button").all():
+        await section.click()
+        await dialog.wait_for()
+        labels |= await dialog.locator(".setting").evaluate_all(
+            "all => Object.fromEntries(all.map((x) => [x.dataset.setting, x.textContent]))"
+        )
+        await page.keyboard.press("Escape")
+        await dialog.wait_for(state="detached")
+    elsewhere = ("model.", "permissions.", "qq.", "telegram.", "feishu.", "wechat.")
+    names = [field["name"] for field in (await call(her, "settings/fields"))[1]]
+    assert set(labels) == {name for name in names if not name.startswith(elsewhere)}
+    assert [name for name, label in labels.items() if label.startswith(name)] == []
+
+    await page.get_by_role("button", name="Guests").click()
+    await expect(page.get_by_label("Tokens a day")).to_be_disabled()
+    await expect(dialog).to_contain_text("XIAOMAN_GUESTS__DAILY_TOKENS")
+    await shoot(page, "settings-fixed")
+    await page.keyboard.press("Escape")
+
+    await page.get_by_role("button", name="Search engine and proxy").click()
+    await page.get_by_label("Search engine").select_option("tavily")
+    await save()
+    await expect(page.get_by_role("alert")).to_contain_text("needs tavily_key")
+    await shoot(page, "settings-web")
+    await page.get_by_label("Tavily's key").fill("tvly-secret")
+    await save()
+    await dialog.wait_for(state="detached")
+    assert her.parts.settings.web.tavily_key.get_secret_value() == "tvly-secret"
+
+    await page.get_by_role("link", name="Permissions").click()
+    await page.get_by_role("switch", name="Browser").uncheck()
+    await page.get_by_role("button", name="Add a rule").click()
+    await page.keyboard.type("run_command")
+    await page.get_by_label("Pattern").fill("git status*")
+    await page.get_by_label("Verdict").select_option("allow")
+    await shoot(page, "settings-permissions")
+    async with page.expect_response("**/settings/fields?*"):
+        await save()
+    permissions = load_settings().permissions.model_dump(mode="json")
+    assert permissions["off"] == ["browser"]
+    assert permissions["rules"] == [
+        {"tool": "run_command", "match": "git status*", "verdict": "allow"}
+    ]
+
+    await page.get_by_role("link", name="Model").click()
+    await page.get_by_role("button", name="Add a fallback").click()
+    await page.get_by_role("radio", name="Embedded").check()
+    await shoot(page, "settings-fallback")
+    await page.get_by_role("button", name="Use the embedded model").click()
+    await page.get_by_role("button", name="Fallback 1").wait_for()
+    await shoot(page, "settings-model")
+    assert [each.is_embedded for each in load_settings().model.fallbacks] == [True]
+
+    await page.get_by_role("link", name="Upkeep").click()
+    await page.get_by_role("button", name="Check now").click()
+    await expect(page.locator(".item", has_text="model fake")).to_contain_text("answers")
+    await shoot(page, "settings-upkeep")
+    async with page.expect_download() as download:
+        await page.get_by_role("button", name="Download").click()
+    await (await download.value).save_as("backup.zip")
+    assert {"xiaoman.db", "config.toml"} <= set(zipfile.ZipFile("backup.zip").namelist())
+
+
+async def test_a_change_that_she_cannot_start_with_is_not_saved(her, saved_model):
+    save_settings(her.home, {"port": 0})
+    await her.start(port=None)
+    before = her.home.config.read_bytes()
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for values, cause in [
+            ({"port": taken.getsockname()[1]}, "Cannot listen"),
+            ({"budget.daily_tokens": -1}, "budget.daily_tokens"),
+            ({"learn.vault": "notes"}, "not a whole path"),
+            ({"timezone": "Asia/Tokyo"}, "XIAOMAN_TIMEZONE"),
+            ({"home_path": "/"}, "no setting"),
+        ]:
+            assert cause in await restarting(her, "change", values=values)
+
+    assert her.home.config.read_bytes() == before
+    assert await her.ask("still there?") == "ok"
+
+
+async def test_a_saved_key_is_never_shown_nor_sent_elsewhere(her, vendor, saved_model):
+    await her.start()
+    shown = [await call(her, f"settings/{name}") for name in ("fields", "models")]
+    assert vendor.key not in json.dumps(shown)
+
+    async with FakeVendor(key=vendor.key) as other:
+        place = {"slot": "roles.work", "vendor": None, "key": "", "name": "fake"}
+        assert "refused" in await restarting(her, "connect_model", base_url=other.url, **place)
+        moved = {"model.base_url": other.url}
+        assert "another address" in await restarting(her, "change", values=moved)
+
+    assert await restarting(her, "connect_model", base_url=vendor.url, **place) == ""
+    assert her.parts.settings.roles["work"].api_key.get_secret_value() == vendor.key
+    assert await restarting(her, "change", values={"roles.work": None}) == ""
+    assert list(json.loads(her.home.secrets.read_text())) == ["model.api_key"]
+
+
+async def test_setup_reaches_her_while_a_terminal_waits_for_an_answer(her, vendor, saved_model):
+    vendor.models = ["newer"]
+    await her.start()
+    async with connected(load_settings(), screen=True) as line:
+        vendor.answers(Hangs())
+        await line.say("are you there?")
+        await eventually(lambda: vendor.requests)
+
+        _, out, _ = await xiaoman("setup", stdin=f"another\n{vendor.url}\n{vendor.key}\n1\n")
+
+        assert "restarted" in out
+        assert (await next_frame(line, "message"))["text"] == "ok"
+        assert vendor.requests[-1].body["model"] == "newer"
