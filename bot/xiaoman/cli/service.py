@@ -80,8 +80,10 @@ def _system(home: Home) -> "System":
     from xiaoman.autostart.launchd import Launchd
     from xiaoman.autostart.systemd import Systemd
 
-    if system := {"linux": Systemd, "darwin": Launchd}.get(SYSTEM):
-        return system(name_for(home))
+    if SYSTEM == "linux":
+        return Systemd(name_for(home))
+    if SYSTEM == "darwin":
+        return Launchd(name_for(home))
     raise UserError(
         "`xiaoman service` needs systemd or launchd. On Windows, have Task Scheduler run "
         f'"{sys.executable}" -m xiaoman serve when you log on.'
