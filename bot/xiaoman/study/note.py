@@ -10,7 +10,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from xiaoman.study import front_matter
+from xiaoman.front_matter import front_matter_of
+from xiaoman.study import properties
 from xiaoman_memory.words import folded
 
 WIKILINK = re.compile(r"\[\[((?:(?!\[\[|\]\]).){1,500})\]\]")
@@ -48,16 +49,17 @@ class Section:
 class Note:
     def __init__(self, text: str) -> None:
         self.text = re.sub(r"\r\n?", "\n", text)
-        source, self.body = front_matter.split(self.text)
-        self._properties = front_matter.properties(source)
+        front = front_matter_of(self.text)
+        self.body = front.body if front else self.text
+        self._properties = properties.read(front.yaml) if front else {}
 
     @property
     def aliases(self) -> list[str]:
-        return front_matter.listed(self._properties, "aliases", "alias", "title")
+        return properties.listed(self._properties, "aliases", "alias", "title")
 
     @property
     def tags(self) -> list[str]:
-        listed = " ".join(front_matter.listed(self._properties, "tags", "tag"))
+        listed = " ".join(properties.listed(self._properties, "tags", "tag"))
         written = (TAG.findall(text.content) for text in self._inline("text", holding="#"))
         return [*re.findall(r"[^\s#，、]+", listed), *(tag for tags in written for tag in tags)]
 

@@ -9,7 +9,7 @@ from xiaoman.files.diff import unified
 from xiaoman.files.editing import rewrite
 from xiaoman.files.editor import Editor, OpenFile
 from xiaoman.files.text import decode, with_lf
-from xiaoman.study import front_matter
+from xiaoman.study import properties
 from xiaoman.study.note import Note
 from xiaoman.study.vault import Vault, is_hidden, is_note
 from xiaoman_harness.tools import ToolFailure
@@ -67,7 +67,7 @@ async def revise(
         after = appended(before, text)
     else:
         raise ToolFailure(f"{file.name} exists; give `old` to replace a passage, or `append`")
-    if (fault := front_matter.fault(after)) and fault != front_matter.fault(before or ""):
+    if (fault := properties.fault(after)) and fault != properties.fault(before or ""):
         raise ToolFailure(f"the front matter would be invalid: {fault}")
     return Revision(file, before, after)
 

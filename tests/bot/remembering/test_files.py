@@ -129,6 +129,17 @@ Moved to Lisbon.
 
 
 @pytest.mark.parametrize(
+    ("top", "kept"),
+    [("---\t\ntitle: Memory\n...\n", []), ("---\n- Has a cat\n\n---\n", ["Has a cat"])],
+)
+async def test_front_matter_is_no_fact_but_a_list_between_rules_is(database, tmp_path, top, kept):
+    file = tmp_path / "MEMORY.md"
+    file.write_text(f"{top}- Likes tea\n")
+
+    assert [memory.text for memory in await imported(database, file)] == [*kept, "Likes tea"]
+
+
+@pytest.mark.parametrize(
     "written",
     [
         "2026-03-01T01:30:00Z",

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from xiaoman.errors import UserError
+from xiaoman.front_matter import front_matter_of
 from xiaoman.remembering.files.json_lines import id_from
 from xiaoman.remembering.files.times import read_time
 from xiaoman.text_files import read_text
@@ -16,7 +17,7 @@ from xiaoman.typos import ODD_SPACE
 from xiaoman_memory.records import Kind, Memory
 
 MEGABYTES = 10
-FRONT_MATTER = re.compile(r"\A\s*--- *\n(?:\w[\w-]*[:：].*\n)(?:.*\n)*?--- *\n")
+PROPERTY = re.compile(r"\w[\w-]*[:：]")
 DATE = re.compile(r"(?<![v.])((?:19|20)\d\d) ?[-/.年] ?(0?[1-9]|1[0-2]) ?[-/.月] ?([0-3]?\d)(?!\d)")
 # To Markdown these begin no list item, and a run of them would be one long paragraph.
 TYPED_BULLET = re.compile(
@@ -28,11 +29,13 @@ UNFILLED = re.compile(r"([^:：]*[:：])?\s*(\([^()]*\))?|This file (stores|is) 
 
 def read(path: Path, zone: tzinfo, audience: str) -> Iterator[Memory]:
     try:
-        source = FRONT_MATTER.sub("", read_text(path, MEGABYTES))
+        source = read_text(path, MEGABYTES)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
         raise UserError(f"{path.name} was not imported: {error}.") from None
+    if (front := front_matter_of(source)) and PROPERTY.match(front.yaml):  # else they are two rules
+        source = front.body
     source = TYPED_BULLET.sub(r"\1- ", ODD_SPACE.sub(" ", source))
     saved = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     headings: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""The YAML at the top of a note."""
+"""A note's front matter as Obsidian reads it: its title, aliases and tags."""
 
 import contextlib
 import re
@@ -6,21 +6,15 @@ from typing import Any
 
 import yaml
 
+from xiaoman.front_matter import front_matter_of
 from xiaoman.typos import as_yaml
 
-BLOCK = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 TOP_LEVEL_KEY = re.compile(r"^(?=[^\s#-])", re.MULTILINE)
 TAG = re.compile(r"#?(?!\d+$)[\w/-]+")
 LONGEST = 20_000
 
 
-def split(text: str) -> tuple[str, str]:
-    """The YAML, which may be empty, and the body."""
-    block = BLOCK.match(text)
-    return (block[1], text[block.end() :]) if block else ("", text)
-
-
-def properties(source: str) -> dict[str, Any]:
+def read(source: str) -> dict[str, Any]:
     """Each is read by itself, so that a broken one does not hide the others."""
     found: dict[str, Any] = {}
     for entry in TOP_LEVEL_KEY.split(as_yaml(source[:LONGEST])):
@@ -43,13 +37,13 @@ def listed(found: dict[str, Any], *names: str) -> list[str]:
 
 def fault(text: str) -> str:
     """Why Obsidian would not accept this note's front matter, or nothing."""
-    if re.match(r"---[ \t]*\n", text) and not BLOCK.match(text):
-        return "it has no closing ---"
+    if (front := front_matter_of(text)) is None:
+        return "it has no closing ---" if re.match(r"---[ \t]*\n", text) else ""
     try:
-        found = _load(split(text)[0])
+        found = _load(front.yaml)
     except ValueError as error:
         return str(error)
-    if re.search(r"^(?:[^\s:]+:| *-) +\[\[", split(text)[0], re.MULTILINE):
+    if re.search(r"^(?:[^\s:]+:| *-) +\[\[", front.yaml, re.MULTILINE):
         return 'a link in it needs quotes, as in "[[Note]]"'
     for name in ("tags", "aliases"):
         items = found.get(name) or []
