@@ -37,20 +37,23 @@ async def next_reply(run: Run) -> Reply:
 
 
 async def _ask(run: Run, request: Request) -> Reply:
-    model = run.setup.model
-    run.emit(ContextUsage(request.tokens, model.context_tokens))
-    reply = await patiently(run, lambda: model.respond(request, run.show if run.watched else None))
+    run.emit(ContextUsage(request.tokens, run.setup.model.context_tokens))
+    return await patiently(run, lambda: _ask_once(run, request))
+
+
+async def _ask_once(run: Run, request: Request) -> Reply:
+    reply = await run.setup.model.respond(request, run.show if run.watched else None)
     run.shown = ""
     return reply
 
 
 async def _last_try(run: Run) -> Reply:
     """Patience has run out. If the vendor answers other requests, it is this one that breaks it."""
-    await _accepts(run, [], Digest())
+    await _accepts(run, [], Digest())  # raises if the vendor is still down
     try:
-        return await run.setup.model.respond(run.request())
+        return await _ask_once(run, run.request())
     except ModelError as error:
-        if error.fault is Fault.TRANSIENT:
+        if error.fault is Fault.TRANSIENT and not run.shown:
             error.fault = Fault.REJECTED
         raise
 

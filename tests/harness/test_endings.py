@@ -4,7 +4,7 @@ import pytest
 
 from support.vendor import Fails, Hangs, Says
 from support.waiting import eventually
-from xiaoman_harness.events import Retrying
+from xiaoman_harness.events import Retrying, Text
 from xiaoman_harness.loop import execute
 from xiaoman_harness.run import Limits
 
@@ -41,6 +41,16 @@ async def test_pauses_grow_and_have_jitter(bench, vendor):
     pauses = [seconds for seconds in bench.clock.slept if seconds <= 60]
     assert len(set(pauses)) == sum(isinstance(event, Retrying) for event in bench.events) == 12
     assert pauses[0] < 1 < pauses[-1]
+
+
+async def test_a_reply_that_comes_at_the_very_last_try_is_shown_too(bench, vendor):
+    bench.limits = Limits(outage_seconds=0)
+    vendor.answers(Says("Wait. ", calls=[("look", {})]), Fails(503), "OK", "Found it.")
+    run = await bench.open("go")
+    run.watched = True
+
+    assert (await execute(run)).text == "Found it."
+    assert "".join(e.delta for e in bench.events if isinstance(e, Text)).endswith("Found it.")
 
 
 async def test_a_run_that_takes_too_long_times_out(bench, vendor):
