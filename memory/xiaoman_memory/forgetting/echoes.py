@@ -9,7 +9,11 @@ from xiaoman_memory.database import Connection
 from xiaoman_memory.forgetting.traces import GONE, Traces, without_lines, without_sentences
 from xiaoman_memory.sessions import OWNER
 
-PROSE = {"summary", "constraints", "settled", "text", "options", "arguments", "task"}
+# The keys that hold words, rather than ids or names, in the JSON that a session keeps.
+PROSE = {
+    *("summary", "constraints", "settled", "text", "options", "arguments"),  # a checkpoint's
+    *("task", "notes", "files"),  # an inbox row's: the last two hold attached commands and output
+}
 
 
 def from_transcript(

@@ -170,6 +170,16 @@ def files_that_hold(word, home):
     return [path.name for path in files if word.encode() in path.read_bytes().lower()]
 
 
+async def test_it_leaves_the_output_of_a_command_that_was_attached(days, her):
+    output = {"files": ["$ grep sertraline pills.txt"], "notes": ["sertraline 50 mg"]}
+    await her.parts.accept_local("terminal", "1", "I take sertraline. Is this much?", output)
+    await her.settled()
+
+    await her.ask("/forget sertraline")
+
+    assert files_that_hold("sertralin", her.home) == []
+
+
 async def test_it_leaves_what_her_tools_kept_while_she_still_runs(days, her):
     async def fetching(_, url):
         return Intent(Risk.FETCH, url)
