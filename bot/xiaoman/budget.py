@@ -49,7 +49,7 @@ class Budget:
         self._held[session] += tokens
 
     def charge(self, session: str, role: str, model: str, cost: Usage) -> None:
-        self._spent[session] += cost.input_tokens + cost.output_tokens
+        self._spent[session] += cost.total
         now = self._clock.now().timestamp()
         # Not waited for, so that it shares its commit with the checkpoint that follows.
         record = partial(self._database.write, usage.record, now, session, role, model, cost)
@@ -59,10 +59,8 @@ class Budget:
         async with self._counting:
             if (day := self.midnight()) != self._day:
                 spent = await self._database.read(usage.by_session, day)
-                self._spent = Counter(
-                    {s: u.input_tokens + u.output_tokens for s, u in spent.items()}
-                )
-                self._held = +self._held
+                self._spent = Counter({session: each.total for session, each in spent.items()})
+                self._held = +self._held  # without the sessions that hold nothing
                 self._day = day
 
 

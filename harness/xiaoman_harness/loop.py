@@ -7,7 +7,7 @@ from xiaoman_harness.approval import Consent, approved_call, consent
 from xiaoman_harness.compaction import compact_if_due
 from xiaoman_harness.dispatch import close_open_calls, dispatch
 from xiaoman_harness.events import ContextUsage, Ending, Status
-from xiaoman_harness.messages import AssistantMessage, UserMessage, is_foreign
+from xiaoman_harness.messages import INTERRUPTED, AssistantMessage, UserMessage, is_foreign
 from xiaoman_harness.models.model import Fault, ModelError, Reply
 from xiaoman_harness.recovery import OWN_FAULTS, next_reply
 from xiaoman_harness.repeats import Repeats
@@ -115,4 +115,4 @@ def _leave_in_order(run: Run, ending: Ending) -> None:
     if ending.error and ending.error.fault in OWN_FAULTS:
         run.withhold(run.messages[run.turn_start :])
     elif ending.status in (Status.CANCELLED, Status.TIMEOUT) or ending.repeating or run.shown:
-        run.add(AssistantMessage(f"{run.shown} [interrupted]".lstrip()))
+        run.add(AssistantMessage(f"{run.shown} {INTERRUPTED}".lstrip()))

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, create_model
 
 from xiaoman_harness.messages import Json
 from xiaoman_harness.models.model import ToolSpec
+from xiaoman_harness.models.schemas import inlined
 from xiaoman_harness.policy import Intent
 
 ToolFunction = Callable[..., Awaitable[str]]
@@ -82,8 +83,19 @@ def tool(
         arguments = _arguments_of(function)
         description = " ".join((function.__doc__ or "").split())
         spec = ToolSpec(function.__name__, description, _compact(arguments.model_json_schema()))
-        traits = (effect, parallel, alone, timeout, family, foreign, retells, intent)
-        return Tool(spec, function, arguments, *traits)
+        return Tool(
+            spec,
+            function,
+            arguments,
+            effect,
+            parallel=parallel,
+            alone=alone,
+            timeout=timeout,
+            family=family,
+            foreign=foreign,
+            retells=retells,
+            intent=intent,
+        )
 
     return declare
 
@@ -100,19 +112,16 @@ def _arguments_of(function: ToolFunction) -> type[BaseModel]:
 
 def _compact(schema: Json) -> Json:
     """Without titles and defaults, which cost tokens, and `$ref`, which some vendors misread."""
-    definitions = schema.get("$defs", {})
 
     def walk(node: Any) -> Any:
         if isinstance(node, list):
             return [walk(item) for item in node]
         if not isinstance(node, dict):
             return node
-        if "$ref" in node:
-            return walk(definitions[node["$ref"].rpartition("/")[2]])
         return {
             key: {n: walk(p) for n, p in value.items()} if key == "properties" else walk(value)
             for key, value in node.items()
-            if key not in ("$defs", "title", "default")
+            if key not in ("title", "default")
         }
 
-    return dict(walk(schema))
+    return dict(walk(inlined(schema)))

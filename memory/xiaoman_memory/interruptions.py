@@ -2,9 +2,8 @@
 
 from itertools import takewhile
 
+from xiaoman_harness.messages import INTERRUPTED
 from xiaoman_memory.database import Connection
-
-MARK = "[interrupted]"
 
 
 def cut_short(db: Connection, channel: str, key: str, whole: int, then: str) -> None:
@@ -21,5 +20,6 @@ def cut_short(db: Connection, channel: str, key: str, whole: int, then: str) -> 
     ).fetchall()
     answer = takewhile(lambda row: row[1:3] == ("assistant", channel), rows)
     for number in [number for number, _, _, text in answer if str(text).strip()][whole:]:
-        db.execute("UPDATE messages SET text = ? WHERE id = ?", (f"{then} {MARK}".strip(), number))
+        heard = f"{then} {INTERRUPTED}".strip()
+        db.execute("UPDATE messages SET text = ? WHERE id = ?", (heard, number))
         then = ""

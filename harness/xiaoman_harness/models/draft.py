@@ -1,15 +1,22 @@
 """A reply while it arrives, in no vendor's format."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
-from xiaoman_harness.messages import AssistantMessage, Json, Reasoning, ToolCall, well_formed
+from xiaoman_harness.messages import (
+    AssistantMessage,
+    Json,
+    Reasoning,
+    ToolCall,
+    well_formed,
+    well_formed_json,
+)
 from xiaoman_harness.models.calls import PartialCall, add_fragment
 from xiaoman_harness.models.model import Fault, ModelError, Reply, Usage
 from xiaoman_harness.models.prompt import Prompt
 from xiaoman_harness.models.tags import TagSplitter
 from xiaoman_harness.models.text_tools import read_call
+from xiaoman_harness.tokens import text_tokens
 
 MAX_CHARACTERS = 1_000_000
 _WINDOW_FULL = "model_context_window_exceeded"
@@ -87,7 +94,7 @@ class Draft:
         if not (given and self.finish):
             written = [*self._thoughts, *self._tags.thoughts, *self._tags.speech]
             written += [call.name + call.arguments for call in self._all_calls()]
-            given = max(given, len("".join(written).encode(errors="replace")) // 3 + 1)
+            given = max(given, text_tokens("".join(written)))
         return Usage(taken, min(self.counted.cached_tokens, taken), given)
 
     def raise_if_failed(self) -> None:
@@ -123,5 +130,4 @@ class Draft:
         text = "".join(self._thoughts) or "".join(self._tags.thoughts)
         if not (text.strip() or self.opaque):
             return None
-        opaque = json.loads(well_formed(json.dumps(self.opaque, ensure_ascii=False)))
-        return Reasoning(self._prompt.model, well_formed(text), opaque)
+        return Reasoning(self._prompt.model, well_formed(text), well_formed_json(self.opaque))

@@ -20,6 +20,10 @@ class ToolSpec:
     description: str
     parameters: Json
 
+    def as_function(self) -> Json:
+        """In OpenAI's shape, which models also know from their training."""
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
     @cached_property
     def tokens(self) -> int:
         return text_tokens(self.name + self.description + json.dumps(self.parameters))
@@ -56,6 +60,10 @@ class Usage:
     """All of the input, cached or not."""
     cached_tokens: int
     output_tokens: int
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,8 @@ from typing import Any
 from xiaoman_harness.messages import AssistantMessage, Json, Reasoning, ToolResult, UserMessage
 from xiaoman_harness.models.calls import json_object
 from xiaoman_harness.models.draft import Draft, count_of, text_of
-from xiaoman_harness.models.model import ToolSpec, Usage
+from xiaoman_harness.models.model import Usage
+from xiaoman_harness.models.profiles import Profile
 from xiaoman_harness.models.prompt import Prompt
 from xiaoman_harness.models.schemas import strict
 
@@ -36,23 +37,21 @@ def body(prompt: Prompt) -> Json:
 
     sent: Json = {"model": prompt.model}
     if tools := prompt.tools:
-        sent["tools"] = [{"type": "function", "function": _function(tool)} for tool in tools]
+        sent["tools"] = [{"type": "function", "function": tool.as_function()} for tool in tools]
     sent |= {"messages": messages, profile.cap_field: prompt.max_tokens, "stream": profile.stream}
     if profile.stream and profile.stream_usage:
         sent["stream_options"] = {"include_usage": True}
     if prompt.request.schema and profile.json != "prompt":
-        sent["response_format"] = {"type": "json_object"}
-        schema = (
-            prompt.request.schema if profile.json == "grammar" else strict(prompt.request.schema)
-        )
-        if schema and profile.json != "object":
-            named = {"name": "answer", "schema": schema, "strict": True}
-            sent["response_format"] = {"type": "json_schema", "json_schema": named}
+        sent["response_format"] = _response_format(prompt.request.schema, profile)
     return sent
 
 
-def _function(tool: ToolSpec) -> Json:
-    return {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+def _response_format(wanted: Json, profile: Profile) -> Json:
+    schema = wanted if profile.json == "grammar" else strict(wanted)
+    if not schema or profile.json == "object":
+        return {"type": "json_object"}
+    named = {"name": "answer", "schema": schema, "strict": True}
+    return {"type": "json_schema", "json_schema": named}
 
 
 def _user_content(message: UserMessage, prompt: Prompt) -> str | list[Json]:
@@ -115,11 +114,8 @@ def read_event(event: Json, draft: Draft) -> None:
         draft.calls[0].signature = draft.calls[0].signature or signature
     finish = "refusal" if delta.get("refusal") else text_of(choice.get("finish_reason"))
     draft.finish = finish or draft.finish
-    if (
-        usage := event.get("usage")
-        or choice.get("usage")
-        or (event.get("x_groq") or {}).get("usage")
-    ):
+    holders = (event, choice, event.get("x_groq") or {})
+    if usage := next((each["usage"] for each in holders if each.get("usage")), None):
         draft.counted = _usage(usage)
 
 
@@ -134,9 +130,8 @@ def _read_reasoning(delta: Json, draft: Draft) -> None:
         fields["encrypted_content"] = fields.get("encrypted_content", "") + sealed
     for detail in delta.get("reasoning_details") or ():
         draft.size += 1
-        _add_detail(
-            draft.opaque.setdefault("fields", {}).setdefault("reasoning_details", []), detail
-        )
+        fields = draft.opaque.setdefault("fields", {})
+        _add_detail(fields.setdefault("reasoning_details", []), detail)
 
 
 def _add_detail(details: list[Json], detail: Json) -> None:

@@ -146,7 +146,5 @@ def _other_ways(failed: Exchange, error: ModelError) -> Iterator[tuple[Remedy, P
             remedies.append(Remedy((), {"images": False}, lasting=False))
     for remedy in remedies:
         profile = replace(prompt.profile, **remedy.quirks)
-        yield (
-            remedy,
-            replace(prompt, profile=profile, images=prompt.images if profile.images else {}),
-        )
+        images = prompt.images if profile.images else {}
+        yield remedy, replace(prompt, profile=profile, images=images)

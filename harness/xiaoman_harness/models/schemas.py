@@ -49,9 +49,8 @@ def strict(schema: Json, without: Collection[str] = ()) -> Json | None:
 
     def close(node: Json) -> Json:
         is_object = node.get("type") == "object"
-        if "$ref" in node or node.get(
-            "additionalProperties", is_object and "properties" not in node
-        ):
+        takes_any_key = node.get("additionalProperties", is_object and "properties" not in node)
+        if "$ref" in node or takes_any_key:
             raise _CannotRewrite
         kept = {k: v for k, v in node.items() if k not in without and k not in ("default", "title")}
         if is_object:

@@ -1,3 +1,5 @@
+"""How far a model is on its way from the hub into memory."""
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
