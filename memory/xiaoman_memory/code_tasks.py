@@ -49,6 +49,5 @@ def witnessed(db: Connection, task: int) -> list[tuple[float, str]]:
 
 
 def _records(db: Connection, condition: str, *values: str | int) -> list[str]:
-    return [
-        row[0] for row in db.execute(f"SELECT record FROM code_tasks WHERE {condition}", values)
-    ]
+    rows = db.execute(f"SELECT record FROM code_tasks WHERE {condition}", values)
+    return [record for (record,) in rows]

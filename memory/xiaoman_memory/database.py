@@ -79,13 +79,12 @@ class Database:
                 while not self._jobs.empty():
                     waiting.append(self._jobs.get())
                 # Reads stay apart: they need no commit, and must not fail with one.
-                for writes, jobs in itertools.groupby(
-                    filter(None, waiting), lambda job: job.writes
-                ):
+                asked = filter(None, waiting)
+                for writes, jobs in itertools.groupby(asked, lambda job: job.writes):
                     batch = list(jobs)
                     self._transact(batch, "IMMEDIATE" if writes else "DEFERRED")
                     self._loop.call_soon_threadsafe(_deliver, batch)
-                if None in waiting:
+                if None in waiting:  # from `close`
                     return
 
     def _transact(self, jobs: list[Job], kind: str) -> None:

@@ -88,6 +88,7 @@ def mark(db: Connection, messages: Iterable[Received], state: State) -> None:
 
 
 def turn_is_open(db: Connection, session: str) -> bool:
+    # SQLite uses the index `inbox_open` only if the query repeats its condition.
     sql = "SELECT 1 FROM inbox WHERE session = ? AND state != 'done' AND state = 'taken' LIMIT 1"
     return db.execute(sql, (session,)).get is not None
 

@@ -1,12 +1,3 @@
--- A command can also delete, change modes, and make links and folders.
-ALTER TABLE file_changes RENAME COLUMN after TO written;
-ALTER TABLE file_changes ADD COLUMN after TEXT;  -- NULL once it is deleted
-UPDATE file_changes SET after = written;
-ALTER TABLE file_changes DROP COLUMN written;
-ALTER TABLE file_changes DROP COLUMN new_folders;  -- each is a change of its own
-ALTER TABLE file_changes ADD COLUMN before_mode INTEGER;  -- NULL if the change keeps the mode
-ALTER TABLE file_changes ADD COLUMN after_mode INTEGER;
-
 -- A coding task, from its contract on.
 CREATE TABLE code_tasks (
     id INTEGER PRIMARY KEY,
