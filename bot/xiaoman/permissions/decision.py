@@ -85,7 +85,7 @@ def _applies(rule: Rule, action: Action) -> bool:
 def _restricts(rule: Rule, action: Action) -> bool:
     """A rule that denies or asks matches generously: one that misses does so in silence."""
     tool = _plain(rule.tool)
-    if not (fnmatchcase(_plain(action.call.name), tool) or tool == action.family):
+    if not (fnmatchcase(_plain(action.call.name), tool) or fnmatchcase(action.family, tool)):
         return False
     target, pattern = action.intent.target, _plain(rule.match)
     if action.intent.risk in ON_A_PATH:

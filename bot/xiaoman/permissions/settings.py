@@ -1,17 +1,14 @@
 """The `permissions` section of the settings."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 from pydantic_settings import NoDecode
 
+from xiaoman.permissions.names import Family, check_name
 from xiaoman_harness.policy import Verdict
 
-Family = Literal[
-    "files", "shell", "web", "browser", "documents", "daily",
-    "mcp", "skills", "agents", "plugins", "vault", "code", "desktop", "screen",
-]  # fmt: skip
 FILE_TOOLS = ("files", "read_file", "write_file", "edit_file", "send_file", "documents", "vault")
 FULL_PATH = re.compile(r"~?[/\\]|[A-Za-z]:[/\\]")
 
@@ -31,6 +28,7 @@ class Rule(BaseModel):
 
     @model_validator(mode="after")
     def _can_match(self) -> Self:
+        check_name(self.tool)
         if self.tool.lower() in FILE_TOOLS and FULL_PATH.match(self.match):
             raise ValueError(
                 f"{self.match} would match no file; give the path from the workspace or the vault "

@@ -10,7 +10,7 @@ from typing import get_args
 
 from xiaoman.extending.mistakes import Mistake, Teller
 from xiaoman.feature import CommandCall, Feature, Parts, Turn
-from xiaoman.permissions.settings import Family
+from xiaoman.permissions.names import Family
 from xiaoman_harness.tools import Tool
 
 log = logging.getLogger(__name__)

@@ -1,9 +1,17 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import xiaoman
+import xiaoman_harness
+from xiaoman.errors import UserError
 from xiaoman.permissions.decision import decide
+from xiaoman.permissions.names import TOOLS
 from xiaoman.permissions.settings import PermissionSettings
+from xiaoman.settings import load_settings
 from xiaoman_harness.messages import ToolCall
 from xiaoman_harness.policy import Action, Intent, Risk
 
@@ -40,7 +48,7 @@ def reading(path, **rule):
     return decide(action, PermissionSettings(rules=[{"verdict": "deny", **rule}])).verdict
 
 
-@pytest.mark.parametrize("tool", ["files", "Files", "Read_File"])
+@pytest.mark.parametrize("tool", ["files", "Files", "files*", "Read_File"])
 @pytest.mark.parametrize("match", ["café/*", "Café", "café/", "./café/*", "café\\*", "café／＊"])
 def test_a_denied_folder_is_closed_however_the_owner_spells_it(tool, match):
     assert reading("café/2026/pay.txt", tool=tool, match=match) == "deny"
@@ -52,6 +60,47 @@ def test_a_denied_folder_is_closed_however_the_owner_spells_it(tool, match):
 def test_a_file_rule_that_could_never_match_is_refused(match):
     with pytest.raises(ValueError, match="would match no file"):
         reading("finance/pay.txt", tool="files", match=match)
+
+
+@pytest.mark.parametrize(
+    ("tool", "advice"),
+    [
+        ("fiels", "the nearest is files"),
+        ("wbe", "the nearest is web"),
+        ("Run-Command", "the nearest is run_command"),
+        ("brwoser_*", "the nearest is browser_*"),
+        ("files, shell", "one tool or family"),
+        ("notes/delete_*", 'tool = "mcp"'),
+    ],
+)
+def test_a_misspelt_rule_stops_her_and_says_what_to_write(tmp_path, tool, advice):
+    (tmp_path / "home").mkdir()
+    rule = f'[[permissions.rules]]\ntool = "{tool}"\nverdict = "deny"\n'
+    (tmp_path / "home/config.toml").write_text(rule, encoding="utf-8")
+
+    with pytest.raises(UserError, match=re.escape(advice)):
+        load_settings()
+
+
+@pytest.mark.parametrize(
+    ("tool", "name"),
+    [
+        ("send_mail", "send_mail"),
+        ("calculator*", "calculator"),
+        ("mcp__fs__read_file", "mcp__fs__read_file"),
+        ("mcp__*", "mcp__notes__delete"),
+    ],
+)
+def test_a_rule_binds_a_tool_that_is_unknown_when_it_is_read(tool, name):
+    settings = PermissionSettings(rules=[{"tool": tool, "verdict": "deny"}])
+    action = Action(ToolCall("1", name), "plugins", Intent(Risk.READ))
+    assert decide(action, settings).verdict == "deny"
+
+
+def test_the_names_that_rules_are_checked_against_are_those_of_her_tools():
+    folders = [Path(package.__file__).parent for package in (xiaoman, xiaoman_harness)]
+    code = "".join(file.read_text(encoding="utf-8") for f in folders for file in f.rglob("*.py"))
+    assert set(re.findall(r"@tool\(.*?async def (\w+)", code, re.DOTALL)) == set(TOOLS)
 
 
 def test_a_warning_asks_whatever_is_allowed():
