@@ -16,6 +16,7 @@ from xiaoman.mcp.entry import Entry
 from xiaoman.text_files import decode_output
 
 LINE_BYTES, LINES_KEPT = 2000, 3
+SECONDS_FOR_LAST_WORDS = 2  # the pipe stays open if the server left a child behind
 
 
 class Transport:
@@ -39,8 +40,10 @@ class Transport:
                 )
             else:
                 reading, writing = os.pipe()
+                drain = threading.Thread(target=self._drain, args=[reading], daemon=True)
+                drain.start()
+                stack.push_async_callback(asyncio.to_thread, drain.join, SECONDS_FOR_LAST_WORDS)
                 errors = stack.enter_context(os.fdopen(writing, "w", encoding="utf-8"))
-                threading.Thread(target=self._drain, args=[reading], daemon=True).start()
                 streams = stdio_client(self._child(), errors)
             me = Implementation(name="xiaoman", version="1")
             async with Client(
