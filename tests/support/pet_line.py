@@ -1,4 +1,4 @@
-"""The pet's WebSocket, with no window."""
+"""The WebSocket of the pet or the page, with no window."""
 
 import asyncio
 import base64
@@ -30,11 +30,11 @@ class PetLine:
         await eventually(lambda: any(text in each[2] for each in self.timeline))
         await eventually(lambda: self.last("activity")["state"] == "idle")
 
-    async def say(self, text, key=None, files=()):
+    async def say(self, text, key=None, files=(), **more):
         """Returns the `stored` or `refused` frame."""
         files = [{"name": name, "data": base64.b64encode(data).decode()} for name, data in files]
         before = len(self.frames)
-        await self.socket.send_json({"key": key or new_id(), "text": text, "files": files})
+        await self.socket.send_json({"key": key or new_id(), "text": text, "files": files, **more})
         return await eventually(lambda: next((f for f in self.frames[before:] if "key" in f), None))
 
     async def read(self):
@@ -43,10 +43,10 @@ class PetLine:
 
 
 @contextlib.asynccontextmanager
-async def pet_of(her):
+async def pet_of(her, via="pet"):
     async with (
         aiohttp.ClientSession(her.door.url, headers=her.door.headers) as http,
-        http.ws_connect("/api/pet", max_msg_size=0) as socket,
+        http.ws_connect(f"/api/{via}", max_msg_size=0) as socket,
     ):
         line = PetLine(socket, http)
         reading = asyncio.create_task(line.read())

@@ -13,7 +13,13 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="session")
-def chromium(tmp_path_factory):
+def microphone(tmp_path_factory):
+    """A WAV file written here is what Chromium hears, over and over."""
+    return tmp_path_factory.mktemp("microphone") / "heard.wav"
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory, microphone):
     """The address of one Chromium for all tests. It reaches nothing but this machine."""
     if not (program := shutil.which("chromium")):
         pytest.skip("needs Chromium")
@@ -22,6 +28,7 @@ def chromium(tmp_path_factory):
     options += ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage"]
     options += ["--no-proxy-server", "--use-fake-device-for-media-stream", "--no-startup-window"]
     options += ["--remote-debugging-port=0", f"--user-data-dir={profile}"]
+    options += [f"--use-file-for-fake-audio-capture={microphone}"]
     log = profile / "log"
     with log.open("w") as errors, subprocess.Popen([program, *options], stderr=errors) as process:
         try:

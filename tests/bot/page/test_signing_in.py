@@ -1,12 +1,77 @@
+import json
+
+import aiohttp
+import pytest
 from playwright.async_api import expect
 
-from support.page import shoot
+from support.page import shoot, sign_in_link
+from support.service import xiaoman
+from xiaoman.home import Door
 
 
-async def test_a_link_signs_in(her, visit):
+async def test_a_link_signs_in_one_browser_until_it_signs_out(her, visit):
     await her.start()
-    await shoot(await visit(signed_in=False), "doorstep")
-    page = await visit()
+    page, link = await visit(signed_in=False), await sign_in_link(her)
+    await shoot(page, "doorstep")
+    await page.goto(link)
+    await page.wait_for_selector(".shell")
+    assert "sign-in" not in page.url
+
+    other = await visit(signed_in=False)
+    await other.goto(link)
+    await expect(other.get_by_text("That link was used already")).to_be_visible()
+
+    await her.restart()
+    await page.goto(f"{her.door.url}/#/chat")
+    await page.reload()
+    await expect(page.get_by_text("Here with you")).to_be_visible()
+    key = await page.evaluate("localStorage.getItem('sign-in')")
     await page.get_by_role("button", name="Appearance").click()
-    await expect(page.get_by_role("dialog")).to_be_visible()
+    await page.get_by_label("Dark").check()
+    await page.get_by_label("中文").click()
+    await expect(page.get_by_text("在呢")).to_be_visible()
+    await expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+    await page.get_by_role("button", name="外观").click()
     await shoot(page, "look")
+    await page.get_by_role("button", name="在这个浏览器上退出").click()
+    await page.wait_for_selector(".doorstep")
+    async with aiohttp.ClientSession(her.door.url) as http:
+        refused = await http.post("/api/page/chat/her", headers={"Authorization": f"Bearer {key}"})
+        assert refused.status == 401
+
+
+async def test_other_pages_and_other_names_are_refused(her):
+    await her.start()
+    async with aiohttp.ClientSession(her.door.url) as http:
+
+        async def status(path="/api/page/chat/her", **headers):
+            return (await http.post(path, headers=her.door.headers | headers)).status
+
+        assert await status() == await status(Origin=her.door.url) == 200
+        assert await status(Origin="http://elsewhere.example") == 403
+        assert await status(Origin="null") == 403
+        assert await status(Host="rebound.example", Origin="http://rebound.example") == 403
+        assert (await http.post("/api/page/chat/her")).status == 401
+        assert (await http.get("/api/page")).status == 401
+        policy = (await http.get("/")).headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy
+        assert "unsafe" not in policy
+
+        ticket = (await (await http.post("/api/ticket", headers=her.door.headers)).json())["ticket"]
+        await (await http.ws_connect(f"/api/page?ticket={ticket}")).close()
+        with pytest.raises(aiohttp.WSServerHandshakeError, match="401"):
+            await http.ws_connect(f"/api/page?ticket={ticket}")
+
+
+async def test_open_starts_her_and_prints_a_link_that_works(her):
+    try:
+        code, out, err = await xiaoman("open", "--json")
+        assert (code, err) == (0, "")
+        address, _, secret = json.loads(out)["url"].partition("/#sign-in=")
+        assert address == Door.read(her.home).url
+        async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {secret}"}) as http:
+            statuses = [(await http.post(f"{address}/api/sign-in")).status for _ in range(2)]
+        assert statuses == [200, 401]
+    finally:
+        await xiaoman("stop")

@@ -8,6 +8,7 @@ from xiaoman.errors import UserError
 from xiaoman.files.workspace import Workspace
 from xiaoman.permissions.warden import Warden
 from xiaoman.phrases import Language, say
+from xiaoman.shell.sandbox import SharedProbe
 from xiaoman.shell.tools import Shell, run_command
 from xiaoman_harness.large_output import LARGEST_BYTES
 from xiaoman_harness.messages import Json, Outcome, ToolCall, well_formed
@@ -24,7 +25,8 @@ async def run(service: Service, language: Language, command: str, approved: str 
     parts, settings = service.parts, service.parts.settings
     folder = (await parts.database.read(sessions.preferences, OWNER)).workspace
     root = await asyncio.to_thread(Path(folder or settings.workspace).expanduser)
-    tool = run_command.bind(Shell(Workspace(root, settings.home), settings.shell, language))
+    shell = Shell(Workspace(root, settings.home), settings.shell, language, SharedProbe())
+    tool = run_command.bind(shell)
     arguments = {"command": well_formed(command), "seconds": SECONDS, "network": False}
     warden = Warden(parts)
     assert tool.intent

@@ -11,12 +11,15 @@ import { t } from "./words.js";
 export function ring() {
   const circle = (more) => svg("circle", { cx: 12, cy: 12, r: 9, pathLength: 100, ...more });
   const arc = circle({ class: "arc", "stroke-dasharray": "0 100" });
-  const element = button(svg("svg.ring", { viewBox: "0 0 24 24" }, circle(), arc), { kind: "quiet round", "aria-label": t("context"), onclick: explain });
+  const share = h("span");
+  const face = [h("span.unseen", t("context")), svg("svg.ring", { viewBox: "0 0 24 24" }, circle(), arc), share];
+  const element = button(face, { kind: "quiet context", onclick: explain });
 
   async function measure() {
     const { tokens, window } = await call("chat/context");
     const percent = Math.min(100, Math.ceil((tokens / window) * 100));
     arc.setAttribute("stroke-dasharray", `${percent} 100`);
+    share.textContent = `${percent}%`;
     element.title = t("context_used", { tokens: number(tokens), window: number(window) });
   }
 

@@ -1,0 +1,90 @@
+"""What the Chat screen gets from the service, with no browser."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.page import call
+from support.pet_line import pet_of
+from support.vendor import Says
+from support.waiting import eventually
+from xiaoman.channels.announcer import Announcement
+from xiaoman.mood import markers
+from xiaoman.web.page.chat.markdown import marks_of
+from xiaoman_memory import audit
+
+TAGS = {"p", "a", "s", "em", "strong", "code", "pre", "hr", "ul", "ol", "li", "blockquote"}
+TAGS |= {"table", "thead", "tbody", "tr", "th", "td", *(f"h{n}" for n in range(1, 7))}
+PIECES = ["*", "**", "~~", "`", "```\n", "\n", "> ", "- ", "1. ", "# ", "|a|\n|-|\n", " ", "字"]
+PIECES += ["[", "![", "](https://a.example)", "](javascript:x)", "<script>", "<http://a.example>"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_marks_are_balanced_and_harmless(text):
+    depth = 0
+    for mark in marks_of(text):
+        depth += isinstance(mark, dict) - (mark is None)
+        assert depth >= 0
+        if isinstance(mark, dict):
+            assert mark["tag"] in TAGS
+            assert not (mark.get("href") or "").startswith("javascript")
+    assert depth == 0
+
+
+async def test_an_open_page_costs_no_mood_markers(her, vendor):
+    await her.start()
+    for via, is_asked in (("page", False), ("pet", True)):
+        async with pet_of(her, via) as window:
+            await window.say(f"hello {via}")
+            await eventually(lambda via=via: via in (vendor.requests and vendor.requests[-1].text))
+            await her.settled()
+        assert (markers.REQUEST in vendor.requests[-1].messages[0]["content"]) is is_asked
+
+
+async def test_a_page_takes_reminders_only_while_it_is_in_view(her, qq):
+    await her.start(qq)
+    await qq.say("hi")
+    await qq.replies()
+    terminal = her.service.links["terminal"].up
+    async with pet_of(her, "page") as page:
+        await page.say("here now")
+        for seen in (True, False):
+            await page.socket.send_json({"seen": seen})
+            await eventually(lambda seen=seen: terminal.is_set() is seen)
+            await her.parts.announcer.announce(Announcement(f"seen: {seen}"))
+            await page.shows(f"seen: {seen}")
+            await her.settled()
+    assert (await qq.replies(2))[1:] == ["seen: False"]
+
+
+async def test_a_step_shows_while_it_runs_and_a_late_yes_does_not_start_it(her, vendor):
+    vendor.answers(Says(calls=[("run_command", {"command": "sleep 60"})]))
+    await her.start()
+    await her.ask("wait", mode="work")
+    async with pet_of(her, "page") as page:
+        await page.say("/approve", late=True)
+        await eventually(lambda: "Nothing is waiting" in str(page.of("entry")))
+        await page.say("/approve")
+        (step,) = await eventually(lambda: page.of("step"))
+        assert (step["tool"], step["target"], step["outcome"]) == ("run_command", "sleep 60", "")
+        await page.say("/stop")
+        await eventually(lambda: page.last("step") == step | {"outcome": "unknown"})
+
+
+@pytest.mark.parametrize(
+    ("permissions", "reason"),
+    [
+        ("read_only = true", "read-only"),
+        ('off = ["shell"]', "switched off"),
+        ('rules = [{tool = "shell", match = "touch *", verdict = "deny"}]', "rules"),
+    ],
+)
+async def test_no_approval_lifts_a_denial_of_a_command(her, tmp_path, permissions, reason):
+    her.home.create()
+    her.home.config.write_text(f"[permissions]\n{permissions}\n")
+    await her.start()
+    approved = f"{tmp_path / 'workspace'}$ touch made"
+    status, told = await call(her, "chat/run", command="touch made", approved=approved)
+    assert (status, reason in told["error"]["message"]) == (400, True)
+    assert not (tmp_path / "workspace" / "made").exists()
+    assert [entry.verdict for entry in await her.parts.database.read(audit.latest, 5)] == ["deny"]
