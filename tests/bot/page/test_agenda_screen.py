@@ -47,7 +47,7 @@ async def test_each_decision_has_its_reason_and_she_can_be_asked_for_quiet(her, 
     assert qq.texts()[-1] == "Thinking of you!"
     page = await visit("agenda/check_ins")
 
-    decision = page.get_by_role("listitem").filter(has_text="A follow-up")
+    decision = page.get_by_role("listitem").filter(has_text="A follow-up · They have an interview")
     await expect(decision).to_contain_text("It seemed worth saying")
     await decision.get_by_text("Wrote to you").click()
     await expect(decision.get_by_text("80, and it takes 50")).to_be_visible()

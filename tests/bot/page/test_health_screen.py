@@ -81,7 +81,7 @@ async def test_a_task_shows_its_evidence_and_its_steps_are_in_the_audit_log(
     await page.get_by_role("button", name="Verified").click()
     dialog = page.get_by_role("dialog")
     await expect(dialog).to_contain_text(f"passed {IS_GOOD}")
-    await expect(dialog.locator(".removed")).to_have_text("-<b>bad</b>")
+    await expect(dialog.locator("del")).to_have_text("-<b>bad</b>")
     await dialog.get_by_text("step by step").click()
     await expect(dialog.locator(".witnessed")).to_contain_text("note.txt")
     await shoot(page, "health-task")

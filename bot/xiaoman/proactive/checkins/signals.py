@@ -11,7 +11,7 @@ from xiaoman.phrases import Language
 from xiaoman.proactive.calendar.days import Days
 from xiaoman.proactive.reminders.book import tools_for_tasks
 from xiaoman_harness.state import render_todos
-from xiaoman_memory import facts, sessions
+from xiaoman_memory import facts, memories, sessions
 from xiaoman_memory.database import Connection
 from xiaoman_memory.records import Memory
 from xiaoman_memory.sessions import OWNER
@@ -117,6 +117,13 @@ SOURCES: tuple[Source, ...] = (
     silence,
     mornings_and_evenings,
 )
+
+
+def fact_behind(db: Connection, key: str) -> Memory | None:
+    """The fact that a signal's key names, unless it has been forgotten."""
+    source, _, rest = key.partition(":")
+    named = memories.named(db, rest.split(":")[0]) if source in ("after", "yearly", "news") else []
+    return next((fact for fact in named if fact.audience == OWNER), None)
 
 
 def _of(fact: Memory, now: datetime, kind: Kind, key: str, expires: datetime) -> Signal:

@@ -14,6 +14,7 @@ from xiaoman.proactive.calendar.schedule import Once, from_json
 from xiaoman.proactive.checkins import ledger
 from xiaoman.proactive.checkins.decision import THRESHOLD, Score
 from xiaoman.proactive.checkins.quiet import Quiet
+from xiaoman.proactive.checkins.signals import fact_behind
 from xiaoman.proactive.reminders.book import Book, as_task
 from xiaoman.proactive.reminders.desk import Desk
 from xiaoman.proactive.reminders.requests import NeedsAnswer
@@ -22,6 +23,7 @@ from xiaoman.web.page.paging import FETCHED, Number, page_at
 from xiaoman_harness.messages import Json
 from xiaoman_memory import check_ins, reminders
 from xiaoman_memory.check_ins import CheckIn
+from xiaoman_memory.database import Connection
 from xiaoman_memory.reminders import Reminder
 
 Text = Annotated[str, Field(max_length=10_000)]
@@ -90,8 +92,10 @@ class AgendaScreen:
         return await self.hush.ask(words, language)
 
     async def decisions(self, language: Language, cursor: Number = 0) -> Json:
-        decided = await self.parts.database.read(check_ins.page, cursor, FETCHED)
-        return page_at([_explained(each, language) for each in decided], cursor)
+        def explained(db: Connection) -> list[Json]:
+            return [_explained(db, each, language) for each in check_ins.page(db, cursor, FETCHED)]
+
+        return page_at(await self.parts.database.read(explained), cursor)
 
     def _book(self, said: str, language: Language) -> Book:
         return self.desk.book_now(language_of(said) or language)
@@ -111,11 +115,12 @@ def _listed(reminder: Reminder) -> Json:
     }
 
 
-def _explained(check_in: CheckIn, language: Language) -> Json:
-    score = Score(**check_in.score)
+def _explained(db: Connection, check_in: CheckIn, language: Language) -> Json:
+    score, fact = Score(**check_in.score), fact_behind(db, check_in.key)
     return {
         "at": check_in.at,
         "about": say(language, f"checkins.kind_{check_in.kind}"),
+        "fact": fact.text if fact else "",
         "verdict": check_in.verdict,
         "reason": say(language, f"checkins.reason_{check_in.reason}"),
         "outcome": check_in.outcome,

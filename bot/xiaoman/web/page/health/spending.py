@@ -61,5 +61,5 @@ def _figures(days: Sequence[Day]) -> Json:
 def _uses(days: Sequence[Day]) -> list[Json]:
     tokens: Counter[tuple[str, str]] = Counter()
     for day in days:
-        tokens.update({use: x.input_tokens + x.output_tokens for use, x in day.uses.items()})
+        tokens.update({use: x.total for use, x in day.uses.items()})
     return [{"role": r, "model": m, "tokens": count} for (r, m), count in tokens.most_common()]

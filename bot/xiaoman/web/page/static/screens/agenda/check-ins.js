@@ -2,6 +2,7 @@
 
 import { call } from "../../frame/api.js";
 import { h } from "../../frame/dom.js";
+import { icon } from "../../frame/icons.js";
 import { moment, number } from "../../frame/language.js";
 import { badge, button, card, empty, field, loaded } from "../../frame/parts.js";
 import { paged } from "../records/paged.js";
@@ -45,11 +46,11 @@ function headline(quiet, limits) {
   return quiet.seconds_left > TEN_YEARS ? t("quiet_for_good") : t("quiet_until", { when: fullTime(quiet.until) });
 }
 
-function decisionRow({ at, about, verdict, reason, outcome, score }) {
+function decisionRow({ at, about, fact, verdict, reason, outcome, score }) {
   const times = (factor) => `× ${number(factor, { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
   const words = h(
     "span.item-words",
-    h("span.item-title", capital(about), " ", h("span.reason", t("because", { reason: capital(reason) }))),
+    h("span.item-title", dotted(capital(about), fact), " ", h("span.reason", t("because", { reason: capital(reason) }))),
     h("span.item-detail", dotted(moment(at), outcome && t(`outcome.${outcome}`))),
   );
   const sum = particulars(
@@ -59,5 +60,5 @@ function decisionRow({ at, about, verdict, reason, outcome, score }) {
     [t("extra"), score.extra && number(score.extra, { signDisplay: "always" })],
     [t("score"), h("strong", t("score_of", score))],
   );
-  return h("li.item", h("details.unfolding", h("summary.item-body", words, badge(t(`verdict.${verdict}`), TONES[verdict])), sum));
+  return h("li.item", h("details.unfolding", h("summary.item-body", words, badge(t(`verdict.${verdict}`), TONES[verdict]), icon("down")), sum));
 }

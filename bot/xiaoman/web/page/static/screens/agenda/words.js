@@ -8,7 +8,7 @@ export const t = phrases({
 
   sentence: ["What, and when?", "什么时候，提醒什么？"],
   example: ["tomorrow at 9am call the dentist", "明天上午9点给牙医打电话"],
-  sentence_hint: ["In your own words, also “in 20 minutes” or “every weekday at 8am”. It costs no tokens.", "用自己的话说就行，比如“20分钟后”“每个工作日早上8点”“农历八月十五”。不花 token。"],
+  sentence_hint: ["In your own words, also “in 20 minutes” or “every weekday at 8am”. It costs no tokens.", "用自己的话说就行，比如“20分钟后”“每个工作日早上8点”“中秋节晚上7点”。不花 token。"],
   as_task: ["Let her do it herself", "让她自己去做"],
   as_task_hint: ["A task in Work mode, under your permissions. Each run costs tokens.", "到点按你设的权限在工作模式里执行，每次都会花 token。"],
   add: ["Add", "添加"],

@@ -18,7 +18,7 @@ export function channels(signal) {
   const element = loaded(async () => {
     const status = await fetchStatus();
     shown = JSON.stringify(status);
-    const none = h("p.muted", t("no_channels"), " ", h("a", { href: "#/settings/channels" }, t("connect")));
+    const none = h("p.muted", t("no_channels"), " ", h("a", { href: "#/settings/channel" }, t("connect")));
     return card({ title: t("channels") }, status.channels.length ? h("ul.links", status.channels.map(channelTile)) : none, troubles(status.outbox));
   });
   // Drawn anew only on a change, which spares the keyboard's focus.

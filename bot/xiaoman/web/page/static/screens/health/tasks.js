@@ -5,12 +5,12 @@ import { h } from "../../frame/dom.js";
 import { formatTime, moment } from "../../frame/language.js";
 import { dialog } from "../../frame/overlays.js";
 import { badge, card, empty, item, loaded, notice } from "../../frame/parts.js";
+import { codeBlock } from "../chat/code.js";
 import { paged } from "../records/paged.js";
 import { dotted, particulars } from "../records/parts.js";
 import { t } from "./words.js";
 
 const TONES = { open: "accent", verified: "good", unverified: "warn", passed: "good", failed: "bad", unavailable: "warn", failed_before: "warn" };
-const LINES = { "+": "added", "-": "removed", "@": "place" };
 
 const verdict = ({ state }) => badge(t(`state.${state}`), TONES[state]);
 const codes = (names) => names.length > 0 && names.map((name) => h("div", h("code", name)));
@@ -55,15 +55,14 @@ function withCode(text) {
 
 function check({ command, outcome, in_words, failures, excerpt }) {
   const output = excerpt || failures.join("\n");
-  return [h("p", badge(in_words, TONES[outcome]), " ", h("code", command)), output ? h("pre", { tabindex: 0 }, output) : null];
+  return [h("p", badge(in_words, TONES[outcome]), " ", h("code", command)), output && codeBlock(output)];
 }
 
 function evidence(task, { patch, whole_patch, log }) {
-  const line = (text) => h("span", { class: /^(\+\+\+|---) /.test(text) ? "place" : LINES[text[0]] }, `${text}\n`);
   const step = ([at, text]) => h("li", h("time.muted", formatTime(at, { timeStyle: "medium" })), h("code.verbatim", text));
   const rest = whole_patch ? h("p.hint", t("whole_patch", { path: whole_patch })) : null;
   return [
-    patch ? h("section.evidence", h("h3", t(task.in_place ? "diff" : "diff_aside")), h("pre.patch", { tabindex: 0 }, patch.trimEnd().split("\n").map(line)), rest) : null,
+    patch ? h("section.evidence", h("h3", t(task.in_place ? "diff" : "diff_aside")), codeBlock(patch, "diff"), rest) : null,
     log.length > 0 && h("details", h("summary", t("witnessed")), h("ol.witnessed", log.map(step))),
   ];
 }

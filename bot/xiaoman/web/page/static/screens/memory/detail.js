@@ -76,7 +76,7 @@ function source(memory) {
 
 function history(versions, current) {
   const step = ({ id, text, at, until }) => {
-    const span = until ? `${day(at)} – ${day(until)}` : t("since", { day: day(at) });
+    const span = until ? t("until", { day: day(until) }) : t("since", { day: day(at) });
     return h("li", { "aria-current": id === current.id }, h("p.verbatim", text), h("p.hint", span));
   };
   return h("section.versions", h("h3", t("history")), h("ol", versions.map(step)));
