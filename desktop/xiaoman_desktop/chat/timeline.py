@@ -11,7 +11,7 @@ from xiaoman_desktop.link import Frame
 from xiaoman_desktop.words import Words
 
 MOST_CARDS, STICKER_SIDE, SHARE_OF_WIDTH = 200, 120, 0.86
-CHANNELS = ("qq", "feishu", "wechat", "telegram", "terminal", "api")
+CHANNELS = ("qq", "feishu", "wechat", "telegram", "terminal", "page", "api")
 
 
 class Card(QWidget):
