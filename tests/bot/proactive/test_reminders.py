@@ -229,6 +229,7 @@ async def test_she_says_when_the_holiday_data_has_run_out(days, qq):
     assert "放假安排" not in await days.her.ask("/remind 每个工作日早上8点打卡")
     await days.jump_to(f"{year}-12-31 20:00")
     assert f"{year}年底的放假安排" in await days.her.ask("/remind 每个工作日下午6点写日报")
+    assert f"{year}年底的放假安排" in await days.her.ask("/remind 下个工作日上午10点交报告")
     await days.until(f"{year + 1}-01-01 23:00")
     assert len(alarms(qq)) == 1  # New Year's Day is a holiday by law
 

@@ -17,6 +17,8 @@ from xiaoman.proactive.calendar.days import Days, Unit, ordinal
 @dataclass(frozen=True)
 class Once:
     moments: tuple[datetime, ...]
+    official: bool = False
+    """Its day was found in China's calendar of working days."""
     kind: Literal["once"] = "once"
 
     def after(self, now: datetime, home: ZoneInfo) -> Iterator[datetime]:
@@ -85,11 +87,12 @@ def next_due(schedule: Schedule, after: datetime, home: ZoneInfo) -> float | Non
 
 
 def outruns_holiday_data(schedule: Schedule, moment: datetime) -> bool:
-    return (
-        isinstance(schedule, Recurring)
-        and bool(schedule.days.official)
-        and moment.year > workdays.last_published_year()
-    )
+    match schedule:
+        case Once(moments, official=True):
+            return moments[-1].year > workdays.last_published_year()
+        case Recurring(days) if days.official:
+            return moment.year > workdays.last_published_year()
+    return False
 
 
 def to_json(schedule: Schedule) -> str:

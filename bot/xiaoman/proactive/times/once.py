@@ -7,7 +7,7 @@ from xiaoman.proactive.calendar.days import Days, add_months
 from xiaoman.proactive.calendar.schedule import Once, on_the_wall
 from xiaoman.proactive.times.dating import days_of, span_of
 from xiaoman.proactive.times.hours import DAY, HOUR, Readings
-from xiaoman.proactive.times.parts import Doubt, Early, Part, Unsure, at_most_one, only
+from xiaoman.proactive.times.parts import Doubt, Early, Part, Unsure, Within, at_most_one, only
 from xiaoman.proactive.times.phrases.clocks import DEAD_OF_NIGHT
 from xiaoman.proactive.times.phrases.near_days import DAY_BEGINS_AT
 
@@ -20,7 +20,8 @@ def once(parts: list[Part], clocks: list[Readings], now: datetime, zone: ZoneInf
         moments = [_earlier(moment, early, zone) for moment in moments]
     if min(moments) <= now:
         raise Unsure(Doubt.PAST)
-    return Once(tuple(sorted(set(moments))))
+    official = any(part.official for part in parts if isinstance(part, Within | Days))
+    return Once(tuple(sorted(set(moments))), official)
 
 
 def _moments(

@@ -55,6 +55,8 @@ class Within:
     first: date
     last: date
     from_today: bool = True
+    official: bool = False
+    """It was found in China's calendar of working days."""
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ def next_workday(match: Match, now: datetime) -> list[Part]:
     (tomorrow,) = day(1)(match, now)
     assert isinstance(tomorrow, Within)
     found = next(working_days(now).between(tomorrow.first, tomorrow.first + timedelta(days=30)))
-    return [Within(found, found)]
+    return [Within(found, found, official=official(now))]
 
 
 def nth_of_month(match: Match, now: datetime) -> list[Part]:
