@@ -1,5 +1,8 @@
 """What the Chat screen gets from the service, with no browser."""
 
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -88,3 +91,10 @@ async def test_no_approval_lifts_a_denial_of_a_command(her, tmp_path, permission
     assert (status, reason in told["error"]["message"]) == (400, True)
     assert not (tmp_path / "workspace" / "made").exists()
     assert [entry.verdict for entry in await her.parts.database.read(audit.latest, 5)] == ["deny"]
+
+
+def test_a_page_that_is_never_opened_costs_no_import():
+    script = "import sys, xiaoman.hosting; print([m for m in sys.modules if '.web.' in m])"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "xiaoman.web.routes" in imported
+    assert "xiaoman.web.page" not in imported

@@ -8,7 +8,7 @@ from xiaoman.channels.terminal import API, TERMINAL
 from xiaoman.mood.stage import WINDOWS, channel_of
 from xiaoman.session.backlog import is_unheard
 from xiaoman.web.window.steps import steps_of
-from xiaoman_harness.messages import Json, new_id
+from xiaoman_harness.messages import INTERRUPTED, Json, new_id
 from xiaoman_memory import timeline
 from xiaoman_memory.database import Connection
 from xiaoman_memory.inbox import Received
@@ -88,7 +88,7 @@ class Entries:
         return [fields] if fields["text"] or fields["files"] else []
 
     def _her(self, spoken: Spoken) -> list[Json]:
-        text, channel = spoken.text.removesuffix("[interrupted]").strip(), spoken.channel.strip("*")
+        text, channel = spoken.text.removesuffix(INTERRUPTED).strip(), spoken.channel.strip("*")
         if not text or (spoken.at, text) in self._hers:
             return []
         self._hers.append((spoken.at, text))

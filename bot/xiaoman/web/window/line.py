@@ -11,7 +11,7 @@ from xiaoman.channels.terminal import TERMINAL
 from xiaoman.errors import UserError
 from xiaoman.phrases import say
 from xiaoman.session.replies import Answer, Notice
-from xiaoman.web.window.sent import LIMITS, MOST_BYTES, Sent
+from xiaoman.web.window.sent import LIMITS, Sent
 from xiaoman.web.window.window import Window
 from xiaoman_memory import timeline
 from xiaoman_memory.errors import StorageError
@@ -30,7 +30,7 @@ class Lines:
         self._in_order = asyncio.Lock()  # for all windows: two tabs may resend the same message
 
     async def hold(self, via: str, request: web.Request) -> web.StreamResponse:
-        socket = web.WebSocketResponse(max_msg_size=MOST_BYTES * 2, heartbeat=SECONDS_BETWEEN_PINGS)
+        socket = web.WebSocketResponse(max_msg_size=LIMITS["frame"], heartbeat=SECONDS_BETWEEN_PINGS)
         await socket.prepare(request)
         window = Window(self._service, socket, via)
 

@@ -14,7 +14,12 @@ from xiaoman_adapters.channel import MediaKind
 from xiaoman_harness.messages import FOREIGN, Json
 
 MOST_BYTES = media.MAX_MEGABYTES * 2**20
-LIMITS = {"files": MOST_ATTACHMENTS, "bytes": MOST_BYTES, "characters": LONGEST_MESSAGE}
+LIMITS = {
+    "files": MOST_ATTACHMENTS,
+    "bytes": MOST_BYTES,
+    "characters": LONGEST_MESSAGE,
+    "frame": MOST_BYTES * 2,
+}
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 

@@ -1,9 +1,9 @@
 // What waits for the owner's word. Its buttons are outside her text, which cannot imitate them.
 
+import { codeBlock } from "../../frame/code.js";
 import { fill, h } from "../../frame/dom.js";
 import { icon } from "../../frame/icons.js";
 import { button } from "../../frame/parts.js";
-import { codeBlock } from "./code.js";
 import { on, press } from "./line.js";
 import { markdown } from "./markdown.js";
 import { t } from "./words.js";
@@ -16,6 +16,7 @@ export function asks() {
     const bodies = await markdown(open.map((ask) => ask.text));
     fill(element, open.map((ask, number) => card(ask, bodies[number])));
   });
+  on("activity", ({ state }) => state === "idle" && element.querySelectorAll("fieldset").forEach((each) => (each.disabled = false)));
   on("lost", () => fill(element));
   return element;
 }

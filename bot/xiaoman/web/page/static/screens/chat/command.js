@@ -1,10 +1,10 @@
 // Running a command, so that its output can go with a question. The owner sees it first.
 
 import { call } from "../../frame/api.js";
+import { codeBlock } from "../../frame/code.js";
 import { fill, h } from "../../frame/dom.js";
 import { dialog } from "../../frame/overlays.js";
 import { button, field, form, notice } from "../../frame/parts.js";
-import { codeBlock } from "./code.js";
 import { t } from "./words.js";
 
 /** Resolves to `{ command, text }`, or to nothing if the owner leaves. Leaving ends the command. */
@@ -23,7 +23,7 @@ export async function askForOutput() {
     const [label, onclick] = shown ? [t("approve_run"), () => run(command, shown)] : [t("attach_it"), attach];
     const next = button(label, { kind: "primary", onclick });
     fill(outcome, codeBlock(shown ?? output), warning ? notice("warn", warning) : null, h(".row.end", next));
-    next.focus();
+    if (!warning) next.focus(); // a second Enter must not pass over one
   }
 
   const asking = form(({ command }) => run(command), field(t("command"), input, t("command_hint")), h(".row.end", button(t("run"), { type: "submit" })));

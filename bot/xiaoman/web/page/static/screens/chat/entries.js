@@ -1,13 +1,13 @@
 // The rows of the timeline: messages and tool steps.
 
 import { call } from "../../frame/api.js";
+import { codeBlock } from "../../frame/code.js";
 import { fill, h } from "../../frame/dom.js";
 import { her } from "../../frame/her.js";
 import { icon } from "../../frame/icons.js";
 import { clock, day, moment } from "../../frame/language.js";
 import { copy, iconButton, loaded } from "../../frame/parts.js";
 import { channelName, t as common } from "../../frame/words.js";
-import { codeBlock } from "./code.js";
 import { markdown } from "./markdown.js";
 import { t } from "./words.js";
 

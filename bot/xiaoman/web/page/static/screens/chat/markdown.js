@@ -1,9 +1,9 @@
 // Her Markdown. The service parses it into marks, and each mark becomes an element or text.
 
 import { call } from "../../frame/api.js";
+import { codeBlock } from "../../frame/code.js";
 import { h } from "../../frame/dom.js";
 import { icon } from "../../frame/icons.js";
-import { codeBlock } from "./code.js";
 import { t } from "./words.js";
 
 /** An element for each text. While the service is away, the text stands as it is. */

@@ -3,6 +3,7 @@
 import { UNSENT } from "../../frame/api.js";
 import { h } from "../../frame/dom.js";
 import { toast } from "../../frame/overlays.js";
+import { t } from "../../frame/words.js";
 import { unsentElement } from "./entries.js";
 import { newKey, on, send } from "./line.js";
 
@@ -17,6 +18,7 @@ const opened = new Promise((resolve, reject) => {
 export function outbox(putBack) {
   const element = h("ol.entries");
   const shown = new Map();
+  let largest = Infinity;
 
   function show(message) {
     if (shown.has(message.key)) return;
@@ -28,6 +30,18 @@ export function outbox(putBack) {
     row?.remove();
     if (shown.delete(key)) await inStore((store) => store.delete(key));
     return message;
+  }
+
+  async function refuse({ key, text }) {
+    toast(text, "bad");
+    const message = await settle(key);
+    if (message) putBack(message);
+  }
+
+  /** A frame past the socket's limit would close it at each try, and hold up all that follows. */
+  function deliver(message) {
+    if (new Blob([JSON.stringify(message)]).size < largest) send(message);
+    else refuse({ key: message.key, text: t("too_large") });
   }
 
   async function showKept() {
@@ -43,20 +57,17 @@ export function outbox(putBack) {
       throw error;
     }
     show(message);
-    send(message);
+    deliver(message);
   }
 
-  on("hello", async () => {
+  on("hello", async ({ limits }) => {
+    largest = limits.frame;
     await showKept();
     // A late "yes" approves nothing: it may have been meant for an earlier request.
-    for (const { message } of shown.values()) send({ ...message, late: true });
+    for (const { message } of shown.values()) deliver({ ...message, late: true });
   });
   on("stored", ({ key }) => settle(key));
-  on("refused", async ({ key, text }) => {
-    toast(text, "bad");
-    const message = await settle(key);
-    if (message) putBack(message);
-  });
+  on("refused", refuse);
   showKept();
   return { element, post };
 }

@@ -7,7 +7,7 @@ export const t = phrases({
   to_latest: ["To the latest", "回到最新"],
   one_timeline: ["What you say to her in any private chat shows up here.", "你在任何私聊里对她说的话，都会出现在这里。"],
   you: ["You", "你"],
-  unsent: ["Not sent yet. It is kept, and goes when she is back.", "还没发出。已经存好，连上后会自动发送。"],
+  unsent: ["Not sent yet. It goes when she is back.", "还没发出。已经存好，连上后会自动发送。"],
   sending: ["Sending…", "发送中…"],
   picture: ["A picture at {host}. It opens in a new tab.", "来自 {host} 的图片，会在新标签页打开。"],
 

@@ -5,7 +5,7 @@ import { h } from "../../frame/dom.js";
 import { formatTime, moment } from "../../frame/language.js";
 import { dialog } from "../../frame/overlays.js";
 import { badge, card, empty, item, loaded, notice } from "../../frame/parts.js";
-import { codeBlock } from "../chat/code.js";
+import { codeBlock } from "../../frame/code.js";
 import { paged } from "../records/paged.js";
 import { dotted, particulars } from "../records/parts.js";
 import { t } from "./words.js";

@@ -1,8 +1,8 @@
 // Code, output and diffs.
 
-import { h } from "../../frame/dom.js";
-import { copy, iconButton } from "../../frame/parts.js";
-import { t } from "../../frame/words.js";
+import { h } from "./dom.js";
+import { copy, iconButton } from "./parts.js";
+import { t } from "./words.js";
 
 const UNIFIED = /^--- .*\n\+\+\+ .*\n@@ /m;
 const MOST_COLOURED_LINES = 5000;
