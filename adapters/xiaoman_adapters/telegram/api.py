@@ -25,7 +25,7 @@ from xiaoman_adapters.transport import CALL_SECONDS, FILE_SECONDS, time_limits
 
 Result = TypeVar("Result")
 
-WRONG_TOKEN = "Telegram refused the token: copy it from @BotFather into XIAOMAN_TELEGRAM__TOKEN"
+WRONG_TOKEN = "Telegram refused the token: copy it again from @BotFather"
 
 _PROXY_ERRORS = (ProxyConnectionError, ProxyError, ProxyTimeoutError, asyncio.IncompleteReadError)
 _NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, *_PROXY_ERRORS)
