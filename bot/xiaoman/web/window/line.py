@@ -30,7 +30,9 @@ class Lines:
         self._in_order = asyncio.Lock()  # for all windows: two tabs may resend the same message
 
     async def hold(self, via: str, request: web.Request) -> web.StreamResponse:
-        socket = web.WebSocketResponse(max_msg_size=LIMITS["frame"], heartbeat=SECONDS_BETWEEN_PINGS)
+        socket = web.WebSocketResponse(
+            max_msg_size=LIMITS["frame"], heartbeat=SECONDS_BETWEEN_PINGS
+        )
         await socket.prepare(request)
         window = Window(self._service, socket, via)
 
