@@ -137,7 +137,7 @@ def _table(node: SyntaxTreeNode, lines: list[str]) -> b.Table:
     columns = list(zip(*rows, strict=True))
     sides = (_alignment(top, cells[1:]) for top, cells in zip(head.children, columns, strict=True))
     widest = (max(b.ems(b.plain(cell)) for cell in cells) + 2 for cells in columns)
-    needs = [min(width, math.sqrt(12 * width), 25) for width in widest]  # long text wraps
+    needs = [min(ems, math.sqrt(12 * ems), 25) for ems in widest]  # long text wraps
     return b.Table(rows, tuple(sides), tuple(need / sum(needs) for need in needs))
 
 

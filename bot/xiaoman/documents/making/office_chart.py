@@ -24,7 +24,6 @@ TYPES = {
     "line": XL_CHART_TYPE.LINE_MARKERS,
     "pie": XL_CHART_TYPE.PIE,
 }
-MOST_LABELLED = 16
 
 
 class ChartData(CategoryChartData):
@@ -93,7 +92,7 @@ def style(native: Any, chart: Chart, points: float) -> None:
             fill(series.format.fill, theme.series_colour(index))
         else:
             _style_line(series, theme.series_colour(index), len(chart.labels))
-        if chart.kind == "bar" and len(chart.labels) * len(chart.series) <= MOST_LABELLED:
+        if chart.kind == "bar" and len(chart.labels) * len(chart.series) <= theme.MOST_LABELLED:
             series.data_labels.show_value = True
 
 
@@ -109,7 +108,9 @@ def _style_axes(native: Any) -> None:
 def _style_line(series: Any, code: str, points: int) -> None:
     series.smooth = False
     series.format.line.color.rgb, series.format.line.width = colour(code), Pt(2)
-    series.marker.style = XL_MARKER_STYLE.CIRCLE if points <= 30 else XL_MARKER_STYLE.NONE
+    series.marker.style = (
+        XL_MARKER_STYLE.CIRCLE if points <= theme.MOST_MARKED else XL_MARKER_STYLE.NONE
+    )
     fill(series.marker.format.fill, code)
     series.marker.format.line.color.rgb = colour(code)
 

@@ -30,13 +30,14 @@ NOT_EMBEDDED = (
     "show blanks. Tell the user to install one (such as fonts-noto-cjk), or send a .docx instead."
 )
 
+# ReportLab knows which Japanese marks may not begin a line, but not the Chinese ones.
+for module in (paragraphs, textsplit):
+    vars(module)["ALL_CANNOT_START"] += "，；：？！”’》…"
+
 
 def write(
     blocks: list[b.Block], pictures: dict[str, Bitmap], folders: list[Path] | None = None
 ) -> Made:
-    # ReportLab knows which Japanese marks may not begin a line, but not the Chinese ones.
-    for module in (paragraphs, textsplit):
-        vars(module)["ALL_CANNOT_START"] += "，；：？！”’》…"
     blocks = list(map(_emboldened, blocks))
     spans = [span for block in blocks for span in _spans(block)]
     fonts = Fonts(spans, font_folders() if folders is None else folders)

@@ -15,7 +15,6 @@ from xiaoman.documents.making import theme
 from xiaoman.documents.making.blocks import Chart, ems
 
 PLOT_HEIGHT, POINTS, LINE_HEIGHT = 165, 8.5, 15
-MOST_LABELLED = 16
 
 
 def colour(code: str) -> Color:
@@ -42,10 +41,8 @@ def _add_legend(drawing: Drawing, names: list[str], font: str) -> float:
     height = math.ceil(len(names) / across) * LINE_HEIGHT
     for index, name in enumerate(names):
         row, column = divmod(index, across)
-        x, y = (
-            (drawing.width - across * step) / 2 + column * step + 8,
-            height - row * LINE_HEIGHT - 6,
-        )
+        x = (drawing.width - across * step) / 2 + column * step + 8
+        y = height - row * LINE_HEIGHT - 6
         look: Any = {"fillColor": colour(theme.series_colour(index)), "strokeColor": None}
         drawing.add(Rect(x, y, 7, 7, **look))
         drawing.add(String(x + 11, y, name, fontName=font, fontSize=POINTS))
@@ -83,7 +80,10 @@ def _plot(chart: Chart, width: float, floor: float, font: str) -> Any:
     values.labelTextFormat = lambda value: _figure(value, chart)
     for labels in (values.labels, plot.categoryAxis.labels):
         labels.fontName, labels.fontSize, labels.fillColor = font, POINTS, colour(theme.INK)
-    (_style_bars if chart.kind == "bar" else _style_lines)(plot, chart, font)
+    if chart.kind == "bar":
+        _style_bars(plot, chart, font)
+    else:
+        _style_lines(plot, chart)
     return plot
 
 
@@ -92,11 +92,11 @@ def _style_bars(plot: Any, chart: Chart, font: str) -> None:
         plot.bars[index].fillColor = colour(theme.series_colour(index))
     plot.bars.strokeColor, plot.groupSpacing = None, 8
     plot.barLabels.fontName, plot.barLabels.fontSize, plot.barLabels.nudge = font, 7.5, 7
-    if len(chart.labels) * len(chart.series) <= MOST_LABELLED:
+    if len(chart.labels) * len(chart.series) <= theme.MOST_LABELLED:
         plot.barLabelFormat = plot.valueAxis.labelTextFormat
 
 
-def _style_lines(plot: Any, chart: Chart, _font: str) -> None:
+def _style_lines(plot: Any, chart: Chart) -> None:
     """Each unbroken run is a line of its own, or a missing value would be drawn over."""
     plot.data = []
     for index, series in enumerate(chart.series):
@@ -106,7 +106,7 @@ def _style_lines(plot: Any, chart: Chart, _font: str) -> None:
             run, line = dict(points), plot.lines[len(plot.data)]
             plot.data.append([run.get(place) for place in range(len(chart.labels))])
             line.strokeColor, line.strokeWidth = colour(theme.series_colour(index)), 1.8
-            if len(chart.labels) <= 30 or len(run) == 1:
+            if len(chart.labels) <= theme.MOST_MARKED or len(run) == 1:
                 line.symbol = cast(Any, makeMarker)("FilledCircle", size=4.5, strokeColor=None)
 
 

@@ -38,18 +38,13 @@ class Outline:
     advance: float
 
 
-EMPTY_BOX = Outline(
-    [
-        step
-        for ring in (
-            ((80, 0), (80, 700), (620, 700), (620, 0)),
-            ((130, 50), (570, 50), (570, 650), (130, 650)),
-        )
-        for step in (("moveTo", ring[:1]), *(("lineTo", (e,)) for e in ring[1:]), ("closePath", ()))
-    ],
-    1,
-    700,
-)
+def _rectangle(x1: int, y1: int, x2: int, y2: int) -> list[Any]:
+    lines = [("lineTo", [corner]) for corner in ((x1, y2), (x2, y2), (x2, y1))]
+    return [("moveTo", [(x1, y1)]), *lines, ("closePath", [])]
+
+
+# The inner one runs the other way round, which makes it a hole.
+EMPTY_BOX = Outline(_rectangle(80, 0, 620, 700) + _rectangle(570, 50, 130, 650), 1, 700)
 
 
 class Fonts:
@@ -94,11 +89,8 @@ def _outlines(characters: set[str], fonts: Iterable[Any]) -> dict[str, Outline]:
     unseen = (e for e in characters if unicodedata.category(e) == "Cf" or e in "\ufe0e\ufe0f")
     found = dict.fromkeys(unseen, Outline([], 1, 0))
     for font in fonts:
-        names, glyphs, scale = (
-            font.getBestCmap() or {},
-            font.getGlyphSet(),
-            EM / font["head"].unitsPerEm,
-        )
+        names, glyphs = font.getBestCmap() or {}, font.getGlyphSet()
+        scale = EM / font["head"].unitsPerEm
         for character in characters - found.keys():
             if name := names.get(ord(character)):
                 pen = DecomposingRecordingPen(glyphs)

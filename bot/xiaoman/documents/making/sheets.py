@@ -9,13 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from xiaoman.documents.making.blocks import ChartKind
 from xiaoman_harness.tools import ToolFailure
 
-MOST_CELLS, MOST_SHEETS, MOST_COLUMNS, LONGEST_TEXT, LONGEST_FORMULA = (
-    200_000,
-    50,
-    702,
-    32_767,
-    8192,
-)
+MOST_CELLS, MOST_SHEETS, MOST_COLUMNS = 200_000, 50, 702
+LONGEST_TEXT, LONGEST_FORMULA = 32_767, 8192  # Excel's own limits
 
 _SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\\x00-\x1f]{1,31}(?<!')")
 _QUOTED = re.compile(r"\"[^\"]*\"")

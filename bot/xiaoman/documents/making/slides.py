@@ -36,9 +36,8 @@ def _add_slide(deck: Any, planned: plan.Slide, pictures: dict[str, Bitmap]) -> N
     slide = deck.slides.add_slide(layout)
     title, *bodies = slide.placeholders
     usual = master.COVER_POINTS if planned.is_cover else master.TITLE_POINTS
-    is_long = b.ems(b.plain(planned.title)) * usual > plan.WIDTH * (
-        1.7 if planned.is_cover else 0.95
-    )
+    room = plan.WIDTH * (1.7 if planned.is_cover else 0.95)  # a cover's title may take two lines
+    is_long = b.ems(b.plain(planned.title)) * usual > room
     _fill(title.text_frame.paragraphs[0], planned.title, usual * 0.72 if is_long else None)
     for box in planned.boxes:
         match box.content:

@@ -10,6 +10,9 @@ LATIN_FONT, CHINESE_FONT, CODE_FONT = "Arial", "Microsoft YaHei", "Consolas"
 HEADING_POINTS = (24, 16, 13, 11.5, 11, 11, 11)
 BODY_POINTS, SMALL_POINTS = 10.5, 9.5
 
+# A chart shows the figure of each bar, and a dot at each point of a line, up to this many.
+MOST_LABELLED, MOST_MARKED = 16, 30
+
 
 def series_colour(index: int) -> str:
     """Each further round of the palette is paler, so that no two slices look the same."""

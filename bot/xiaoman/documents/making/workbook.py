@@ -41,7 +41,8 @@ def write(sheets: list[Sheet]) -> Made:
         for sheet in sheets:
             _add_sheet(workbook, sheet)
     cells = (cell for sheet in sheets for row in sheet.rows for cell in row)
-    return Made(file.getvalue(), UNCOMPUTED * any(isinstance(cell, Formula) for cell in cells))
+    has_formulas = any(isinstance(cell, Formula) for cell in cells)
+    return Made(file.getvalue(), UNCOMPUTED if has_formulas else "")
 
 
 def _add_sheet(workbook: Any, sheet: Sheet) -> None:
