@@ -77,8 +77,9 @@ class Quiet:
 @tool(effect=Effect.IDEMPOTENT)
 async def quiet(subject: tuple[Quiet, Language], until: str = "") -> str:
     """Pause your check-ins, not reminders. until: the user's words, forever or off."""
+    keeper, language = subject
     try:
-        return await subject[0].ask(until, subject[1])
+        return await keeper.ask(until, language)
     except UserError as error:
         raise ToolFailure(str(error)) from error
 

@@ -1,6 +1,6 @@
 """Every few minutes: gather the signals, decide on each, and carry out what passes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -68,7 +68,7 @@ class Rounds:
         record = self._record(signal, decision, before.tries if before else 0)
         language = await spoken_in(database, self.parts.settings, OWNER)
         if decision.goes_ahead and signal.action:
-            await self._do_or_propose(signal, record, language)
+            await self._do_or_propose(signal, record, before, language)
         elif decision.goes_ahead and signal.words:
             await self._send(Announcement(signal.words[language]), record, before)
         elif decision.goes_ahead:
@@ -124,14 +124,13 @@ class Rounds:
                 again = replace(record, verdict=record.verdict if tries < MOST_TRIES else verdict)
                 await database.write(_put_if_unchanged, trying, again)
 
-    async def _do_or_propose(self, signal: Signal, record: CheckIn, language: Language) -> None:
+    async def _do_or_propose(
+        self, signal: Signal, record: CheckIn, before: CheckIn | None, language: Language
+    ) -> None:
         assert signal.action
-        before = await self.parts.database.read(check_ins.get, signal.key)
         if record.verdict == Verdict.ACT:
-            sent = partial(
-                _put_if_unchanged, before=before, after=replace(record, sent_at=record.at)
-            )
-            await self.parts.queue.add_task(task_of(record, asdict(signal.action), language), sent)
+            task = task_of(record, asdict(signal.action), language)
+            await self.parts.queue.add_task(task, along_with=_as_sent(record, before))
             return
         buttons = [
             Button(say(language, f"checkins.{word}"), f"/{word}") for word in ("accept", "dismiss")
@@ -142,8 +141,7 @@ class Rounds:
 
     async def _send(self, words: Announcement, record: CheckIn, before: CheckIn | None) -> None:
         words = replace(words, expires_at=record.at + FRESH_SECONDS)
-        sent = partial(_put_if_unchanged, before=before, after=replace(record, sent_at=record.at))
-        await self.parts.announcer.announce(words, along_with=sent)
+        await self.parts.announcer.announce(words, along_with=_as_sent(record, before))
 
     def _record(self, signal: Signal, decision: Decision, tries: int) -> CheckIn:
         verdict, reason, now = decision.verdict, decision.reason, self._now().timestamp()
@@ -157,6 +155,10 @@ def task_of(check_in: CheckIn, action: Json, language: Language) -> Task:
     instruction = say(language, f"checkins.do_{check_in.kind}")
     key = f"{check_in.key}:{check_in.at}"
     return Task(key, OWNER, instruction, ANYWHERE, mode=action["mode"], tools=action["tools"])
+
+
+def _as_sent(record: CheckIn, before: CheckIn | None) -> Callable[[Connection], bool]:
+    return partial(_put_if_unchanged, before=before, after=replace(record, sent_at=record.at))
 
 
 def _put_if_unchanged(db: Connection, before: CheckIn | None, after: CheckIn) -> bool:
