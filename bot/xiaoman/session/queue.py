@@ -52,7 +52,13 @@ class Queue:
         """Store the task and the caller's own change together, unless that returns False."""
         wishes = {"task": task.instruction, "prefer": task.prefer, "mode": task.mode}
         message = Received(
-            *(task.session, task.to.channel, f"task:{task.key}", task.to.chat, "", "", self._now()),
+            task.session,
+            task.to.channel,
+            key=f"task:{task.key}",
+            chat=task.to.chat,
+            sender="",
+            text="",
+            at=self._now(),
             extras=wishes | {"tools": sorted(task.tools)},
         )
         stored = await self._database.write(lambda db: along_with(db) and inbox.add(db, message))

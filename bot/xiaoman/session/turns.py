@@ -96,9 +96,7 @@ class Turns:
     def _describe(self, backlog: Backlog) -> tuple[Turn, Model]:
         settings, preferences, first = self.parts.settings, backlog.preferences, backlog.messages[0]
         mode = modes()[first.extras.get("mode", preferences.mode)]
-        allowed = first.extras.get(
-            "tools", mode.tools
-        )  # a scheduled task keeps those it was set with
+        allowed = first.extras.get("tools", mode.tools)  # a scheduled task keeps its own
         tools = [
             name for name in mode.tools if name in allowed and name not in settings.permissions.off
         ]
@@ -135,10 +133,10 @@ class Turns:
             backlog.conversation,
             journal,
             parts.clock,
-            reporter.see,
-            watched,
-            stop,
-            opening.steer,
+            emit=reporter.see,
+            watched=watched,
+            stop=stop,
+            steering=opening.steer,
         )
         if not backlog.resumed:
             await opening.begin(run, notes)
