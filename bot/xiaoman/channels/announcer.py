@@ -114,6 +114,11 @@ class Announcer:
             return await rows_for(self._links, words.to, speech, now)
         return [waiting_row(words, now)]
 
+    async def post(self, rows: Sequence[Queued]) -> None:
+        """Store and send rows that belong to no other change."""
+        await self._database.write(outbox.add, rows)
+        self.send(rows)
+
     def send(self, rows: Sequence[Queued]) -> None:
         """The rows must be stored, or be handed to the database before the caller next waits."""
         self._delivery.send(rows)

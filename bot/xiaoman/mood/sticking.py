@@ -12,7 +12,6 @@ from xiaoman.mood import stickers
 from xiaoman.mood.stage import WINDOWS, Stage, channel_of
 from xiaoman.mood.stickers import Chooser, Sticker
 from xiaoman_harness.messages import new_id
-from xiaoman_memory import outbox
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.outbox import Queued
 from xiaoman_memory.sessions import OWNER
@@ -58,5 +57,4 @@ class Sticking:
         if message.channel not in LOCAL:
             extras = {"file": str(sticker.path), "optional": True, "gap": 1}
             rows = [Queued(new_id(), message.channel, message.chat, "", now, extras)]
-            await self._parts.database.write(outbox.add, rows)
-            self._parts.announcer.send(rows)
+            await self._parts.announcer.post(rows)

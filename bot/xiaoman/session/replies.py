@@ -130,9 +130,7 @@ class Replies:
         chats = [message for message in messages if message.channel not in LOCAL]
 
         async def queue() -> None:
-            rows = await self.rows(chats, Speech(text))
-            await self._database.write(outbox.add, rows)
-            self._announcer.send(rows)
+            await self._announcer.post(await self.rows(chats, Speech(text)))
 
         if chats:
             self._background.start(queue)
@@ -146,9 +144,7 @@ class Replies:
         await asyncio.to_thread(copy.parent.mkdir, parents=True)
         await asyncio.to_thread(shutil.copyfile, file, copy)
         extras = {"file": copy.relative_to(self._media).as_posix()}
-        rows = [Queued(key, asker.channel, asker.chat, "", now, extras)]
-        await self._database.write(outbox.add, rows)
-        self._announcer.send(rows)
+        await self._announcer.post([Queued(key, asker.channel, asker.chat, "", now, extras)])
         return True
 
     def _waiter(self, message: Received) -> Waiter | None:

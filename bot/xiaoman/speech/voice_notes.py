@@ -85,9 +85,7 @@ class VoiceNotes:
             return
         extras = {"file": name, "voice_seconds": len(samples) / BYTES_PER_SECOND, "gap": 1}
         now = self.parts.clock.now().timestamp()
-        rows = [Queued(key, asked.channel, asked.chat, "", now, extras)]
-        await self.parts.database.write(outbox.add, rows)
-        self.parts.announcer.send(rows)
+        await self.parts.announcer.post([Queued(key, asked.channel, asked.chat, "", now, extras)])
 
     async def _words(self, message: Received, channel: Channel | None, note: Attachment) -> str:
         if channel is None:
