@@ -7,8 +7,26 @@ import re
 from functools import partial
 
 from xiaoman.proactive.calendar.days import Days
-from xiaoman.proactive.times import parts as kinds
-from xiaoman.proactive.times.parts import Doubt, Mark, Part, Unsure, has, intervals_in, only
+from xiaoman.proactive.times.parts import (
+    Clock,
+    Delay,
+    Doubt,
+    Early,
+    Except,
+    Length,
+    Mark,
+    Part,
+    Period,
+    Repeat,
+    Unread,
+    Unsure,
+    Within,
+    Zone,
+    has,
+    intervals_in,
+    only,
+)
+from xiaoman.proactive.times.phrases.lengths import SECONDS_A_DAY
 from xiaoman.proactive.times.scan import Phrase
 from xiaoman.proactive.times.sentence import NOTHING, Sentence
 
@@ -16,7 +34,7 @@ CONDITION = re.compile(r" *(?:on|in|of|when|if|once|during|the day)\b")
 A_PLACE = re.compile(r"(?<=[mM\d]) [A-Z]\w+(?: [A-Z]\w+)? to ")  # "at 3pm Berlin to call"
 BARE_PERIOD = re.compile("morning|afternoon|evening|night")
 NAMES_A_DAY = re.compile("day|week|month|[天日周月年]")
-TIMED = (kinds.Clock, kinds.Delay)
+TIMED = (Clock, Delay)
 
 
 def time_phrases(sentence: Sentence) -> list[Phrase]:
@@ -26,7 +44,7 @@ def time_phrases(sentence: Sentence) -> list[Phrase]:
     main = max(sentence.phrases, key=partial(_rank, sentence))
     chosen = [each for each in sentence.phrases if each is main or _adds_to(sentence, main, each)]
     parts = [part for each in chosen for part in each.parts]
-    if not has(parts, kinds.Early) and _is_doubtful(sentence, main, parts):
+    if not has(parts, Early) and _is_doubtful(sentence, main, parts):
         raise Unsure
     return chosen
 
@@ -42,10 +60,10 @@ def _rank(sentence: Sentence, phrase: Phrase) -> tuple[bool, ...]:
 
 def _adds_to(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
     """Whether `other` is more of the time, or else a part of the errand."""
-    binding = any(unread.binding for unread in only(kinds.Unread, other.parts))
-    if binding or has(other.parts, kinds.Except, kinds.Zone):
+    binding = any(unread.binding for unread in only(Unread, other.parts))
+    if binding or has(other.parts, Except, Zone):
         return True
-    if has(other.parts, kinds.Early):
+    if has(other.parts, Early):
         return _brings_forward(sentence, main, other)
     later_time = has(other.parts, *TIMED) and other.start > main.start
     if later_time and sentence.opens_another_request(other):
@@ -72,15 +90,15 @@ def _brings_forward(sentence: Sentence, main: Phrase, early: Phrase) -> bool:
 
 def _bounds_a_repeat(main: Phrase, other: Phrase) -> bool:
     """As "until Friday" and "for two weeks" do, and "run for ten minutes" does not."""
-    step = min(intervals_in(main.parts), default=86_400)
-    lengths = only(kinds.Length, other.parts)
+    step = min(intervals_in(main.parts), default=SECONDS_A_DAY)
+    lengths = only(Length, other.parts)
     outlasts_a_step = any(each.months or each.days or each.seconds > step for each in lengths)
     marked = Mark.UNTIL in other.parts or other.parts[0] is Mark.FROM
-    return has(main.parts, kinds.Repeat) and (marked or outlasts_a_step)
+    return has(main.parts, Repeat) and (marked or outlasts_a_step)
 
 
 def _is_errand(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
-    if all(isinstance(part, kinds.Length) for part in other.parts):
+    if all(isinstance(part, Length) for part in other.parts):
         return True
     if sentence.is_clause(other):
         return False
@@ -90,25 +108,25 @@ def _is_errand(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
         return _names_its_day(main) and sentence.describes(other)
     if sentence.describes(other):
         return True
-    if has(other.parts, kinds.Repeat):
-        return has(main.parts, kinds.Repeat) and not sentence.at_edge(other)
+    if has(other.parts, Repeat):
+        return has(main.parts, Repeat) and not sentence.at_edge(other)
     if not has(main.parts, *TIMED):
         return False
     if _names_its_day(main):
         return other.start > main.start or not sentence.beside_request(other)
     # Chinese names the day before the hour, so a day that comes later is not this hour's.
     hour_first = sentence.is_chinese(main) and other.start > main.start
-    if hour_first and sentence.closes(other) and has(other.parts, kinds.Within):
+    if hour_first and sentence.closes(other) and has(other.parts, Within):
         raise Unsure  # unless it is an afterthought
     # "At 3pm that the shop shuts at 5pm" is one reminder.
-    second_hour = has(other.parts, kinds.Clock) and not has(other.parts, kinds.Within, Days)
+    second_hour = has(other.parts, Clock) and not has(other.parts, Within, Days)
     return hour_first or (second_hour and other.start > main.start)
 
 
 def _is_mere_word(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
     """A count, an "or" or the night of "movie night", as against a misspelt day."""
     words, follows = sentence.text[other.start : other.end], other.start > main.end
-    if not all(isinstance(part, kinds.Unread | kinds.Period) for part in other.parts):
+    if not all(isinstance(part, Unread | Period) for part in other.parts):
         return False
     if re.fullmatch(r"(?:\w+ )?\d+", words) or (follows and BARE_PERIOD.fullmatch(words)):
         return True
@@ -122,10 +140,10 @@ def _is_doubtful(sentence: Sentence, main: Phrase, parts: list[Part]) -> bool:
             return True
     elif sentence.describes(main):
         return True
-    clocks = only(kinds.Clock, main.parts)
+    clocks = only(Clock, main.parts)
     if main.parts == clocks and clocks[0].style == "spoken" and not sentence.at_edge(main):
         return True  # "look at 3 flats", 买一点水果
-    return not has(parts, kinds.Within, kinds.Delay) and _has_an_unknown_day(sentence, main)
+    return not has(parts, Within, Delay) and _has_an_unknown_day(sentence, main)
 
 
 def _has_an_unknown_day(sentence: Sentence, main: Phrase) -> bool:
@@ -144,4 +162,4 @@ def _has_an_unknown_day(sentence: Sentence, main: Phrase) -> bool:
 
 def _names_its_day(phrase: Phrase) -> bool:
     dated = any(days.monthdays and days.months for days in only(Days, phrase.parts))
-    return dated or has(phrase.parts, kinds.Within, kinds.Delay)
+    return dated or has(phrase.parts, Within, Delay)

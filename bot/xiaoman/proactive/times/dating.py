@@ -2,10 +2,10 @@
 
 from dataclasses import asdict, replace
 from datetime import date, timedelta
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from xiaoman.proactive.calendar.days import Days
-from xiaoman.proactive.times.parts import Doubt, Except, Mark, Part, Unsure, Within, only
+from xiaoman.proactive.times.parts import Doubt, Except, Mark, Part, Unsure, Within, has, only
 
 LONGEST_YEAR = timedelta(days=385)  # a lunar one with a leap month
 
@@ -52,7 +52,7 @@ def days_of(parts: list[Part], earliest: date) -> list[date]:
     # Beside a date, a weekday is only a check: nobody means the next Friday the 20th.
     dated = replace(pattern, weekdays=()) if pattern.monthdays else pattern
     first, last = span or (earliest, earliest + LONGEST_YEAR)
-    found = [day for day, _ in zip(dated.between(first, last), range(wanted + 1), strict=False)]
+    found = list(islice(dated.between(first, last), wanted + 1))
     if len(found) < wanted:
         raise Unsure(Doubt.NO_SUCH_TIME)
     if span and len(found) > wanted:
@@ -83,6 +83,6 @@ def take_bound(parts: list[Part], mark: Mark, earliest: date) -> tuple[list[Part
         return parts, None
     low, high = sorted((at, at + step * len(named)))
     span = span_of(named)
-    if span and not only(Days, named) and mark in (Mark.FROM, Mark.ONWARDS):
+    if span and not has(named, Days) and mark in (Mark.FROM, Mark.ONWARDS):
         return parts[:low] + parts[high + 1 :], span[0]
     return parts[:low] + parts[high + 1 :], days_of(named, earliest)[-1]

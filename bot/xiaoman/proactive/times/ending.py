@@ -16,7 +16,6 @@ from xiaoman.proactive.times.parts import (
     Unread,
     Unsure,
     has,
-    only,
 )
 from xiaoman.proactive.times.phrases.lengths import later_by
 from xiaoman.proactive.times.reading import LONGEST
@@ -40,7 +39,7 @@ def read_end(text: str, now: datetime, zone: ZoneInfo, dawn: time) -> datetime |
             schedule = resolve(parts, sentence.text, now, zone)
             return schedule.moments[-1] if isinstance(schedule, Once) else None
         span = span_of(parts)
-        last = span[1] if span and not only(Days, parts) else days_of(parts, local.date())[-1]
+        last = span[1] if span and not has(parts, Days) else days_of(parts, local.date())[-1]
     except Unsure:
         return None
     end = datetime.combine(last + timedelta(days=1), dawn, zone)

@@ -13,7 +13,7 @@ from xiaoman.proactive.times.parts import (
     only,
 )
 
-HOUR, HALF_DAY, DAY = 60, 720, 1440
+HOUR, HALF_DAY, DAY = 60, 720, 1440  # in minutes
 
 Readings = tuple[int, ...]
 """The minutes into the day that one clock time can mean: two when it lacks its am or pm."""

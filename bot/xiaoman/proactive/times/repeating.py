@@ -54,12 +54,12 @@ class Repeating:
             if set(only(Mark, self.parts)) - {Mark.BOTH_HALVES}:
                 raise Unsure
             return self._recurring([_sure(each) for each in clocks] or [self._this_minute()])
-        if len(steps) > 1 or only(Early, self.parts):
+        if len(steps) > 1 or has(self.parts, Early):
             raise Unsure
         step = steps.pop()
         if step < SHORTEST_INTERVAL:
             raise Unsure(Doubt.TOO_OFTEN)
-        if len(clocks) == 2 and only(Mark, self.parts) and step % 60 == 0:
+        if len(clocks) == 2 and has(self.parts, Mark) and step % 60 == 0:
             start, end = map(_sure, clocks)
             return self._recurring(list(range(start, end + DAY * (end < start) + 1, step // 60)))
         return self._interval(step, clocks)
@@ -76,7 +76,7 @@ class Repeating:
             first = self._moment(clocks)
         elif clocks and marks == [Mark.UNTIL]:
             last = self._moment(clocks)
-        elif clocks or marks or self.first or span_of(self.parts) or only(Period, self.parts):
+        elif clocks or marks or self.first or span_of(self.parts) or has(self.parts, Period):
             raise Unsure
         if self.last:
             last = on_the_wall(self.last, DAY, self.zone)

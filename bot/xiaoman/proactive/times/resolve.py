@@ -7,10 +7,24 @@ from zoneinfo import ZoneInfo
 from xiaoman.phrases import HAN
 from xiaoman.proactive.calendar.days import Days
 from xiaoman.proactive.calendar.schedule import Once, Schedule, upcoming
-from xiaoman.proactive.times import parts as kinds
 from xiaoman.proactive.times.hours import HOUR, Readings, readings_of
 from xiaoman.proactive.times.once import once
-from xiaoman.proactive.times.parts import Doubt, Mark, Part, Unsure, at_most_one, only
+from xiaoman.proactive.times.parts import (
+    Clock,
+    Delay,
+    Doubt,
+    Length,
+    Mark,
+    Part,
+    Repeat,
+    Unread,
+    Unsure,
+    Within,
+    Zone,
+    at_most_one,
+    has,
+    only,
+)
 from xiaoman.proactive.times.phrases.lengths import later_by
 from xiaoman.proactive.times.repeating import Repeating
 
@@ -18,21 +32,21 @@ WAKING = re.compile(r"起床|叫醒|\bwake\b|\bget up\b")
 
 
 def resolve(parts: list[Part], text: str, now: datetime, home: ZoneInfo) -> Schedule:
-    if unread := only(kinds.Unread, parts):
+    if unread := only(Unread, parts):
         raise Unsure(unread[0].doubt)
-    if len(parts) == 1 and isinstance(parts[0], kinds.Length):
+    if len(parts) == 1 and isinstance(parts[0], Length):
         parts = [later_by(parts[0], now.astimezone(home))]  # 十分钟提醒我, "a timer for 10 minutes"
     now = now.astimezone(UTC)
-    if only(kinds.Delay, parts):
+    if has(parts, Delay):
         return _delayed(parts, now, home)
     zone = _zone(parts, now, home)
-    clocks = _clocks(parts, text) if only(kinds.Clock, parts) else []
-    if only(kinds.Repeat, parts):
+    clocks = _clocks(parts, text) if has(parts, Clock) else []
+    if has(parts, Repeat):
         schedule = Repeating.of(parts, now, zone).schedule(clocks)
         if not upcoming(schedule, now, home, 1):
             raise Unsure(Doubt.PAST)
         return schedule
-    if set(only(Mark, parts)) - {Mark.BOTH_HALVES} or only(kinds.Length, parts):
+    if set(only(Mark, parts)) - {Mark.BOTH_HALVES} or has(parts, Length):
         raise Unsure
     if not clocks:
         raise Unsure(Doubt.NO_HOUR)
@@ -41,16 +55,16 @@ def resolve(parts: list[Part], text: str, now: datetime, home: ZoneInfo) -> Sche
 
 def _delayed(parts: list[Part], now: datetime, home: ZoneInfo) -> Once:
     today = now.astimezone(home).date()
-    delay, *others = [part for part in parts if part != kinds.Within(today, today)]
-    if others or not isinstance(delay, kinds.Delay):
+    delay, *others = [part for part in parts if part != Within(today, today)]
+    if others or not isinstance(delay, Delay):
         raise Unsure
     return Once((now + timedelta(seconds=delay.seconds),))
 
 
 def _zone(parts: list[Part], now: datetime, home: ZoneInfo) -> ZoneInfo:
-    named = at_most_one(kinds.Zone, parts)
+    named = at_most_one(Zone, parts)
     zone = ZoneInfo(named.key) if named else home
-    near = any(span.from_today and span.first == span.last for span in only(kinds.Within, parts))
+    near = any(span.from_today and span.first == span.last for span in only(Within, parts))
     if near and now.astimezone(zone).date() != now.astimezone(home).date():
         raise Unsure(Doubt.WHICH_DAY)  # whose tomorrow?
     return zone
@@ -58,13 +72,13 @@ def _zone(parts: list[Part], now: datetime, home: ZoneInfo) -> ZoneInfo:
 
 def _clocks(parts: list[Part], text: str) -> list[Readings]:
     """Settles the am or pm where the rest of the sentence leaves no real doubt."""
-    dated = any(isinstance(part, kinds.Within | Days | kinds.Repeat) for part in parts)
+    dated = has(parts, Within, Days, Repeat)
     clocks = readings_of(parts)
     if Mark.BOTH_HALVES in parts:
         return clocks
     on_24_hours = any(readings[0] >= 13 * HOUR for readings in clocks) and HAN.search(text)
     settled = []
-    for clock, readings in zip(only(kinds.Clock, parts), clocks, strict=True):
+    for clock, readings in zip(only(Clock, parts), clocks, strict=True):
         waking = WAKING.search(text) and 4 <= clock.hour < 12
         written = clock.style == "digits" and clock.hour >= 6 and HAN.search(text)
         as_said = waking or on_24_hours or (dated and (written or clock.hour == 12))

@@ -33,10 +33,9 @@ WORDS = {
 }
 
 
-def any_of(words: object) -> str:
-    """A pattern for one of the words of a table, or of a string with spaces between them."""
-    listed = list(words) if isinstance(words, dict) else str(words).split()
-    return f"(?:{'|'.join(sorted(listed, key=len, reverse=True))})"
+def any_of(words: str) -> str:
+    """A pattern for one of the words, which have spaces between them."""
+    return f"(?:{'|'.join(sorted(words.split(), key=len, reverse=True))})"
 
 
 DIGITS = r"(?<![\d.:])\d{1,4}"

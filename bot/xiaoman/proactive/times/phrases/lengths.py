@@ -8,7 +8,7 @@ from xiaoman.proactive.times.parts import Delay, Doubt, Early, Length, Part, Uns
 from xiaoman.proactive.times.rule import Match, Rule
 from xiaoman.proactive.times.spelling import EN, ZH, number
 
-DAY = 86_400
+SECONDS_A_DAY = 86_400
 LONGEST_DAYS = 366 * 100
 
 UNITS = {
@@ -54,7 +54,7 @@ def length_of(text: str) -> Length:
         seconds += 60 * int(minutes[1])
     if months % 1 or days % 1:
         raise Unsure  # 半天 and 半个月 are figures of speech
-    if not 0 < months * 31 + days + seconds / DAY < LONGEST_DAYS:
+    if not 0 < months * 31 + days + seconds / SECONDS_A_DAY < LONGEST_DAYS:
         raise Unsure(Doubt.NO_SUCH_TIME)
     return Length(int(months), int(days), round(seconds))
 
@@ -65,7 +65,7 @@ def later_by(length: Length, now: datetime) -> Part:
         return Within(day, day)
     if length.months:
         raise Unsure
-    return Delay(length.days * DAY + length.seconds)
+    return Delay(length.days * SECONDS_A_DAY + length.seconds)
 
 
 def from_now(match: Match, now: datetime) -> list[Part]:

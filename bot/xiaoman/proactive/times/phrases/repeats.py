@@ -5,7 +5,7 @@ from datetime import datetime
 from xiaoman.proactive.calendar.days import Days
 from xiaoman.proactive.times.parts import Length, Mark, Part, Repeat, Unsure
 from xiaoman.proactive.times.phrases.clocks import AFTERNOON, EVENING, MORNING
-from xiaoman.proactive.times.phrases.lengths import DAY, LENGTH, length_of
+from xiaoman.proactive.times.phrases.lengths import LENGTH, SECONDS_A_DAY, length_of
 from xiaoman.proactive.times.phrases.near_days import WEEK
 from xiaoman.proactive.times.phrases.weekdays import EN_NAME, ZH_NAME
 from xiaoman.proactive.times.rule import Match, Rule, always
@@ -47,7 +47,7 @@ def repeat_of(length: Length) -> Repeat:
     if length.months and (length.days or length.seconds):
         raise Unsure
     if length.seconds:
-        return Repeat("second", length.days * DAY + length.seconds)
+        return Repeat("second", length.days * SECONDS_A_DAY + length.seconds)
     if length.days:
         return Repeat("day", length.days) if length.days % 7 else Repeat("week", length.days // 7)
     months = length.months
