@@ -40,7 +40,7 @@ def code(
 
 
 def gate(workspace: Folder = Path()) -> None:
-    """Exit with 1 unless the files, exactly as they stand, have passed their checks."""
+    """Say whether the files have passed their checks. Exits with 1 unless they have, unchanged."""
     asyncio.run(_gate(workspace))
 
 
@@ -53,10 +53,8 @@ async def _work(text: str, terms: dict[str, str | bool]) -> None:
         while (answer := await take_turn(line, text, **terms))["asks"]:
             print(printable(answer["reply"]), file=sys.stderr)
             if not (text := _reply_to(answer["asks"]) if sys.stdin.isatty() else ""):
-                stopped = (await take_turn(line, "/stop", **terms))["reply"]
-                raise UserError(
-                    printable(stopped) + f"\n{NOBODY_TO_ASK}" * (not sys.stdin.isatty())
-                )
+                stopped = printable((await take_turn(line, "/stop", **terms))["reply"])
+                raise UserError(stopped if sys.stdin.isatty() else f"{stopped}\n{NOBODY_TO_ASK}")
     print(reply_of(answer))
 
 

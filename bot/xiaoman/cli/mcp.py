@@ -7,12 +7,12 @@ import typer
 from xiaoman.cli.shared import AsJson, database_of, load, print_json
 from xiaoman.errors import UserError
 
-mcp = typer.Typer(help="Serve other agents over MCP, and list the MCP servers that she uses.")
+mcp = typer.Typer(help="List her MCP servers, or be one for other agents.", no_args_is_help=True)
 
 
 @mcp.command()
 def serve() -> None:
-    """Offer recall, reminders and "tell the owner" on stdio, whether or not the service runs."""
+    """Offer recall, reminders and "tell the owner" on stdio. The service need not run."""
     from xiaoman.mcp.serving import server_for
     from xiaoman.mcp.visitors import Reception
     from xiaoman_harness.clock import Clock
@@ -27,7 +27,7 @@ def serve() -> None:
 
 @mcp.command("list")
 def list_servers(as_json: AsJson = False) -> None:
-    """Start each server of mcp.json, and list its tools as permission rules name them."""
+    """Start each server of mcp.json, and list its tools. A rule's `match` takes these names."""
     from xiaoman.cli.markdown import printable
     from xiaoman.mcp.config import FILE
     from xiaoman.mcp.survey import survey

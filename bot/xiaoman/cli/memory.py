@@ -1,5 +1,6 @@
 """`xiaoman memory`: search, inspect, forget, import and export, also while she runs."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,24 +18,27 @@ Audience = Annotated[
     str, typer.Option(help="Whose memory: owner, CHANNEL:group:ID or CHANNEL:user:ID.")
 ]
 
-memory = typer.Typer(help="Search, inspect, forget, import and export what she remembers.")
+memory = typer.Typer(
+    help="Search, inspect, forget, import and export what she remembers.", no_args_is_help=True
+)
 
 
 @memory.command("import")
 def import_file(file: Path, audience: Audience = "owner", as_json: AsJson = False) -> None:
-    """Import JSON lines (id, time, speaker, text), an export, a SillyTavern log or a .md file."""
+    """Read in messages or facts. It takes JSON lines (id, time, speaker, text), an export, a
+    SillyTavern log or a .md file."""
     _run(lambda desk: desk.import_file(file, audience), as_json)
 
 
 @memory.command("export")
 def export_file(file: Path, as_json: AsJson = False) -> None:
-    """Write every memory of every audience as JSON lines, which `import` reads."""
+    """Write every memory of every audience to a file. It is JSON lines, which `import` reads."""
     _run(lambda desk: desk.export_file(file), as_json)
 
 
 @memory.command()
 def search(
-    query: Annotated[str | None, typer.Argument()] = None,
+    query: Annotated[str | None, typer.Argument(help="What to look for.")] = None,
     queries: Annotated[Path | None, typer.Option(help="JSON lines of id, query, time.")] = None,
     k: Annotated[int, typer.Option("-k", min=1, help="How many hits.")] = 10,
     audience: Audience = "owner",
@@ -65,7 +69,7 @@ def forget(
     audience: Audience = "owner",
     as_json: AsJson = False,
 ) -> None:
-    """Forget something for good, with every message and summary that repeats it."""
+    """Forget something for good. Every message and summary that repeats it goes too."""
     _run(lambda desk: desk.forget(id, audience, yes), as_json)
 
 
@@ -94,8 +98,6 @@ def unshare(id: Id, as_json: AsJson = False) -> None:
 
 
 def _run(job: "Callable[[Desk], Awaitable[Answers]]", as_json: bool) -> None:
-    import asyncio
-
     from xiaoman.remembering.desk import Desk
 
     async def answers() -> "Answers":

@@ -1,5 +1,6 @@
 """`xiaoman remind` and `xiaoman reminders`. A running service sees a change within seconds."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -11,9 +12,7 @@ from xiaoman.errors import UserError
 
 if TYPE_CHECKING:
     from xiaoman.proactive.reminders.book import Book
-    from xiaoman.proactive.reminders.requests import Request
     from xiaoman.proactive.reminders.wording import Wording
-    from xiaoman.settings import Settings
     from xiaoman_memory.reminders import Reminder
 
 T = TypeVar("T")
@@ -40,9 +39,10 @@ def remind(
     from xiaoman_harness.messages import well_formed
 
     sentence = well_formed(" ".join(text))
-    settings, request, wording = _context(sentence, now)
+    clerk = _Clerk(sentence, now)
+    wording = clerk.wording
     try:
-        reminder = request.from_sentence(sentence)
+        reminder = clerk.request.from_sentence(sentence)
     except NeedsAnswer as question:
         if not as_json:
             raise
@@ -50,14 +50,14 @@ def remind(
         return
     reminder = as_task(reminder, modes()["work"]) if task else reminder
     if not dry_run:
-        reminder = _with_book(lambda book: book.add(reminder), sentence, now)
+        reminder = clerk.run(lambda book: book.add(reminder))
     if as_json:
         print_json(_described(reminder, wording) | {"question": None})
     elif dry_run:
         typer.echo("\n".join([wording.line(reminder), *wording.details(reminder)]))
     else:
         typer.echo(wording.confirmation(reminder))
-    if not dry_run and not settings.home.door.exists():
+    if not dry_run and not clerk.home.is_in_use():
         typer.echo("She is not running. Start her with `xiaoman serve` before then.", err=True)
 
 
@@ -70,11 +70,12 @@ def list_by_default(context: typer.Context) -> None:
 @reminders.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List what is still to come, soonest first."""
-    pending, (_, _, wording) = _with_book(lambda book: book.pending()), _context()
+    clerk = _Clerk()
+    pending = clerk.run(lambda book: book.pending())
     if as_json:
-        print_json([_described(reminder, wording) for reminder in pending])
+        print_json([_described(reminder, clerk.wording) for reminder in pending])
     else:
-        typer.echo(wording.listing(pending))
+        typer.echo(clerk.wording.listing(pending))
 
 
 @reminders.command()
@@ -84,8 +85,7 @@ def change(
     text: Annotated[str, typer.Option(help="The new text.")] = "",
 ) -> None:
     """Give a reminder another time or text."""
-    changed = _with_book(lambda book: book.change(number, when, text), when + text)
-    typer.echo(_context(when + text)[2].confirmation(changed))
+    _Clerk(when + text).confirm(lambda book: book.change(number, when, text))
 
 
 @reminders.command()
@@ -94,27 +94,44 @@ def snooze(
     when: Annotated[str, typer.Option(help="By default, in ten minutes.")] = "",
 ) -> None:
     """Have a reminder come once more."""
-    again = _with_book(lambda book: book.snooze(number, when), when)
-    typer.echo(_context(when)[2].confirmation(again))
+    _Clerk(when).confirm(lambda book: book.snooze(number, when))
 
 
 @reminders.command()
 def cancel(number: Number) -> None:
     """Cancel a reminder, with all of its repeats."""
-    typer.echo(_with_book(lambda book: book.cancel(number)))
+    typer.echo(_Clerk().run(lambda book: book.cancel(number)))
 
 
-def _context(said: str = "", now: str | None = None) -> "tuple[Settings, Request, Wording]":
-    from xiaoman.phrases import language_of
-    from xiaoman.proactive.reminders.requests import Request
-    from xiaoman.proactive.reminders.wording import Wording
-    from xiaoman_harness.messages import new_id
+class _Clerk:
+    """One command's dealings with the book, in the language of what was `said`."""
 
-    settings = load()
-    zone, language = settings.timezone, language_of(said) or settings.language
-    moment = datetime.now(UTC) if now is None else _moment(now)
-    request = Request(new_id(), moment.replace(tzinfo=moment.tzinfo or zone), zone, language)
-    return settings, request, Wording(zone, language, markdown=False)
+    def __init__(self, said: str = "", now: str | None = None) -> None:
+        from xiaoman.phrases import language_of
+        from xiaoman.proactive.reminders.requests import Request
+        from xiaoman.proactive.reminders.wording import Wording
+        from xiaoman_harness.messages import new_id
+
+        settings = load()
+        zone, language = settings.timezone, language_of(said) or settings.language
+        moment = datetime.now(UTC) if now is None else _moment(now)
+        self.home = settings.home
+        self.request = Request(
+            new_id(), moment.replace(tzinfo=moment.tzinfo or zone), zone, language
+        )
+        self.wording = Wording(zone, language, markdown=False)
+
+    def run(self, job: "Callable[[Book], Awaitable[T]]") -> T:
+        from xiaoman.proactive.reminders.book import Book
+
+        async def with_book() -> T:
+            async with database_of(self.home) as database:
+                return await job(Book(database, self.request, self.wording))
+
+        return asyncio.run(with_book())
+
+    def confirm(self, job: "Callable[[Book], Awaitable[Reminder]]") -> None:
+        typer.echo(self.wording.confirmation(self.run(job)))
 
 
 def _moment(text: str) -> datetime:
@@ -125,20 +142,6 @@ def _moment(text: str) -> datetime:
     if moment.year not in YEARS:
         raise UserError(f"--now needs a year from {YEARS[0]} to {YEARS[-1]}.")
     return moment
-
-
-def _with_book(job: "Callable[[Book], Awaitable[T]]", said: str = "", now: str | None = None) -> T:
-    import asyncio
-
-    from xiaoman.proactive.reminders.book import Book
-
-    settings, request, wording = _context(said, now)
-
-    async def run() -> T:
-        async with database_of(settings.home) as database:
-            return await job(Book(database, request, wording))
-
-    return asyncio.run(run())
 
 
 def _described(reminder: "Reminder", wording: "Wording") -> dict[str, object]:

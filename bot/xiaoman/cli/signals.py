@@ -1,3 +1,5 @@
+"""Ctrl-C and other signals, as callbacks of the event loop."""
+
 import asyncio
 import contextlib
 import signal

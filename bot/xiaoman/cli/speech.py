@@ -123,10 +123,9 @@ def _show(frame: "Json", bars: "Bars") -> None:
             print("She is listening. Ctrl-C hangs up.", file=sys.stderr)
         case {"type": "heard", "text": text}:
             print(f"> {printable(text)}", flush=True)
-        case {"type": "answer", "reply": text} | {"type": "notice" | "message", "text": text} if (
-            text
-        ):
-            print(printable(text), flush=True)
+        case {"type": "answer", "reply": text} | {"type": "notice" | "message", "text": text}:
+            if text:
+                print(printable(text), flush=True)
 
 
 @contextlib.asynccontextmanager
