@@ -62,6 +62,11 @@ class Turn:
     def text(self) -> str:
         return "\n".join(message.text for message in self.messages)
 
+    @property
+    def is_warm_up(self) -> bool:
+        """Nobody has written: a made-up message lets an embedded model read the prompt's start."""
+        return not self.messages[0].id
+
 
 @dataclass(frozen=True)
 class CommandCall:

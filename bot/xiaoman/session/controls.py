@@ -75,7 +75,7 @@ class Controls:
             model=model.name,
             history=history,
             window=window,
-            spent=sum(each.input_tokens + each.output_tokens for each in spent),
+            spent=sum(each.total for each in spent),
             cached=sum(each.cached_tokens for each in spent),
             cap=self.parts.settings.budget.daily_tokens,
         )

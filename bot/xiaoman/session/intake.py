@@ -1,10 +1,8 @@
 """The door: each message is judged, stored, and then handed to its session or a command."""
 
-import dataclasses
-import json
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from xiaoman import character
 from xiaoman.alerts import Alerts
@@ -21,7 +19,7 @@ from xiaoman.phrases import say
 from xiaoman.session.commands import Commands
 from xiaoman.session.events import Heard
 from xiaoman_adapters.channel import Incoming
-from xiaoman_harness.messages import Json, well_formed
+from xiaoman_harness.messages import Json, well_formed, well_formed_json
 from xiaoman_memory import inbox
 from xiaoman_memory.database import Connection
 from xiaoman_memory.errors import StorageError
@@ -144,7 +142,7 @@ class Intake:
 
 
 def _received(channel: str, session: str, incoming: Incoming, now: float) -> Received:
-    fields = json.loads(well_formed(json.dumps(dataclasses.asdict(incoming), ensure_ascii=False)))
+    fields = well_formed_json(asdict(incoming))
     spoken = [attachment["transcript"] for attachment in fields["attachments"]]
     return Received(
         session,

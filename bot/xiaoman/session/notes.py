@@ -33,11 +33,14 @@ async def user_message(
     lines, images = [*notes, *extras.get("notes", ())], list(extras.get("images", ()))
     if link and "quote" in extras:
         lines.append(await _quoted(parts, link, message))
-    for fields in extras.get("attachments", ())[:MOST_ATTACHMENTS]:
+    attachments = extras.get("attachments", ())
+    for fields in attachments[:MOST_ATTACHMENTS]:
         attachment = Attachment(**fields | {"kind": MediaKind(fields["kind"])})
         fetched = await _fetch(parts, link, message, attachment, stop)
         lines.append(fetched.note)
         images += [fetched.image] if fetched.image else []
+    if skipped := len(attachments[MOST_ATTACHMENTS:]):
+        lines.append(f"[They sent {skipped} more that you cannot open: too many for one message.]")
     if "task" in extras:
         lines.append(f"[A task that the user scheduled is due now: {extras['task']}]")
     lines.append(_heading(parts, link, message))
@@ -78,7 +81,7 @@ def _speaker(message: Received) -> str:
 
 async def _quoted(parts: Parts, link: Link, message: Received) -> str:
     quote: Quote | None = Quote(**message.extras["quote"])
-    if quote and not quote.text:
+    if quote and not quote.text:  # the platform gave only its id
         number = quote.message_id
         quote = await parts.database.read(_stored_quote, message, number)
         if quote is None:

@@ -34,7 +34,10 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
         tools=tools,
         policy=Warden(parts, says_yes=bool(turn.messages[0].extras.get("yes"))),
         limits=Limits(
-            mode.minutes * 60, mode.rounds, mode.history_tokens, settings.outage_minutes * 60
+            seconds=mode.minutes * 60,
+            rounds=mode.rounds,
+            history_tokens=mode.history_tokens,
+            outage_seconds=settings.outage_minutes * 60,
         ),
         media=settings.home.media,
         cache_key=key,
@@ -42,8 +45,8 @@ async def setup_for(parts: Parts, features: Sequence[Feature], turn: Turn, model
     )
     for adjust in (f.adjust for f in features if f.adjust and turn.session == OWNER):
         setup = await adjust(turn, setup)
-    for express in (f.express for f in features if f.express and turn.messages[0].id):
-        setup = await express(turn, setup)  # not while warming up, which is no turn
+    for express in (f.express for f in features if f.express and not turn.is_warm_up):
+        setup = await express(turn, setup)
     return setup
 
 
@@ -54,14 +57,13 @@ async def _tools(parts: Parts, features: Sequence[Feature], turn: Turn) -> list[
             if tool.spec.name in turn.mode.tools or tool.family in turn.mode.tools:
                 tools.setdefault(tool.spec.name, tool)
     offered, left_out = fitted(list(tools.values()), turn.mode.tools, turn.window)
-    if left_out and turn.messages[0].id:  # not while warming up, which nobody hears
+    if left_out and not turn.is_warm_up:
         await tell_left_out(parts, turn, left_out)
     return offered
 
 
 async def _system(parts: Parts, turn: Turn) -> str:
-    """In the configured language: one that followed the talk would
-    change the prefix, and lose the vendor's cache, with each switch."""
+    """In the configured language: following the talk would lose the vendor's cache each time."""
     language = parts.settings.language
     her = await character.current(parts.database, language, turn.window)
     sections = [her.prompt, turn.mode.prompt[language]]

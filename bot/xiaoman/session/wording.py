@@ -1,7 +1,6 @@
 """How the end of a run is put into words. Only the owner is told what went wrong."""
 
 import re
-from typing import Literal
 
 from xiaoman.feature import Turn
 from xiaoman.home import Home
@@ -27,15 +26,14 @@ NO = re.compile(
 
 def answer_to(turn: Turn, model: str, home: Home, ending: Ending) -> Answer:
     language, addendum = turn.language, ""
-    if ending.question:
-        closing = "\n```" * (
-            ending.text.count("```") % 2
-        )  # an open fence would swallow the question
-        asks: Literal["approval", "question"] = (
-            "approval" if ending.question.approval else "question"
+    if question := ending.question:
+        text = ending.text
+        if text.count("```") % 2:  # an open fence would swallow the question
+            text += "\n```"
+        words = asked(question, language, home)
+        return Answer(
+            ending.status, text, words, asks="approval" if question.approval else "question"
         )
-        question = asked(ending.question, language, home)
-        return Answer(ending.status, ending.text + closing, question, asks=asks)
     if ending.repeating:
         addendum = say(language, "turn.repeating")
     elif ending.cut:

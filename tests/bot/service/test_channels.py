@@ -164,6 +164,16 @@ async def test_a_picture_reaches_the_model_and_a_file_is_stored_safely(her, vend
     assert "evil_name.txt" in vendor.requests[-1].last_user_text
 
 
+async def test_she_is_told_of_attachments_past_the_limit(her, vendor):
+    await her.start()
+    files = [{"kind": "file", "source": str(number)} for number in range(12)]
+
+    await her.parts.accept_local("api", "1", "see these", {"attachments": files})
+    await her.settled()
+
+    assert "They sent 2 more" in vendor.requests[-1].last_user_text
+
+
 async def test_a_quoted_message_is_part_of_the_turn(her, vendor, peer):
     await her.start(peer)
     vendor.answers("Try the blue one.")
