@@ -16,7 +16,8 @@ import pytest
 
 from support.vendor import FakeVendor
 from support.waiting import eventually
-from xiaoman.home import Door, Home
+from xiaoman.door import Door
+from xiaoman.home import Home
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("adapters", "bot", "desktop", "harness", "memory")

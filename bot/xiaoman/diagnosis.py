@@ -10,15 +10,16 @@ import aiohttp
 
 from xiaoman.channels.access import Access
 from xiaoman.channels.catalogue import switched_on
-from xiaoman.cli.shared import database_of
 from xiaoman.connecting import try_model
+from xiaoman.door import Door
 from xiaoman.errors import UserError
 from xiaoman.extending import checkup
-from xiaoman.home import Door, Home
+from xiaoman.home import Home
 from xiaoman.phrases import say
 from xiaoman.roles import open_model
 from xiaoman.settings import ChannelSettings, ModelChoice, Settings, load_settings
 from xiaoman.shell import sandbox
+from xiaoman.storage import database_of
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import Json
 from xiaoman_harness.models.downloads import DownloadError, Job, cached

@@ -1,11 +1,9 @@
 """The one folder with all of the user's data."""
 
 import contextlib
-import json
-import os
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from xiaoman.errors import UserError
@@ -107,40 +105,3 @@ class Home:
     @property
     def tool_output(self) -> Path:
         return self.path / "tool-output"
-
-
-@dataclass(frozen=True)
-class Door:
-    """How a local client reaches the running service."""
-
-    url: str
-    token: str = field(repr=False)
-    pid: int = field(default_factory=os.getpid)
-
-    @property
-    def headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.token}"}
-
-    def write(self, home: Home) -> None:
-        write_private(home.door, json.dumps(vars(self)))
-
-    @staticmethod
-    def read(home: Home) -> "Door | None":
-        try:
-            return Door(**json.loads(home.door.read_bytes()))
-        except FileNotFoundError:
-            return None
-
-
-def write_private(path: Path, content: str | bytes) -> None:
-    """Replace a file whole or not at all, and let only its owner read it."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -10,18 +10,19 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from xiaoman.app import Service
+from xiaoman.door import Door
 from xiaoman.errors import UserError
 from xiaoman.feature import Builder
 from xiaoman.features import FEATURES
-from xiaoman.home import Door, write_private
+from xiaoman.private_files import write_private
 from xiaoman.session.events import ServiceEvent
 from xiaoman.settings import Settings
 from xiaoman.settings.changing import Proposal, propose
 from xiaoman.settings.saved import Changes
+from xiaoman.storage import database_of
 from xiaoman.web.guard import refusal
 from xiaoman.web.routes import application
 from xiaoman_harness.clock import Clock
-from xiaoman_memory.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +38,7 @@ async def hosted(
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(settings.home.claimed())
         settings.home.door.unlink(missing_ok=True)
-        database = await Database.open(settings.home.database)
-        stack.push_async_callback(database.close)
+        database = await stack.enter_async_context(database_of(settings.home))
         host = Host(lambda settings: Service(settings, clock, database, builders), brief)
         await host.start(settings)
         stack.push_async_callback(host.close)

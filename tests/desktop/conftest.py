@@ -6,7 +6,8 @@ import pytest
 
 from bot.conftest import her, process, qq, vendor  # noqa: F401
 from support.screen import screen  # noqa: F401
-from xiaoman.home import Door, Home
+from xiaoman.door import Door
+from xiaoman.home import Home
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,8 @@ from support.pixels import pixels
 from support.screen import xdotool, xvfb
 from support.service import XIAOMAN, xiaoman
 from support.waiting import eventually
-from xiaoman.home import Door, Home
+from xiaoman.door import Door
+from xiaoman.home import Home
 from xiaoman_desktop.memo import Memo
 
 HER_WINDOW = ("search", "--onlyvisible", "--name", "Xiaoman")

@@ -11,8 +11,9 @@ import aiohttp
 
 from support.waiting import eventually
 from xiaoman.cli.client import Line
+from xiaoman.door import Door
 from xiaoman.features import FEATURES
-from xiaoman.home import Door, Home
+from xiaoman.home import Home
 from xiaoman.hosting import hosted
 from xiaoman.settings import load_settings
 from xiaoman_harness.clock import Clock

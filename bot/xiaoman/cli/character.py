@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from xiaoman.cli.shared import AsJson, database_of, load, print_json
+from xiaoman.cli.shared import AsJson, load, print_json
+from xiaoman.storage import database_of
 
 if TYPE_CHECKING:
     from xiaoman.settings import Settings

@@ -8,8 +8,9 @@ from functools import partial
 
 import aiohttp
 
+from xiaoman.door import Door
 from xiaoman.errors import UserError
-from xiaoman.home import Door, Home, HomeInUse
+from xiaoman.home import Home, HomeInUse
 from xiaoman.hosting import hosted
 from xiaoman.logs import logging_to
 from xiaoman.settings import Settings

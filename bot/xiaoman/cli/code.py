@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from xiaoman.cli.shared import database_of, load
+from xiaoman.cli.shared import load
 from xiaoman.errors import UserError
+from xiaoman.storage import database_of
 
 Folder = Annotated[
     Path,

@@ -4,8 +4,9 @@ import asyncio
 
 import typer
 
-from xiaoman.cli.shared import AsJson, database_of, load, print_json
+from xiaoman.cli.shared import AsJson, load, print_json
 from xiaoman.errors import UserError
+from xiaoman.storage import database_of
 
 mcp = typer.Typer(help="List her MCP servers, or be one for other agents.", no_args_is_help=True)
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from xiaoman.cli.shared import AsJson, database_of, load, print_json
+from xiaoman.cli.shared import AsJson, load, print_json
 from xiaoman.errors import UserError
+from xiaoman.storage import database_of
 
 if TYPE_CHECKING:
     from xiaoman.remembering.desk import Answers, Desk

@@ -8,8 +8,9 @@ import typer
 
 from xiaoman.cli.detached import serve_unless_running
 from xiaoman.cli.shared import AsJson, load, print_json
+from xiaoman.door import Door
 from xiaoman.errors import UserError
-from xiaoman.home import Door, Home
+from xiaoman.home import Home
 
 SECONDS_TO_ANSWER = 30
 

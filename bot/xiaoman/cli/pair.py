@@ -3,8 +3,9 @@
 import time
 
 from xiaoman.channels import pairing
-from xiaoman.cli.shared import database_of, print_json
+from xiaoman.cli.shared import print_json
 from xiaoman.settings import Settings
+from xiaoman.storage import database_of
 
 
 async def offer_code(settings: Settings, as_json: bool) -> None:

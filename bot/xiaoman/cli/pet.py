@@ -7,8 +7,8 @@ import typer
 
 from xiaoman.cli.detached import serve_unless_running
 from xiaoman.cli.shared import load
+from xiaoman.door import Door
 from xiaoman.errors import UserError
-from xiaoman.home import Door
 
 if TYPE_CHECKING:
     from xiaoman.settings import Settings

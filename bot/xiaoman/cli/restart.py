@@ -4,8 +4,9 @@ import asyncio
 
 import aiohttp
 
+from xiaoman.door import Door
 from xiaoman.errors import UserError
-from xiaoman.home import Door, Home
+from xiaoman.home import Home
 
 SECONDS_TO_RESTART = 30
 

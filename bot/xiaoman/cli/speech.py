@@ -89,7 +89,7 @@ async def _say(settings: "Settings", text: str, suffix: str) -> tuple[bytes, flo
 
 async def _call(settings: "Settings") -> None:
     from xiaoman.cli.client import connected
-    from xiaoman.home import Door
+    from xiaoman.door import Door
     from xiaoman_desktop.call.holding import hold_call
     from xiaoman_desktop.words import Trouble, Words
 

@@ -5,8 +5,9 @@ import os
 import signal
 import time
 
+from xiaoman.door import Door
 from xiaoman.errors import UserError
-from xiaoman.home import Door, Home
+from xiaoman.home import Home
 
 SECONDS_TO_STOP = 30
 

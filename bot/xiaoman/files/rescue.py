@@ -10,8 +10,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from xiaoman.files import entries
-from xiaoman.home import Home, write_private
+from xiaoman.home import Home
 from xiaoman.phrases import Language, say
+from xiaoman.private_files import write_private
 from xiaoman_harness.tools import ToolFailure
 from xiaoman_memory import file_changes
 from xiaoman_memory.database import Database

@@ -10,8 +10,8 @@ from functools import partial
 import aiohttp
 
 from xiaoman.channels.announcer import Announcement, waiting_row
+from xiaoman.door import Door
 from xiaoman.errors import UserError
-from xiaoman.home import Door
 from xiaoman.language import spoken_in
 from xiaoman.markup import code_block
 from xiaoman.phrases import say

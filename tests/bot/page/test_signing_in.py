@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from support.page import shoot, sign_in_link
 from support.service import xiaoman
-from xiaoman.home import Door
+from xiaoman.door import Door
 
 
 async def test_a_link_signs_in_one_browser_until_it_signs_out(her, visit):

@@ -9,7 +9,7 @@ import pytest
 from support.qq import QQ
 from support.vendor import Hangs, Says
 from support.waiting import eventually
-from xiaoman.cli.shared import database_of
+from xiaoman.storage import database_of
 from xiaoman_memory import outbox
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")

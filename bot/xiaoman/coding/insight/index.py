@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from xiaoman.coding.insight.grammars import GRAMMARS
 from xiaoman.coding.insight.outline import Outline, outline
 from xiaoman.coding.insight.sources import Sources, Stamp
-from xiaoman.home import write_private
+from xiaoman.private_files import write_private
 from xiaoman_harness.tools import ToolFailure
 
 FORMAT = 1  # raise it when the same file would get another outline

@@ -1,0 +1,23 @@
+"""Opening the database of a home. Every command loads this file, so the import waits."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
+
+from xiaoman.home import Home
+
+if TYPE_CHECKING:
+    from xiaoman_memory.database import Database
+
+
+@contextlib.asynccontextmanager
+async def database_of(home: Home) -> AsyncIterator["Database"]:
+    """Safe beside a running service."""
+    from xiaoman_memory.database import Database
+
+    home.create()
+    database = await Database.open(home.database)
+    try:
+        yield database
+    finally:
+        await database.close()
