@@ -11,6 +11,7 @@ from xiaoman.language import spoken_in
 from xiaoman.phrases import Language, language_of, say
 from xiaoman.session.events import Answered
 from xiaoman.session.replies import Answer
+from xiaoman.typos import nearest
 from xiaoman_harness.events import Status
 from xiaoman_memory import inbox
 from xiaoman_memory.errors import StorageError
@@ -39,9 +40,10 @@ class Commands:
         return self.by_name.get(match[1].lower()) if match else None
 
     def is_command(self, text: str) -> bool:
-        """A known one, or a lone `/word`: most likely a slip, and not worth a model call."""
-        match = COMMAND.fullmatch(text)
-        return match is not None and (match[1].lower() in self.by_name or not match[2])
+        """A known one, or a slip: a lone `/word`, or a near miss such as `/forgte my PIN`."""
+        if not (match := COMMAND.fullmatch(text)):
+            return False
+        return not match[2] or nearest(match[1], self.by_name, likeness=0.8) is not None
 
     def helps(self, language: Language) -> dict[str, str]:
         return {

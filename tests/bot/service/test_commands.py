@@ -75,6 +75,7 @@ async def test_commands_call_no_model_and_follow_the_language_spoken(her, vendor
     assert "/stop" in await her.ask("/help")
     assert "There's no such mode" in await her.ask("/mode nap")
     assert "/help" in await her.ask("/stauts")
+    assert "/help" in await her.ask("/forgte my PIN")
     assert not vendor.requests
 
     vendor.answers(Says("在", usage=(120, 100, 3)))
@@ -87,6 +88,7 @@ async def test_commands_call_no_model_and_follow_the_language_spoken(her, vendor
 async def test_a_path_is_no_command(her, vendor):
     await her.start()
     assert await her.ask("/etc/hosts has a typo") == "ok"
+    assert await her.ask("/home is full") == "ok"
 
 
 async def test_what_she_says_unasked_after_new_is_part_of_the_new_conversation(her, vendor):
