@@ -10,12 +10,23 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_folders(tmp_path_factory):
+    """No test, shared fixture or program that they start may use the developer's settings or data.
+
+    Only the caches are shared, since the real models are in them.
+    """
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        for name in list(os.environ):
+            if name.upper().startswith("XIAOMAN_"):
+                monkeypatch.delenv(name)
+        for name in ("XIAOMAN_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+            monkeypatch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
-    """No test may see the developer's settings, keyring or data."""
-    for name in list(os.environ):
-        if name.startswith("XIAOMAN_"):
-            monkeypatch.delenv(name)
     monkeypatch.setenv("XIAOMAN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XIAOMAN_WORKSPACE", str(tmp_path / "workspace"))
     monkeypatch.setenv("XIAOMAN_VOICE__ENGINE", "local")  # the default is a service of Microsoft's

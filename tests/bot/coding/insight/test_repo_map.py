@@ -2,6 +2,7 @@ import codecs
 
 import pytest
 
+from support.waiting import eventually
 from xiaoman_harness.tokens import text_tokens
 
 SHOP = {
@@ -99,7 +100,13 @@ async def test_the_map_follows_edits_and_leaves_nothing_in_the_folder(write, fol
     assert await insight.repo_map("") == ""
     write({"a.py": "def one(): ...\n", "b.py": ""})
     await insight.repo_map("")
-    write({"a.py": "def two(): ...\n", "c.py": ""})  # of the same size, and with the same date
+    changed = (folder / "a.py").stat().st_ctime_ns
+
+    def is_rewritten():  # with the same size and date, so a write in the same tick would not show
+        write({"a.py": "def two(): ...\n", "c.py": ""})
+        return (folder / "a.py").stat().st_ctime_ns != changed
+
+    await eventually(is_rewritten)
     (folder / "b.py").unlink()
 
     assert await insight.repo_map("") == "a.py\n  1: def two()\nc.py"
