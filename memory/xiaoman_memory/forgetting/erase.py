@@ -12,7 +12,7 @@ from xiaoman_memory import inbox, lines, memories, values
 from xiaoman_memory.database import Connection, connect
 from xiaoman_memory.errors import explained
 from xiaoman_memory.forgetting import echoes
-from xiaoman_memory.forgetting.plan import Plan, mentions
+from xiaoman_memory.forgetting.plan import Plan
 from xiaoman_memory.forgetting.traces import GONE, Traces, without_sentences
 from xiaoman_memory.records import FACTS, Kind, Memory
 from xiaoman_memory.sessions import OWNER
@@ -80,15 +80,27 @@ def _erase_echoes(db: Connection, session: str, traces: Traces, turns: set[int])
 
 
 def _from_memories(db: Connection, session: str, traces: Traces) -> None:
-    for memory in mentions(db, session, traces):
+    for memory in _mentions(db, session, traces):
         if memory.kind in FACTS:
             if traces.gives_away(memory.quote):
                 memories.update(db, replace(memory, quote=GONE))
-        elif memory.kind is not Kind.SAID and memory.at.timestamp() >= traces.since:
+        elif memory.at.timestamp() >= traces.since:
             left = without_sentences(memory.text, traces.hints)
             if left != memory.text:
                 traces.add_phrase(memory.text)
                 rewrite(db, memory, left)
+
+
+def _mentions(db: Connection, audience: str, traces: Traces) -> list[Memory]:
+    """The memories that hold any term of the traces, other than people's own lines."""
+    if not traces.terms:
+        return []
+    query = " OR ".join(f'"{term}"' for term in traces.terms)
+    condition = """
+        row IN (SELECT rowid FROM memory_words(?)) AND +audience = ? AND +kind != 'said'
+        ORDER BY row
+    """
+    return memories.where(db, condition, query, audience)
 
 
 def _turns_that_used(db: Connection, used: list[Memory]) -> dict[str, set[int]]:

@@ -1,6 +1,7 @@
 """What would go if something were forgotten."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -42,20 +43,22 @@ def plan(db: Connection, audience: str, chosen: Sequence[Memory] = (), words: st
     traces.clues = traces.clues.union(*traces.keys) - still_known
 
     changed = {memory: GONE for memory in chosen if memory.kind not in FACTS}
-    for line in {*mentions(db, audience, traces), *_sources(db, audience, doomed)} - changed.keys():
+    for line in {*_stating(db, traces), *_sources(db, audience, doomed)} - changed.keys():
         if line.kind not in FACTS and (left := _left(line, traces, doomed, staying)) != line.text:
             changed[line] = left
     traces.since = min((memory.at.timestamp() for memory in (*doomed, *changed)), default=0)
     return Plan(traces, doomed, changed, [fact for fact in staying if traces.states(fact.text)])
 
 
-def mentions(db: Connection, audience: str, traces: Traces) -> list[Memory]:
-    """The memories that hold any term of the traces."""
-    if not traces.terms:
-        return []
-    query = " OR ".join(f'"{term}"' for term in traces.terms)
-    condition = "row IN (SELECT rowid FROM memory_words(?)) AND +audience = ? ORDER BY row"
-    return memories.where(db, condition, query, audience)
+def _stating(db: Connection, traces: Traces) -> list[Memory]:
+    """The memories in which a sentence may state it. The index alone rules out all others."""
+    held: dict[int, set[str]] = defaultdict(set)
+    for term in traces.asked.union(*traces.keys):
+        for (row,) in db.execute("SELECT rowid FROM memory_words(?)", (f'"{term}"',)):
+            held[row].add(term)
+    rows = [row for row, its_terms in held.items() if traces.is_stated_by(its_terms)]
+    condition = "row IN (SELECT value FROM json_each(?)) AND +audience = ? ORDER BY row"
+    return memories.where(db, condition, json.dumps(rows), traces.audience)
 
 
 def _doomed(known: list[Memory], chosen: Sequence[Memory], traces: Traces) -> list[Memory]:
@@ -81,7 +84,7 @@ def _say_the_same(one: Memory, other: Memory) -> bool:
 
 def _sentences_asked(db: Connection, traces: Traces) -> list[str]:
     """What was said with the owner's words. Her reply may have picked up any part of it."""
-    said = (line.text for line in mentions(db, traces.audience, traces) if line.kind is Kind.SAID)
+    said = (line.text for line in _stating(db, traces) if line.kind is Kind.SAID)
     return [each for text in said for each in SENTENCE.findall(text) if traces.is_asked(each)]
 
 

@@ -42,8 +42,10 @@ class Traces:
         return bool(self.asked) and self.asked <= set(terms(text))
 
     def states(self, text: str) -> bool:
-        held = set(terms(text))
-        return self.is_asked(text) or any(
+        return self.is_stated_by(set(terms(text)))
+
+    def is_stated_by(self, held: set[str]) -> bool:
+        return (bool(self.asked) and self.asked <= held) or any(
             len(key & held) * 2 > len(key) or any(map(CODE.match, key & held)) for key in self.keys
         )
 
