@@ -25,12 +25,16 @@ CALENDAR = (
     rf"\b(?:in|during) {_YEAR}\b",
     rf"{_YEAR}年",
 )
-# Each names a unit of the calendar, and how many of them back.
+# Each names a unit of the calendar, and how many of them back. The first that fits wins.
 RELATIVE = {
+    "大前天": ("day", 3),
     "day before yesterday|前天": ("day", 2),
     "yesterday|last night|昨天|昨晚": ("day", 1),
+    "week before last|上上个?(周|星期|礼拜)": ("week", 2),
     "last week|上个?(周|星期|礼拜)": ("week", 1),
+    "month before last|上上个?月": ("month", 2),
     "last month|上个?月": ("month", 1),
+    "year before last|前年": ("year", 2),
     "last year|去年": ("year", 1),
 }
 
