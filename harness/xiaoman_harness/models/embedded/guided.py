@@ -44,8 +44,7 @@ EXAMPLES: tuple[Message, ...] = (
     UserMessage("Result of set_label:\nLabelled."),
     AssistantMessage("I put the label on draft.odt."),
     # Without an end, it reports the last example as its work.
-    UserMessage("Thanks, that is all for those files. Now something new."),
-    AssistantMessage("Go ahead."),
+    UserMessage("That is all for those files. Now something new."),
 )
 # llama.cpp refuses a grammar with long limits or unusual patterns. The tool checks those itself.
 SHAPE = ("type", "enum", "const", "items", "anyOf", "properties", "required")
