@@ -59,6 +59,16 @@ def add(
     return Item(free, kind, reach, 0, digest), True
 
 
+def set_portrait(db: Connection, name: str, picture: bytes) -> None:
+    db.execute("UPDATE characters SET portrait = ? WHERE name = ?", (picture, name))
+
+
+def portrait_in_use(db: Connection) -> bytes | None:
+    sql = "SELECT portrait FROM characters WHERE kind = 'card' AND reach = 'everyone'"
+    picture: bytes | None = db.execute(sql).get
+    return picture
+
+
 def choose(db: Connection, name: str | None, greeting: int = 0) -> None:
     """Put one card in use; None is the built-in one."""
     db.execute("UPDATE characters SET reach = 'nobody' WHERE kind = 'card' AND reach != 'nobody'")

@@ -13,6 +13,7 @@ from xiaoman_memory.sessions import OWNER
 _HEARD = f"SELECT id FROM inbox WHERE +session = '{OWNER}'"
 _SPOKEN = f"""SELECT id, channel, text, at FROM messages
               WHERE session = '{OWNER}' AND role = 'assistant' AND state != 'withheld'"""
+_REMARKED = "SELECT id, channel, text, file, at FROM remarks"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,17 @@ class Spoken:
 
 
 @dataclass(frozen=True)
+class Remark:
+    """From the service: why a turn failed, a task's verdict, or a `file` that she sent."""
+
+    id: int
+    channel: str
+    text: str
+    file: str
+    at: float
+
+
+@dataclass(frozen=True)
 class Step:
     call: ToolCall
     outcome: str = ""
@@ -33,7 +45,12 @@ class Step:
     result: str = ""
 
 
-Said = Received | Spoken
+Said = Received | Spoken | Remark
+
+
+def remark(db: Connection, channel: str, text: str, at: float, file: str = "") -> None:
+    sql = "INSERT INTO remarks (channel, text, file, at) VALUES (?, ?, ?, ?)"
+    db.execute(sql, (channel, text, file, at))
 
 
 def heard(db: Connection, after: int, count: int) -> list[Received]:
@@ -48,19 +65,24 @@ def spoken(db: Connection, after: int, count: int) -> list[Spoken]:
     return _spoken(db, "id > ? ORDER BY id DESC LIMIT ?", after, count) + asides
 
 
+def remarked(db: Connection, after: int, count: int) -> list[Remark]:
+    """The latest, oldest first."""
+    return _remarked(db, "id > ? ORDER BY id DESC LIMIT ?", after, count)
+
+
 def until(db: Connection, at: float, count: int) -> list[Said]:
     """Up to that moment, oldest first."""
-    return _both(db, "at <= ? ORDER BY at DESC, id DESC LIMIT ?", at, count)[-count:]
+    return _said(db, "at <= ? ORDER BY at DESC, id DESC LIMIT ?", at, count)[-count:]
 
 
 def since(db: Connection, at: float, count: int) -> list[Said]:
-    return _both(db, "at > ? ORDER BY at, id LIMIT ?", at, count)[:count]
+    return _said(db, "at > ? ORDER BY at, id LIMIT ?", at, count)[:count]
 
 
 def containing(db: Connection, words: Sequence[str], count: int) -> list[Said]:
     """The latest messages with all of the words, oldest first."""
     tests = " AND ".join(["instr(lower(text), lower(?))"] * len(words))
-    return _both(db, f"{tests} ORDER BY id DESC LIMIT ?", *words, count)[-count:]
+    return _said(db, f"{tests} ORDER BY id DESC LIMIT ?", *words, count)[-count:]
 
 
 def last_heard(db: Connection, at: float) -> list[Received]:
@@ -78,6 +100,17 @@ def steps(db: Connection, message: int) -> list[Step]:
     return [Step(call, *results.get(call.id, ())) for call in calls]
 
 
+def pictures(db: Connection, message: Received) -> list[str]:
+    """Their paths in the media folder. A platform's are fetched only when a turn takes them."""
+    brought: list[str] = message.extras.get("images", [])
+    if message.state == "waiting" or not (brought or "attachments" in message.extras):
+        return brought
+    # From the transcript, where `/forget` takes them away with their words.
+    sql = """SELECT extras -> 'images' FROM messages
+             WHERE session = ? AND role = 'user' AND at = ? AND text = ? ORDER BY id DESC LIMIT 1"""
+    return list(json.loads(db.execute(sql, (OWNER, message.at, message.text)).get or "[]"))
+
+
 def is_stored(db: Connection, channel: str, key: str) -> bool:
     sql = "SELECT 1 FROM inbox WHERE channel = ? AND key = ?"
     return db.execute(sql, (channel, key)).get is not None
@@ -87,8 +120,8 @@ def in_order(*lists: Sequence[Said]) -> list[Said]:
     return sorted((each for said in lists for each in said), key=lambda each: each.at)
 
 
-def _both(db: Connection, condition: str, *values: float | str) -> list[Said]:
-    return in_order(_heard(db, condition, *values), _spoken(db, condition, *values))
+def _said(db: Connection, condition: str, *values: float | str) -> list[Said]:
+    return in_order(*(read(db, condition, *values) for read in (_heard, _spoken, _remarked)))
 
 
 def _heard(db: Connection, condition: str, *values: float | str) -> list[Received]:
@@ -98,3 +131,7 @@ def _heard(db: Connection, condition: str, *values: float | str) -> list[Receive
 
 def _spoken(db: Connection, condition: str, *values: float | str) -> list[Spoken]:
     return [Spoken(*row) for row in sorted(db.execute(f"{_SPOKEN} AND {condition}", values))]
+
+
+def _remarked(db: Connection, condition: str, *values: float | str) -> list[Remark]:
+    return [Remark(*row) for row in sorted(db.execute(f"{_REMARKED} WHERE {condition}", values))]

@@ -5,12 +5,19 @@ import contextlib
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
 from xiaoman_adapters.channel import Capabilities, Channel, Listener, Outgoing, Receipt, TryLater
+from xiaoman_memory.inbox import Received
 
 TERMINAL = "terminal"
 API = "api"
 LOCAL = (TERMINAL, API)
+WINDOWS = PET, PAGE = "pet", "page"
 
 Screen = Callable[[str], Awaitable[None]]
+
+
+def channel_of(message: Received) -> str:
+    """A window writes through the terminal's channel, and says so."""
+    return str(message.extras.get("via", message.channel)).strip("*")
 
 
 class Terminal(Channel):

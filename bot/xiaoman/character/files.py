@@ -40,6 +40,16 @@ def read_document(path: Path) -> Json:
         raise UserError(f"it cannot be read ({error.strerror or error}).") from error
 
 
+def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Into memory: no member ever reaches the disk."""
+    member = archive.getinfo(name)
+    _limit(member.file_size, MAX_JSON_BYTES, f"its {name}")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise UserError(f"its {name} is packed in an unusual way. Unpack it first.")
+    with archive.open(member) as file:
+        return file.read(MAX_JSON_BYTES)  # the size that it states may be false
+
+
 def _unpack(file: BinaryIO) -> bytes:
     start = file.read(len(PNG_SIGNATURE))
     if start == PNG_SIGNATURE:
@@ -83,17 +93,11 @@ def _from_png(file: BinaryIO) -> bytes:
 
 
 def _from_charx(file: BinaryIO) -> bytes:
-    """Only card.json is read, into memory: no member ever reaches the disk."""
     try:
         with zipfile.ZipFile(file) as archive:
             if "card.json" not in archive.namelist():
                 raise UserError("it is a zip with no card.json at its root. Unpack it first.")
-            member = archive.getinfo("card.json")
-            _limit(member.file_size, MAX_JSON_BYTES, "its card.json")
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise UserError("its card.json is packed in an unusual way. Unpack it first.")
-            with archive.open(member) as card:
-                return card.read(MAX_JSON_BYTES)  # the size that it states may be false
+            return read_member(archive, "card.json")
     except ZIP_FAULTS as error:
         raise _damaged(f"the zip does not open ({error})") from error
 

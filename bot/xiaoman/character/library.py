@@ -9,11 +9,12 @@ from xiaoman.character.cast import load
 from xiaoman.character.fields import as_name
 from xiaoman.character.files import read_document
 from xiaoman.character.lorebook import Lorebook
+from xiaoman.character.portrait import portrait_of
 from xiaoman.errors import UserError
 from xiaoman.phrases import Language
 from xiaoman.typos import nearest
 from xiaoman_memory import characters
-from xiaoman_memory.characters import Item, Reach
+from xiaoman_memory.characters import Item, Kind, Reach
 from xiaoman_memory.database import Connection
 
 BUILT_IN = "built-in"  # in place of a digest
@@ -23,6 +24,7 @@ BUILT_IN = "built-in"  # in place of a digest
 class Upload:
     content: Card | Lorebook
     document: str
+    portrait: bytes | None
 
 
 def read_file(path: Path, language: Language) -> Upload:
@@ -31,15 +33,17 @@ def read_file(path: Path, language: Language) -> Upload:
         content = parse(document, as_name(path.stem) or "Unnamed", language)
     except UserError as error:
         raise UserError(f"{path.name} was not imported: {error}") from error
-    return Upload(content, json.dumps(document))
+    return Upload(content, json.dumps(document), portrait_of(path, document))
 
 
 def add(db: Connection, upload: Upload) -> tuple[Item, bool]:
     """A name that is taken gets a number. False when this very file was imported before."""
     content, reserved = upload.content, built_in("en").names
-    if isinstance(content, Card):
-        return characters.add(db, content.name, "card", upload.document, reserved)
-    return characters.add(db, content.name, "lorebook", upload.document, reserved)
+    kind: Kind = "card" if isinstance(content, Card) else "lorebook"
+    item, is_new = characters.add(db, content.name, kind, upload.document, reserved)
+    if upload.portrait:
+        characters.set_portrait(db, item.name, upload.portrait)
+    return item, is_new
 
 
 def listing(db: Connection, language: Language) -> list[Item]:

@@ -7,12 +7,13 @@ from functools import partial
 from aiohttp import web
 
 from xiaoman.background import Background
+from xiaoman.channels.terminal import channel_of
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts, Turn
 from xiaoman.mood import markers, stickers
 from xiaoman.mood.performance import Originals, Performance
 from xiaoman.mood.repertoire import EMOTIONS, GESTURES
-from xiaoman.mood.stage import Stage, channel_of
+from xiaoman.mood.stage import Stage
 from xiaoman.mood.stickers import Sticker
 from xiaoman.mood.sticking import ROUTE, Sticking
 from xiaoman.phrases import say

@@ -8,14 +8,6 @@ from xiaoman.mood import feeling
 from xiaoman.mood.feeling import Mood
 from xiaoman.mood.repertoire import GESTURES
 from xiaoman_harness.messages import Json
-from xiaoman_memory.inbox import Received
-
-WINDOWS = PET, PAGE = "pet", "page"
-
-
-def channel_of(message: Received) -> str:
-    """A window writes through the terminal's channel, and says so."""
-    return str(message.extras.get("via", message.channel)).strip("*")
 
 
 class Stage:

@@ -6,10 +6,10 @@ import random
 from pathlib import Path
 from urllib.parse import quote
 
-from xiaoman.channels.terminal import LOCAL
+from xiaoman.channels.terminal import LOCAL, WINDOWS, channel_of
 from xiaoman.feature import Parts
 from xiaoman.mood import stickers
-from xiaoman.mood.stage import WINDOWS, Stage, channel_of
+from xiaoman.mood.stage import Stage
 from xiaoman.mood.stickers import Chooser, Sticker
 from xiaoman_harness.messages import new_id
 from xiaoman_memory.inbox import Received

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from xiaoman.channels.announcer import ANYWHERE
 from xiaoman.channels.outbound import Speech
-from xiaoman.channels.terminal import LOCAL
+from xiaoman.channels.terminal import LOCAL, channel_of
 from xiaoman.feature import Parts, Turn
 from xiaoman.permissions.request import whole_request
 from xiaoman.session import parking
@@ -16,12 +16,14 @@ from xiaoman.session.wording import buttons_for
 from xiaoman_harness.events import Ending, Status
 from xiaoman_harness.journal import Checkpoint
 from xiaoman_harness.messages import Message
-from xiaoman_memory import episodes, inbox, sessions, transcript, usage
+from xiaoman_memory import episodes, inbox, sessions, timeline, transcript, usage, values
 from xiaoman_memory.database import Connection
 from xiaoman_memory.forgetting import erase
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.sessions import OWNER
 from xiaoman_memory.transcript import Source
+
+FIXED_TOKENS = "context", "fixed tokens"
 
 
 @dataclass
@@ -33,6 +35,8 @@ class TurnJournal:
     overheard: Sequence[Received] = ()
     origins: dict[str, Received] = field(default_factory=dict)
     """For each user message's id, what it was made from."""
+    fixed_tokens: int = 0
+    """What the instructions and tools take of each request."""
 
     async def save(self, checkpoint: Checkpoint) -> None:
         await self.parts.database.write(self._store, checkpoint, "taken")
@@ -54,6 +58,8 @@ class TurnJournal:
             sessions.start_over_if_due(db, turn.session)
             transcript.take_in_asides(db, turn.session)
             sessions.set_language(db, turn.session, turn.language)
+            if turn.session == OWNER:
+                self._keep_for_windows(db, answer)
             if ending.status is Status.SUCCESS and "task" not in turn.messages[-1].extras:
                 usage.record_reply(db, turn.messages[-1], self.parts.clock.now().timestamp())
             if ending.question:
@@ -61,6 +67,13 @@ class TurnJournal:
 
         await self.parts.replies.commit(turn.messages, answer, rows, store)
         self.parts.events.publish(Answered(turn.messages, answer))
+
+    def _keep_for_windows(self, db: Connection, answer: Answer) -> None:
+        if answer.addendum and not answer.asks:
+            now = self.parts.clock.now().timestamp()
+            timeline.remark(db, channel_of(self.turn.messages[-1]), answer.addendum, now)
+        if self.fixed_tokens:
+            values.put(db, *FIXED_TOKENS, str(self.fixed_tokens))
 
     def _listeners(self) -> list[Received]:
         """A task that is approved from elsewhere still reports to the chat that asked for it."""

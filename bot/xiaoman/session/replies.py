@@ -13,14 +13,15 @@ from xiaoman.channels.access import group_of
 from xiaoman.channels.announcer import Announcement, Announcer
 from xiaoman.channels.link import Link
 from xiaoman.channels.outbound import Address, Speech, rows_for
-from xiaoman.channels.terminal import API, LOCAL
+from xiaoman.channels.terminal import API, LOCAL, PAGE, channel_of
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.events import Event, Status
 from xiaoman_harness.messages import new_id
-from xiaoman_memory import outbox
+from xiaoman_memory import outbox, timeline
 from xiaoman_memory.database import Connection, Database
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.outbox import Queued
+from xiaoman_memory.sessions import OWNER
 
 
 @dataclass(frozen=True)
@@ -136,15 +137,20 @@ class Replies:
             self._background.start(queue)
 
     async def send_file(self, asker: Received, file: Path) -> bool:
-        """Queue a copy for the chat that asked. False for a local client, which needs the path."""
-        if asker.channel not in self._links or asker.channel in LOCAL:
+        """A copy for the chat that asked, and for the page. False if the asker needs the path."""
+        to_a_chat = asker.channel in self._links and asker.channel not in LOCAL
+        if not to_a_chat and channel_of(asker) != PAGE:
             return False
         key, now = new_id(), self._clock.now().timestamp()
         copy = self._media / "sent" / key / file.name  # it may change before it is sent
         await asyncio.to_thread(copy.parent.mkdir, parents=True)
         await asyncio.to_thread(shutil.copyfile, file, copy)
-        extras = {"file": copy.relative_to(self._media).as_posix()}
-        await self._announcer.post([Queued(key, asker.channel, asker.chat, "", now, extras)])
+        kept = copy.relative_to(self._media).as_posix()
+        if asker.session == OWNER:
+            await self._database.write(timeline.remark, channel_of(asker), file.name, now, kept)
+        if to_a_chat:
+            row = Queued(key, asker.channel, asker.chat, "", now, {"file": kept})
+            await self._announcer.post([row])
         return True
 
     def _waiter(self, message: Received) -> Waiter | None:

@@ -30,7 +30,7 @@ from xiaoman_harness.loop import execute
 from xiaoman_harness.models.model import Model
 from xiaoman_harness.recovery import OWN_FAULTS
 from xiaoman_harness.run import Run
-from xiaoman_harness.state import State
+from xiaoman_harness.state import Digest, State
 from xiaoman_memory import inbox, sessions
 from xiaoman_memory.errors import StorageError
 from xiaoman_memory.inbox import Received
@@ -128,6 +128,7 @@ class Turns:
             setup_for(parts, self.features, turn, model),
             opening.notes(backlog.resumed),
         )
+        journal.fixed_tokens = setup.request([], Digest()).tokens
         run = Run(
             setup,
             backlog.conversation,

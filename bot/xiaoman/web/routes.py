@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 from aiohttp import web
 
 from xiaoman.app import Service
-from xiaoman.mood.stage import WINDOWS
+from xiaoman.channels.terminal import WINDOWS
 from xiaoman.web.completions import complete, list_models
 from xiaoman.web.guard import confine, guard, refusal
 from xiaoman.web.local_chat import local_chat

@@ -103,6 +103,16 @@ def from_audit(db: Connection, traces: Traces) -> None:
             db.execute("UPDATE audit SET target = ? WHERE id = ?", (GONE, row))
 
 
+def from_remarks(db: Connection, traces: Traces) -> None:
+    """One goes whole: it may be a diff, or a file's name."""
+    likely, needles = _holds_a_term(traces, "text")
+    for row, text, at in list(
+        db.execute(f"SELECT id, text, at FROM remarks WHERE {likely}", needles)
+    ):
+        if traces.test_for(at)(text):
+            db.execute("DELETE FROM remarks WHERE id = ?", (row,))
+
+
 def from_finished_reminders(db: Connection, session: str, traces: Traces) -> None:
     sql = "SELECT id, text FROM reminders WHERE due IS NULL AND session = ?"
     for row, text in list(db.execute(sql, (session,))):

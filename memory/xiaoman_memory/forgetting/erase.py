@@ -77,6 +77,7 @@ def _erase_echoes(db: Connection, session: str, traces: Traces, turns: set[int])
     echoes.from_finished_reminders(db, session, traces)
     if session == OWNER:  # no other session has tools
         echoes.from_audit(db, traces)
+        echoes.from_remarks(db, traces)
 
 
 def _from_memories(db: Connection, session: str, traces: Traces) -> None:

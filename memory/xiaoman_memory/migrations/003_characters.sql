@@ -6,6 +6,7 @@ CREATE TABLE characters (
     reach TEXT NOT NULL CHECK (reach IN ('nobody', 'owner', 'everyone')),
     greeting INTEGER NOT NULL DEFAULT 0,  -- which of a card's greetings
     digest TEXT NOT NULL,
+    portrait BLOB,                        -- a small copy of a card's picture
     document TEXT NOT NULL                -- JSON, whole; last, so that a listing does not read it
 ) STRICT;
 CREATE UNIQUE INDEX characters_by_name ON characters (name);

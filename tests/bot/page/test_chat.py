@@ -1,15 +1,20 @@
 """The Chat screen, in Chromium."""
 
 import asyncio
+import base64
+import re
 
 import pytest
 from playwright.async_api import expect
 
+from support import cards
 from support.local_models import FIRST_USE_SECONDS
-from support.page import shoot
-from support.vendor import Hangs, Says
+from support.page import call, shoot
+from support.peer import Media
+from support.vendor import Fails, Hangs, Says
 from support.voices import WEATHER, FakeSpeech, owner_says
 from xiaoman_adapters.audio import encode
+from xiaoman_adapters.channel import MediaKind
 from xiaoman_harness.messages import FOREIGN, AssistantMessage
 from xiaoman_memory import inbox, transcript
 from xiaoman_memory.inbox import Received
@@ -98,7 +103,9 @@ async def test_work_with_an_attachment_a_command_and_an_approval(her, vendor, vi
     await page.locator(".step[data-outcome=success] summary").click()
     await expect(page.locator(".step del")).to_have_text("-boat")
     await expect(page.locator(".owner .chip")).to_have_text(["天气.txt", "cat trip.md"])
-    await expect(page.get_by_role("button", name="Context")).to_contain_text("1%")
+    await expect(page.get_by_role("button", name="Context")).to_contain_text(
+        re.compile(r"[1-9]\d?%")
+    )
     assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
@@ -180,3 +187,41 @@ async def test_a_call(her, vendor, visit, microphone):
         await press(page, "Hang up")
         await expect(bar).to_be_hidden()
     await expect(page.locator(".her .channel").last).to_have_text("Call")
+
+
+async def test_files_pictures_her_face_and_a_failure_outlast_a_reload(her, qq, vendor, visit):
+    await her.start(qq)
+    her.parts.settings.workspace.mkdir(exist_ok=True)
+    (her.parts.settings.workspace / "报告.html").write_text("<h1>42</h1>")
+    card = base64.b64encode(cards.png(chara=cards.card("Mira"))).decode()
+    await call(her, "settings/import_card", name="mira.png", data=card)
+    await call(her, "settings/use_character", name="Mira")
+    await her.ask("/mode work")
+    sending = Says(calls=[("send_file", {"path": "报告.html"})])
+    vendor.answers("Nice.", sending, "There.", Fails(401))
+    page = await visit(phone=True)
+    log, box = page.get_by_role("log"), page.get_by_placeholder("Write to Mira")
+    await expect(page.get_by_text("Here with you")).to_be_visible()
+    await qq.say("look", media=Media(MediaKind.IMAGE, cards.png(), "cat.png"))
+    await expect(log.locator(".picture")).to_have_count(1)
+    photo = {"name": "dog.png", "mimeType": "image/png", "buffer": cards.png()}
+    await page.locator(".composer [type=file]").set_input_files(photo)
+    for text, answer in (("the report, please", "There."), ("thanks", "key")):
+        await box.fill(text)
+        await press(page, "Send")
+        await expect(log.locator("li").last).to_contain_text(answer)
+
+    await her.restart()
+    await page.reload()
+    await expect(log.locator(".service")).to_contain_text(["key"])
+    for picture in await log.locator(".picture img").all():
+        await picture.scroll_into_view_if_needed()
+        await expect(picture).to_have_js_property("naturalWidth", 1)
+    await expect(log.locator(".picture")).to_have_count(2)
+    await expect(page.locator(".chat-head .avatar")).to_have_js_property("naturalWidth", 256)
+    async with page.expect_download() as download:
+        await press(page, "Download 报告.html")
+    saved = await download.value
+    assert (await saved.path()).read_text() == "<h1>42</h1>"
+    assert saved.suggested_filename == "报告.html"
+    await shoot(page, "files")

@@ -1,5 +1,6 @@
 """What the Chat screen gets from the service, with no browser."""
 
+import asyncio
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from support.page import call
 from support.pet_line import pet_of
-from support.vendor import Says
+from support.vendor import Fails, Says
 from support.waiting import eventually
 from xiaoman.channels.announcer import Announcement
 from xiaoman.mood import markers
@@ -98,3 +99,48 @@ def test_a_page_that_is_never_opened_costs_no_import():
     imported = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "xiaoman.web.routes" in imported
     assert "xiaoman.web.page" not in imported
+
+
+async def test_a_failure_while_the_page_was_away_is_shown_once(her, vendor):
+    gone = asyncio.Event()
+
+    async def fail(request):
+        await gone.wait()
+        return Fails(401)
+
+    vendor.script = fail
+    await her.start()
+    async with pet_of(her, "page") as page:
+        await page.say("hello?")
+    await her.parts.replies.nobody_waits()
+    async with pet_of(her, "page") as page:
+        await page.socket.send_json({"seen": True})
+        await eventually(her.service.links["terminal"].up.is_set)
+        gone.set()
+        await page.shows("key")
+        await her.settled()
+        await page.say("/mode")  # its answer follows all that was on its way
+        await page.shows("Chat")
+        assert sum("key" in text for *_, text in page.timeline) == 1
+
+
+async def test_the_ring_counts_what_the_model_is_sent(her):
+    await her.start()
+    async with her.terminal(screen=False) as line:
+        await line.say("hello", mode="work")
+        frames = [await line.frame()]
+        while frames[-1]["type"] != "answer":
+            frames.append(await line.frame())
+        await her.settled()
+    _, ring = await call(her, "chat/context")
+    asked = next(frame["tokens"] for frame in frames if frame["type"] == "context")
+    assert ring["fixed"] < asked < ring["tokens"] < asked + 20  # with her "ok"
+
+
+@pytest.mark.parametrize("path", ["../token", "sent/0/..", "guests/0123456789abcdef-a.png"])
+async def test_only_the_owners_media_can_be_fetched(her, path):
+    await her.start()
+    for name in ("sent/0/a.txt", "guests/0123456789abcdef-a.png"):
+        (her.home.media / name).parent.mkdir(parents=True)
+        (her.home.media / name).touch()
+    assert (await call(her, "chat/file", path=path))[0] == 400

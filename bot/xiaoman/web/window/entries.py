@@ -4,15 +4,14 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from xiaoman.channels.terminal import API, TERMINAL
-from xiaoman.mood.stage import WINDOWS, channel_of
+from xiaoman.channels.terminal import API, TERMINAL, WINDOWS, channel_of
 from xiaoman.session.backlog import is_unheard
 from xiaoman.web.window.steps import steps_of
 from xiaoman_harness.messages import INTERRUPTED, Json, new_id
-from xiaoman_memory import timeline
+from xiaoman_memory import inbox, timeline
 from xiaoman_memory.database import Connection
 from xiaoman_memory.inbox import Received
-from xiaoman_memory.timeline import Said, Spoken
+from xiaoman_memory.timeline import Remark, Said, Spoken
 
 HISTORY, MOST_AT_ONCE = 50, 200
 
@@ -23,12 +22,14 @@ def entry(who: str, text: str, channel: str, at: float, number: str = "") -> Jso
 
 
 class Entries:
-    def __init__(self, is_command: Callable[[str], bool], with_steps: bool) -> None:
-        self._is_command, self._with_steps = is_command, with_steps
-        self._heard, self._spoken = 0, 0
+    def __init__(self, is_command: Callable[[str], bool], for_page: bool) -> None:
+        self._is_command, self._for_page = is_command, for_page
+        self._heard, self._spoken, self._remarked = 0, 0, 0
         self._hers: deque[tuple[float, str]] = deque(maxlen=MOST_AT_ONCE)
         self._unfinished: Spoken | None = None
         """Her message whose steps have not all ended."""
+        self._unfetched: set[int] = set()
+        """The owner's messages whose pictures a turn has yet to fetch."""
         self._on_a_call = False
         self.last_channel = ""
         """Where the owner last wrote."""
@@ -49,17 +50,25 @@ class Entries:
             itertools.takewhile(lambda m: m.state != "waiting" or not is_unheard(m), heard)
         )
         spoken = timeline.spoken(db, self._spoken, MOST_AT_ONCE)
+        remarks = timeline.remarked(db, self._remarked, MOST_AT_ONCE)
         self._heard = max([self._heard, *(each.id for each in heard)])
         self._spoken = max([self._spoken, *(each.id for each in spoken)])
-        again = self._steps(db, self._unfinished) if self._unfinished else []
-        return again + self._frames(db, timeline.in_order(heard, spoken))
+        self._remarked = max([self._remarked, *(each.id for each in remarks)])
+        return self._again(db) + self._frames(db, timeline.in_order(heard, spoken, remarks))
 
     def unshown(self, message: str) -> str:
         """What a message from the outbox adds to the entries so far."""
         for _, text in reversed(self._hers):
             if f"{message}\n\n".startswith(f"{text}\n\n"):
-                return message.removeprefix(text).strip()
+                return self.unshown(message.removeprefix(text).strip())
         return message
+
+    def _again(self, db: Connection) -> list[Json]:
+        """What was given before it was complete."""
+        unfetched, self._unfetched = self._unfetched, set()
+        messages = [inbox.get(db, number) for number in unfetched]
+        entries = [frame for message in messages for frame in self._owners(db, message)]
+        return entries + (self._steps(db, self._unfinished) if self._unfinished else [])
 
     def _lasting(self, frames: list[Json]) -> list[Json]:
         """Without commands, since their answers are not kept."""
@@ -68,10 +77,14 @@ class Entries:
     def _frames(self, db: Connection, said: Sequence[Said]) -> list[Json]:
         frames = []
         for each in said:
-            if isinstance(each, Received):
-                frames += self._owners(each)
-            else:
-                frames += self._her(each) + self._steps(db, each)
+            match each:
+                case Received():
+                    self._follow(each)
+                    frames += self._owners(db, each)
+                case Spoken():
+                    frames += self._her(each) + self._steps(db, each)
+                case Remark():
+                    frames += self._remark(each)
         return frames
 
     def _follow(self, message: Received) -> None:
@@ -79,12 +92,15 @@ class Entries:
             self.last_channel = channel_of(message)
             self._on_a_call = message.extras.get("spoken") == "call"
 
-    def _owners(self, message: Received) -> list[Json]:
-        self._follow(message)
+    def _owners(self, db: Connection, message: Received) -> list[Json]:
         extras = message.extras
         sent = [each["name"] or each["kind"] for each in extras.get("attachments", ())]
         fields = entry("owner", message.text, channel_of(message), message.at, str(message.id))
         fields |= {"files": extras.get("files", sent), "call": extras.get("spoken") == "call"}
+        if self._for_page:
+            fields["pictures"] = timeline.pictures(db, message)
+            if sent and message.state == "waiting":
+                self._unfetched.add(message.id)
         return [fields] if fields["text"] or fields["files"] else []
 
     def _her(self, spoken: Spoken) -> list[Json]:
@@ -97,7 +113,14 @@ class Entries:
             channel = self.last_channel
         return [entry("her", text, channel, spoken.at, str(spoken.id or "")) | {"call": on_a_call}]
 
+    def _remark(self, remark: Remark) -> list[Json]:
+        fields = entry("service", remark.text, remark.channel, remark.at, str(remark.id))
+        if remark.file:
+            return [fields | {"download": remark.file}] if self._for_page else []
+        self._hers.append((remark.at, remark.text.strip()))
+        return [fields]
+
     def _steps(self, db: Connection, spoken: Spoken) -> list[Json]:
-        if steps := steps_of(db, spoken) if self._with_steps else []:
+        if steps := steps_of(db, spoken) if self._for_page else []:
             self._unfinished = None if all(step["outcome"] for step in steps) else spoken
         return steps

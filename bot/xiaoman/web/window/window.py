@@ -8,10 +8,10 @@ from aiohttp import web
 
 from xiaoman import character
 from xiaoman.app import Service
+from xiaoman.channels.terminal import PAGE, PET, channel_of
 from xiaoman.language import choose_language
 from xiaoman.modes import modes
 from xiaoman.mood.repertoire import EMOTIONS, GESTURES
-from xiaoman.mood.stage import PAGE, PET, channel_of
 from xiaoman.phrases import Language
 from xiaoman.session.events import Answered, Heard, ServiceEvent, StepBegan
 from xiaoman.web.window.asks import open_asks
@@ -33,7 +33,7 @@ class Window:
         self._service, self._parts, self._socket = service, service.parts, socket
         self._stage = service.expression.stage
         self._frames: asyncio.Queue[Json] = asyncio.Queue()
-        self._entries = Entries(service.commands.is_command, with_steps=via == PAGE)
+        self._entries = Entries(service.commands.is_command, for_page=via == PAGE)
         self._states: dict[str, Json] = {}
         self._reading = asyncio.Lock()
         self._as_terminal: contextlib.ExitStack | None = None
@@ -96,7 +96,7 @@ class Window:
                 self._frames.put_nowait(CATCH_UP)
             case Answered([*_, last], answer) if last.session == OWNER:
                 self._frames.put_nowait(CATCH_UP)
-                if answer.addendum and not answer.asks:
+                if answer.addendum and last.state == "command":  # a turn's is stored
                     self.tell(answer.addendum, channel_of(last))
             case Progress():
                 self.show({"type": "progress", **asdict(event)})

@@ -1,32 +1,41 @@
 """The calls of the Chat screen. Messages themselves take the window's socket."""
 
+import base64
 from functools import partial
 
 from xiaoman import character
 from xiaoman.app import Service
+from xiaoman.character.portrait import MEDIA_TYPE
 from xiaoman.phrases import Language
 from xiaoman.session.controls import context_used
+from xiaoman.session.journal import FIXED_TOKENS
 from xiaoman.web.page.calls import Calls
 from xiaoman.web.page.chat.command import run
 from xiaoman.web.page.chat.history import around, earlier, search, step
 from xiaoman.web.page.chat.markdown import markdown
+from xiaoman.web.page.chat.media import file
 from xiaoman_harness.messages import Json
+from xiaoman_memory import characters, values
 
 
 def calls(service: Service) -> Calls:
-    served = (her, context, commands, earlier, around, search, step, run)
+    served = (her, context, commands, earlier, around, search, step, run, file)
     return {"markdown": markdown} | {each.__name__: partial(each, service) for each in served}
 
 
 async def her(service: Service, language: Language) -> Json:
     current = await character.current(service.parts.database, language)
     zone = str(service.parts.settings.timezone)
-    return {"name": current.name, "greeting": current.greeting, "zone": zone}
+    picture = await service.parts.database.read(characters.portrait_in_use)
+    portrait = picture and f"data:{MEDIA_TYPE};base64,{base64.b64encode(picture).decode()}"
+    return {"name": current.name, "greeting": current.greeting, "zone": zone, "portrait": portrait}
 
 
 async def context(service: Service) -> Json:
-    tokens, window = await context_used(service.parts)
-    return {"tokens": tokens, "window": window}
+    """`fixed` are the tokens of her instructions and tools, as of the last turn."""
+    conversation, window = await context_used(service.parts)
+    fixed = int(await service.parts.database.read(values.get, *FIXED_TOKENS) or 0)
+    return {"tokens": fixed + conversation, "fixed": fixed, "window": window}
 
 
 async def commands(service: Service, language: Language) -> dict[str, str]:

@@ -67,4 +67,4 @@ async def step(service: Service, message: Number, number: Number) -> Json:
 
 
 def _entries(service: Service) -> Entries:
-    return Entries(service.commands.is_command, with_steps=True)
+    return Entries(service.commands.is_command, for_page=True)

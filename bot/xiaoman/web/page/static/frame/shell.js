@@ -2,7 +2,7 @@
 
 import { appearance } from "./appearance.js";
 import { fill, h } from "./dom.js";
-import { her, news } from "./her.js";
+import { avatar, her, news } from "./her.js";
 import { icon } from "./icons.js";
 import { dialog } from "./overlays.js";
 import { button, empty } from "./parts.js";
@@ -20,14 +20,12 @@ let leaving = new AbortController();
 
 export async function shell() {
   const name = h("strong");
-  const avatar = h("img.avatar", { alt: "" });
   const lost = h("p.lost", { role: "status", hidden: true }, t("reconnecting"));
   const look = button(t("look"), { kind: "quiet", icon: "look", onclick: () => dialog({ title: t("look") }, appearance()) });
   const skip = button(t("skip"), { class: "skip", onclick: () => main.focus() });
-  const rail = h("header.rail", h(".portrait", avatar, name), h("nav", { "aria-label": t("screens") }, links), look, h("p.motto", t("motto")));
+  const rail = h("header.rail", h(".portrait", avatar(), name), h("nav", { "aria-label": t("screens") }, links), look, h("p.motto", t("motto")));
   const introduce = () => {
     name.textContent = her.name;
-    avatar.src = her.avatar;
     entitle();
   };
   news.addEventListener("change", introduce);

@@ -2,7 +2,7 @@
 
 import { Refusal, openSocket } from "../../frame/api.js";
 import { h } from "../../frame/dom.js";
-import { her } from "../../frame/her.js";
+import { avatar, her } from "../../frame/her.js";
 import { toast } from "../../frame/overlays.js";
 import { iconButton } from "../../frame/parts.js";
 import { progressText, t } from "./words.js";
@@ -75,7 +75,7 @@ function callBar(track, hangUp) {
   const mute = iconButton("microphone", t("mute"), { "aria-pressed": false, onclick: toggle });
   const end = iconButton("phone", t("hang_up"), { kind: "hang-up", onclick: hangUp });
   const words = h("div", h("strong", her.name), state);
-  const element = h("section.call", { "aria-label": t("on_a_call") }, h("img.avatar", { src: her.avatar, alt: "" }), words, mute, end);
+  const element = h("section.call", { "aria-label": t("on_a_call") }, avatar(), words, mute, end);
   document.body.append(element);
   end.focus();
   return { element, tell: (text) => (state.textContent = text) };

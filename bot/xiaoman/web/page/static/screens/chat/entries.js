@@ -3,11 +3,12 @@
 import { call } from "../../frame/api.js";
 import { codeBlock } from "../../frame/code.js";
 import { fill, h } from "../../frame/dom.js";
-import { her } from "../../frame/her.js";
+import { avatar, her } from "../../frame/her.js";
 import { icon } from "../../frame/icons.js";
 import { clock, day, moment } from "../../frame/language.js";
 import { copy, iconButton, loaded } from "../../frame/parts.js";
 import { channelName, t as common } from "../../frame/words.js";
+import { chip, download, isPicture, picture } from "./attachments.js";
 import { markdown } from "./markdown.js";
 import { t } from "./words.js";
 
@@ -19,7 +20,8 @@ export async function rowsOf(frames) {
   const bodies = await markdown(written.map((frame) => frame.text));
   return frames.map((frame) => {
     const row = frame.type === "step" ? stepRow(frame) : entryRow(frame, bodies[written.indexOf(frame)]);
-    Object.assign(row.dataset, { id: frame.id, at: frame.at, day: day(frame.at) });
+    const stage = frame.outcome ?? frame.pictures?.length; // what may differ when a frame comes again
+    Object.assign(row.dataset, { id: frame.id, stage, day: day(frame.at) });
     return row;
   });
 }
@@ -37,8 +39,8 @@ export function markDays(list) {
 export const whereSaid = (entry) => channelName(entry.call ? "call" : entry.channel);
 
 export function messageRow(who, content, caption) {
-  const avatar = who === "her" && h("img.avatar", { src: her.avatar, alt: her.name });
-  return h("li", { class: who }, h(".message", avatar, h(".bubble", content), caption && h("footer", caption)));
+  const face = who === "her" && avatar({ alt: her.name });
+  return h("li", { class: who }, h(".message", face, h(".bubble", content), caption && h("footer", caption)));
 }
 
 export function unsentElement({ text, files, outputs }) {
@@ -48,22 +50,20 @@ export function unsentElement({ text, files, outputs }) {
   return row;
 }
 
-export function chip(name, ...more) {
-  const isOutput = name.startsWith("$ ");
-  const kind = isOutput ? "terminal" : /\.(png|jpe?g|gif|webp)$|^image$/i.test(name) ? "picture" : "file";
-  return h("span.chip", icon(kind), h("span", isOutput ? name.slice(2) : name), more);
-}
-
 function entryRow(entry, body) {
   const { who, text, at } = entry;
-  if (who === "service") return messageRow(who, body);
+  if (who === "service" && !entry.download) return messageRow(who, body);
   const channel = entry.channel && h("span.channel", { "data-channel": entry.channel }, whereSaid(entry));
+  const caption = [channel, h("time", { title: moment(at) }, clock(at))];
+  if (entry.download) return messageRow("her", download(entry.download, text), caption);
   const copier = who === "her" && iconButton("copy", common("copy"), { onclick: () => copy(text) });
-  return messageRow(who, body ?? ownWords(text, entry.files), [channel, h("time", { title: moment(at) }, clock(at)), copier]);
+  return messageRow(who, body ?? ownWords(text, entry.files, entry.pictures), [caption, copier]);
 }
 
-function ownWords(text, names) {
-  return [h("span.unseen", `${t("you")}: `), names.length > 0 && h(".row", names.map((name) => chip(name))), text && h("p.words", text)];
+function ownWords(text, names, pictures = []) {
+  const others = pictures.length > 0 ? names.filter((name) => !isPicture(name)) : names;
+  const attached = [...pictures.map(picture), ...others.map((name) => chip(name))];
+  return [h("span.unseen", `${t("you")}: `), attached.length > 0 && h(".row", attached), text && h("p.words", text)];
 }
 
 /** A call that was put to the owner has its card, and is a step of its own once approved. */

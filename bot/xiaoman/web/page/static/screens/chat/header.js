@@ -2,7 +2,7 @@
 
 import { appearance } from "../../frame/appearance.js";
 import { h } from "../../frame/dom.js";
-import { her, news } from "../../frame/her.js";
+import { avatar, her, news } from "../../frame/her.js";
 import { dialog } from "../../frame/overlays.js";
 import { iconButton } from "../../frame/parts.js";
 import { t as common } from "../../frame/words.js";
@@ -30,7 +30,7 @@ export function header() {
   const look = () => dialog({ title: common("look") }, appearance());
   return h(
     "header.chat-head",
-    h("img.avatar.if-narrow", { src: her.avatar, alt: "" }),
+    avatar({ class: "if-narrow" }),
     h("div", name, status),
     iconButton("search", t("search"), { onclick: openSearch }),
     iconButton("phone", t("call"), { onclick: holdCall }),

@@ -1,4 +1,4 @@
-// How much of the model's window the conversation takes: the figure of `/status`.
+// How much of the model's window is in use: her instructions and tools, and the conversation.
 
 import { call } from "../../frame/api.js";
 import { h, svg } from "../../frame/dom.js";
@@ -16,11 +16,11 @@ export function ring() {
   const element = button(face, { kind: "quiet context", onclick: explain });
 
   async function measure() {
-    const { tokens, window } = await call("chat/context");
+    const { tokens, fixed, window } = await call("chat/context");
     const percent = Math.min(100, Math.ceil((tokens / window) * 100));
     arc.setAttribute("stroke-dasharray", `${percent} 100`);
     share.textContent = `${percent}%`;
-    element.title = t("context_used", { tokens: number(tokens), window: number(window) });
+    element.title = t("context_used", { tokens: number(tokens), fixed: number(fixed), window: number(window) });
   }
 
   function explain() {

@@ -29,7 +29,7 @@ export function openSearch() {
     if (query !== input.value) return;
     const words = query.split(/\s+/).filter(Boolean);
     const hit = (entry) => {
-      const detail = [entry.who === "her" ? her.name : t("you"), whereSaid(entry), moment(entry.at)].filter(Boolean).join(" · ");
+      const detail = [entry.who === "owner" ? t("you") : her.name, whereSaid(entry), moment(entry.at)].filter(Boolean).join(" · ");
       return item({ title: excerpt(entry.text, words), detail, onclick: (event) => read(entry, event.currentTarget) });
     };
     const nothing = words.length > 0 && empty({ icon: "search", title: t("nothing_found") });

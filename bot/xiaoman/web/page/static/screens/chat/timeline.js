@@ -2,7 +2,7 @@
 
 import { call, request } from "../../frame/api.js";
 import { fill, h } from "../../frame/dom.js";
-import { her, news } from "../../frame/her.js";
+import { avatar, her, news } from "../../frame/her.js";
 import { button, iconButton } from "../../frame/parts.js";
 import { markDays, messageRow, rowsOf } from "./entries.js";
 import { on } from "./line.js";
@@ -58,7 +58,7 @@ export function timeline() {
     const [row] = await rowsOf([frame]);
     const old = find(frame.id);
     if (!old) list.append(row);
-    else if (old.dataset.outcome !== row.dataset.outcome) old.replaceWith(row);
+    else if (old.dataset.stage !== row.dataset.stage) old.replaceWith(row);
     changed();
   }
 
@@ -70,7 +70,7 @@ export function timeline() {
   }
 
   function greet() {
-    fill(welcome, h("img.avatar", { src: her.avatar, alt: "" }), h("h2", her.greeting), h("p.muted", t("one_timeline")));
+    fill(welcome, avatar(), h("h2", her.greeting), h("p.muted", t("one_timeline")));
   }
 
   on("hello", async ({ history }) => {

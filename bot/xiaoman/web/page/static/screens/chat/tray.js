@@ -4,7 +4,7 @@ import { base64Of } from "../../frame/api.js";
 import { fill, h } from "../../frame/dom.js";
 import { toast } from "../../frame/overlays.js";
 import { iconButton } from "../../frame/parts.js";
-import { chip } from "./entries.js";
+import { chip } from "./attachments.js";
 import { on } from "./line.js";
 import { t } from "./words.js";
 

@@ -1,0 +1,39 @@
+// Files in the timeline: a name, a picture of the owner's, a download of hers.
+
+import { callForBlob, save } from "../../frame/api.js";
+import { h } from "../../frame/dom.js";
+import { icon } from "../../frame/icons.js";
+import { dialog } from "../../frame/overlays.js";
+import { button } from "../../frame/parts.js";
+import { t } from "./words.js";
+
+const fetchFile = (path) => callForBlob("chat/file", { path });
+
+export const isPicture = (name) => /\.(png|jpe?g|gif|webp)$|^image$/i.test(name);
+
+export function chip(name, ...more) {
+  const isOutput = name.startsWith("$ ");
+  const kind = isOutput ? "terminal" : isPicture(name) ? "picture" : "file";
+  return h("span.chip", icon(kind), h("span", isOutput ? name.slice(2) : name), more);
+}
+
+export function download(path, name) {
+  const onclick = async () => save(await fetchFile(path), name);
+  return button(h("span", name), { kind: "quiet download", icon: "download", "aria-label": t("download", { name }), onclick });
+}
+
+/** It is fetched once it scrolls into view. One that is gone, or unreadable, leaves its name. */
+export function picture(path) {
+  const name = path.slice(path.indexOf("-") + 1);
+  const giveUp = () => element.replaceWith(chip(name));
+  const small = h("img", { alt: name, onerror: giveUp });
+  const enlarge = () => dialog({ title: name, wide: true }, h("img.enlarged", { src: small.src, alt: "" }));
+  const element = h("button.picture", { type: "button", onclick: enlarge }, small);
+  const watcher = new IntersectionObserver((seen) => {
+    if (!seen.at(-1).isIntersecting) return;
+    watcher.disconnect();
+    fetchFile(path).then((blob) => (small.src = URL.createObjectURL(blob)), giveUp);
+  });
+  watcher.observe(element);
+  return element;
+}
