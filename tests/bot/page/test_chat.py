@@ -96,7 +96,8 @@ async def test_work_with_an_attachment_a_command_and_an_approval(her, vendor, vi
     assert f"{FOREIGN}\n```\n$ cat trip.md\n[Exit code 0]\nSat: boat" in asked
     assert notes.read_text() == "Sat: boat\n"
 
-    await press(page, "Approve")
+    await page.get_by_role("button", name="Approve", exact=True).press("Enter")
+    await expect(page.get_by_placeholder("Write to Xiaoman")).to_be_focused()
     await expect(page.get_by_role("log")).to_contain_text("Changed.")
     assert notes.read_text() == "Sat: tea\n"
     await page.reload()
@@ -218,6 +219,7 @@ async def test_files_pictures_her_face_and_a_failure_outlast_a_reload(her, qq, v
         await picture.scroll_into_view_if_needed()
         await expect(picture).to_have_js_property("naturalWidth", 1)
     await expect(log.locator(".picture")).to_have_count(2)
+    await expect(log.locator(".chip")).to_have_count(0)
     await expect(page.locator(".chat-head .avatar")).to_have_js_property("naturalWidth", 256)
     async with page.expect_download() as download:
         await press(page, "Download 报告.html")

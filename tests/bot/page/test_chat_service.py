@@ -1,6 +1,7 @@
 """What the Chat screen gets from the service, with no browser."""
 
 import asyncio
+import json
 import subprocess
 import sys
 
@@ -8,11 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support import cards
 from support.page import call
 from support.pet_line import pet_of
 from support.vendor import Fails, Says
 from support.waiting import eventually
 from xiaoman.channels.announcer import Announcement
+from xiaoman.character import library
 from xiaoman.mood import markers
 from xiaoman.web.page.chat.markdown import marks_of
 from xiaoman_memory import audit
@@ -144,3 +147,33 @@ async def test_only_the_owners_media_can_be_fetched(her, path):
         (her.home.media / name).parent.mkdir(parents=True)
         (her.home.media / name).touch()
     assert (await call(her, "chat/file", path=path))[0] == 400
+
+
+@pytest.mark.parametrize(
+    ("uri", "is_found"),
+    [
+        ("embeded://face.png", True),
+        ("embeded://missing.png", False),
+        ("embeded://card.json", False),
+        ("ccdefault:", False),
+    ],
+)
+def test_a_charx_card_imports_with_its_icon_or_without(uri, is_found):
+    card = cards.card(version=3, assets=[None, {"type": "icon", "name": "main", "uri": uri}])
+    packed = cards.zipped({"card.json": json.dumps(card), "face.png": cards.png()})
+    upload = library.read_file(cards.saved(packed, "mira.charx"), "en")
+    assert (upload.content.name, upload.portrait is not None) == ("Mira", is_found)
+
+
+async def test_forgetting_takes_a_picture_and_a_remark_from_the_timeline(her, vendor):
+    vendor.answers(Fails(402, {"error": {"message": "Not a word of Zanzibar"}}))
+    await her.start()
+    async with pet_of(her, "page") as page:
+        await page.say("my trip to Zanzibar", files=[("a.png", cards.png())])
+        await page.shows("of Zanzibar")
+        assert page.of("entry")[0]["pictures"]
+    await her.ask("/forget Zanzibar")
+    async with pet_of(her, "page") as page:
+        history = page.last("hello")["history"]
+    assert "Zanzibar" not in str(history)
+    assert not any("pictures" in entry for entry in history)

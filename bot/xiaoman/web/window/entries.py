@@ -21,6 +21,15 @@ def entry(who: str, text: str, channel: str, at: float, number: str = "") -> Jso
     return {"type": "entry", "id": f"{who}-{number or new_id()}", **fields}
 
 
+def _names(extras: Json, pictures: Sequence[str]) -> list[str]:
+    """Of what came with a message, but for the pictures that are shown."""
+    shown = {path.partition("-")[2] for path in pictures}
+    if "files" in extras:
+        return [name for name in extras["files"] if name not in shown]
+    others = (x for x in extras.get("attachments", ()) if not (shown and x["kind"] == "image"))
+    return [each["name"] or each["kind"] for each in others]
+
+
 class Entries:
     def __init__(self, is_command: Callable[[str], bool], for_page: bool) -> None:
         self._is_command, self._for_page = is_command, for_page
@@ -93,15 +102,14 @@ class Entries:
             self._on_a_call = message.extras.get("spoken") == "call"
 
     def _owners(self, db: Connection, message: Received) -> list[Json]:
-        extras = message.extras
-        sent = [each["name"] or each["kind"] for each in extras.get("attachments", ())]
+        extras, pictures = message.extras, timeline.pictures(db, message) if self._for_page else []
         fields = entry("owner", message.text, channel_of(message), message.at, str(message.id))
-        fields |= {"files": extras.get("files", sent), "call": extras.get("spoken") == "call"}
-        if self._for_page:
-            fields["pictures"] = timeline.pictures(db, message)
-            if sent and message.state == "waiting":
-                self._unfetched.add(message.id)
-        return [fields] if fields["text"] or fields["files"] else []
+        fields |= {"files": _names(extras, pictures), "call": extras.get("spoken") == "call"}
+        if pictures:
+            fields["pictures"] = pictures
+        elif self._for_page and "attachments" in extras and message.state == "waiting":
+            self._unfetched.add(message.id)
+        return [fields] if fields["text"] or fields["files"] or pictures else []
 
     def _her(self, spoken: Spoken) -> list[Json]:
         text, channel = spoken.text.removesuffix(INTERRUPTED).strip(), spoken.channel.strip("*")

@@ -22,7 +22,7 @@ export async function shell() {
   const name = h("strong");
   const lost = h("p.lost", { role: "status", hidden: true }, t("reconnecting"));
   const look = button(t("look"), { kind: "quiet", icon: "look", onclick: () => dialog({ title: t("look") }, appearance()) });
-  const skip = button(t("skip"), { class: "skip", onclick: () => main.focus() });
+  const skip = button(t("skip"), { class: "skip", onclick: () => (chat.hidden ? main : chat.querySelector("textarea")).focus() });
   const rail = h("header.rail", h(".portrait", avatar(), name), h("nav", { "aria-label": t("screens") }, links), look, h("p.motto", t("motto")));
   const introduce = () => {
     name.textContent = her.name;

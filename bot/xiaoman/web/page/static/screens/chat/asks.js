@@ -10,20 +10,22 @@ import { t } from "./words.js";
 
 const ICONS = { approval: "shield", question: "chat", proposal: "spark" };
 
-export function asks() {
+/** `leave` takes the keyboard's focus from a card that is about to go. */
+export function asks(leave) {
   const element = h(".asks", { "aria-live": "polite" });
   on("asks", async ({ open }) => {
     const bodies = await markdown(open.map((ask) => ask.text));
-    fill(element, open.map((ask, number) => card(ask, bodies[number])));
+    fill(element, open.map((ask, number) => card(ask, bodies[number], leave)));
   });
   on("activity", ({ state }) => state === "idle" && element.querySelectorAll("fieldset").forEach((each) => (each.disabled = false)));
   on("lost", () => fill(element));
   return element;
 }
 
-function card({ kind, text, buttons, whole }, body) {
+function card({ kind, text, buttons, whole }, body, leave) {
   const choice = ({ label, says }, number) => {
-    const onclick = () => {
+    const onclick = (event) => {
+      if (!event.pointerType) leave(); // after a tap, it would bring up the on-screen keyboard
       choices.disabled = true; // a double click must not answer the next question too
       press(says);
     };

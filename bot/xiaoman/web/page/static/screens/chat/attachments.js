@@ -9,7 +9,7 @@ import { t } from "./words.js";
 
 const fetchFile = (path) => callForBlob("chat/file", { path });
 
-export const isPicture = (name) => /\.(png|jpe?g|gif|webp)$|^image$/i.test(name);
+const isPicture = (name) => /\.(png|jpe?g|gif|webp)$|^image$/i.test(name);
 
 export function chip(name, ...more) {
   const isOutput = name.startsWith("$ ");
@@ -27,12 +27,12 @@ export function picture(path) {
   const name = path.slice(path.indexOf("-") + 1);
   const giveUp = () => element.replaceWith(chip(name));
   const small = h("img", { alt: name, onerror: giveUp });
-  const enlarge = () => dialog({ title: name, wide: true }, h("img.enlarged", { src: small.src, alt: "" }));
-  const element = h("button.picture", { type: "button", onclick: enlarge }, small);
+  const large = h("img.enlarged", { alt: "" });
+  const element = h("button.picture", { type: "button", onclick: () => dialog({ title: name, wide: true }, large) }, small);
   const watcher = new IntersectionObserver((seen) => {
     if (!seen.at(-1).isIntersecting) return;
     watcher.disconnect();
-    fetchFile(path).then((blob) => (small.src = URL.createObjectURL(blob)), giveUp);
+    fetchFile(path).then((blob) => (small.src = large.src = URL.createObjectURL(blob)), giveUp);
   });
   watcher.observe(element);
   return element;

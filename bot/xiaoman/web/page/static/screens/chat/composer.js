@@ -90,7 +90,7 @@ export function composer(post) {
     iconButton("send", t("send"), { kind: "primary", type: "submit" }),
   );
   const element = h("form.composer", { onsubmit: submit }, commands.element, attached.element, input, picker, tools);
-  return { element, putBack, addFiles: attached.addFiles };
+  return { element, putBack, addFiles: attached.addFiles, focus: () => input.focus() };
 }
 
 function modes() {

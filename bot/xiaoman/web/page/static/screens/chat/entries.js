@@ -8,7 +8,7 @@ import { icon } from "../../frame/icons.js";
 import { clock, day, moment } from "../../frame/language.js";
 import { copy, iconButton, loaded } from "../../frame/parts.js";
 import { channelName, t as common } from "../../frame/words.js";
-import { chip, download, isPicture, picture } from "./attachments.js";
+import { chip, download, picture } from "./attachments.js";
 import { markdown } from "./markdown.js";
 import { t } from "./words.js";
 
@@ -61,8 +61,7 @@ function entryRow(entry, body) {
 }
 
 function ownWords(text, names, pictures = []) {
-  const others = pictures.length > 0 ? names.filter((name) => !isPicture(name)) : names;
-  const attached = [...pictures.map(picture), ...others.map((name) => chip(name))];
+  const attached = [...pictures.map(picture), ...names.map((name) => chip(name))];
   return [h("span.unseen", `${t("you")}: `), attached.length > 0 && h(".row", attached), text && h("p.words", text)];
 }
 

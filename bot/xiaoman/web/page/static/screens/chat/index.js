@@ -17,7 +17,7 @@ export function mount(root) {
     rows.toEnd();
     return unsent.post(message);
   });
-  rows.follow(draft(), asks(), unsent.element);
+  rows.follow(draft(), asks(writing.focus), unsent.element);
 
   const withFiles = (work) => (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
