@@ -9,18 +9,18 @@ from pydantic import SecretStr
 from xiaoman.errors import UserError
 from xiaoman.settings import Settings, load_settings, overrides
 from xiaoman.settings.keys import address_setting
-from xiaoman.settings.saved import Changes, Saved, value_at
+from xiaoman.settings.saved import Changes, Saved, save_settings, value_at
 
 
 @dataclass(frozen=True)
 class Proposal:
     settings: Settings
-    _before: Saved
-    _after: Saved
+    _changes: Changes
 
     def save(self) -> None:
-        if self._after != self._before:
-            self._after.write()
+        """Into the file as it is now: the owner or a command may have written it meanwhile."""
+        if self._changes:
+            save_settings(self.settings.home, self._changes, overrides())
 
 
 def propose(in_force: Settings, changes: Changes) -> Proposal:
@@ -29,10 +29,9 @@ def propose(in_force: Settings, changes: Changes) -> Proposal:
         if variable := fixed_by(name, fixed):
             raise UserError(f"{variable} in the environment or in .env fixes {name}.")
     before = Saved.read(in_force.home)
-    after = before.changed(changes, fixed)
     if changes:
         _keep_keys_at_home(load_settings(before), changes)
-    return Proposal(load_settings(after), before, after)
+    return Proposal(load_settings(before.changed(changes, fixed)), changes)
 
 
 def fixed_by(name: str, fixed: Mapping[str, Any]) -> str | None:

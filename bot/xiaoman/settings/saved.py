@@ -20,6 +20,7 @@ from xiaoman.settings.keys import Key, address_setting, read_keys
 log = logging.getLogger(__name__)
 
 SECRET_NAME = re.compile(r"\w+_key|token|app_secret|proxy|options|calendar_url", re.IGNORECASE)
+CREDENTIALS_IN_URL = re.compile(r"(?<=://)[^/]*@|\?.+")
 
 Changes = Mapping[str, Any]
 """Values by dotted name, in which a number is a place in a list. None removes one."""
@@ -69,7 +70,7 @@ class Saved:
         }
         self.home.create()
         write_private(self.home.secrets, json.dumps(keys, indent=2, default=vars))
-        write_private(self.home.config, self.text)
+        write_private(self.home.config.resolve(), self.text)  # it may be a link
         for key in set(before.values()) - set(keys.values()):
             key.discard()
 
@@ -82,9 +83,11 @@ def without_secrets(home: Home) -> str:
     """The values of `config.toml`, less any key or token that the owner has typed into it."""
     import tomlkit
 
-    def cleaned(value: Any) -> Any:
+    def cleaned(value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
-            return {k: cleaned(v) for k, v in value.items() if not SECRET_NAME.fullmatch(k)}
+            return {k: cleaned(v, k) for k, v in value.items() if not SECRET_NAME.fullmatch(k)}
+        if isinstance(value, str) and name.lower().endswith("url"):
+            return CREDENTIALS_IN_URL.sub("", value)
         return [cleaned(item) for item in value] if isinstance(value, list) else value
 
     return tomlkit.dumps(cleaned(tomllib.loads(Saved.read(home).text)))
