@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import SecretStr
 
+from xiaoman.phrases import Language, say
 from xiaoman.settings import ModelChoice, overrides
 from xiaoman.settings.changing import fixed_by
 from xiaoman_harness.messages import UserMessage
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from xiaoman_adapters.wechat.login import Login
 
 SECONDS_FOR_A_MODEL = 60
+ADVICE = {Fault.AUTH: "key_refused", Fault.QUOTA: "no_credit", Fault.TRANSIENT: "not_reached"}
 
 
 async def models_at(endpoint: Endpoint) -> list[str]:
@@ -22,7 +24,7 @@ async def models_at(endpoint: Endpoint) -> list[str]:
     try:
         return await list_models(endpoint)
     except ModelError as error:
-        if error.fault in (Fault.AUTH, Fault.TRANSIENT):
+        if error.fault in ADVICE:
             raise
         return []
 
@@ -39,6 +41,10 @@ async def try_model(model: Model) -> None:
             raise
     finally:
         await model.close()
+
+
+def advice_on(error: ModelError, language: Language) -> str:
+    return say(language, f"settings.{ADVICE.get(error.fault, 'no_answer')}")
 
 
 def model_changes(endpoint: Endpoint | None, slot: str = "model") -> dict[str, Any]:

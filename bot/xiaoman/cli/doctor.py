@@ -3,13 +3,13 @@
 from dataclasses import asdict
 
 from xiaoman.cli.shared import print_json
-from xiaoman.diagnosis import examine
+from xiaoman.diagnosis import Checkup
 from xiaoman.errors import UserError
 
 
 async def report(as_json: bool) -> None:
     findings = []
-    async for finding in examine():
+    async for finding in Checkup("en").findings():
         findings.append(finding)
         if not as_json:
             print(f"{'FIX' if finding.remedy else 'ok':<4}{finding.subject}: {finding.found}")

@@ -29,41 +29,54 @@ KEYS = (*Entry.model_fields, *Switch.model_fields)
 
 def read_config(home: Home) -> tuple[dict[str, Entry], list[Mistake]]:
     try:
-        listed = _listed(home)
-    except FileNotFoundError:
-        return {}, []
-    except RecursionError:
-        return {}, [Mistake(FILE, "it is nested too deeply")]
+        listed = servers_in(read_document(home))
     except (OSError, ValueError) as error:
         return {}, [Mistake(FILE, cause_of(error))]
     entries, mistakes = {}, []
     for name, fields in listed.items():
         try:
-            if not isinstance(fields, dict):
-                raise ValueError('it must be an object, such as {"command": "…"}')
-            given = {key: value for key, value in fields.items() if value is not None}
-            if Switch.model_validate(given).is_on:
-                entry = Entry.model_validate(given)
-                check_keys(given, KEYS, likeness=0.8)  # one that is less alike is another client's
+            if entry := entry_of(fields):
                 entries[name] = entry
         except ValueError as error:
             mistakes.append(Mistake(f"MCP server {name}", cause_of(error)))
     return entries, mistakes
 
 
-def _listed(home: Home) -> dict[str, Any]:
-    text = read_text(home.path / FILE)
+def read_document(home: Home) -> Any:
+    try:
+        return parse(read_text(home.path / FILE))
+    except FileNotFoundError:
+        return parse("")
+
+
+def parse(text: str) -> Any:
     try:
         top = json.loads(text if text.strip() else "{}", object_pairs_hook=_without_doubles)
     except json.JSONDecodeError as error:
         cause = slip_in_json(error) or error.msg
         raise ValueError(f"line {error.lineno} is not valid JSON: {cause}") from None
-    if top == {}:
-        return {}
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    return {"mcpServers": {}} if top == {} else top
+
+
+def servers_in(top: Any) -> dict[str, Any]:
     listed = top.get("mcpServers", top.get("servers")) if isinstance(top, dict) else None
     if not isinstance(listed, dict):
         raise ValueError('it must have the form {"mcpServers": {"name": {…}}}')
     return listed
+
+
+def entry_of(fields: Any) -> Entry | None:
+    """None for one that is switched off. Raises ValueError."""
+    if not isinstance(fields, dict):
+        raise ValueError('it must be an object, such as {"command": "…"}')
+    given = {key: value for key, value in fields.items() if value is not None}
+    if not Switch.model_validate(given).is_on:
+        return None
+    entry = Entry.model_validate(given)
+    check_keys(given, KEYS, likeness=0.8)  # one that is less alike is another client's
+    return entry
 
 
 def _without_doubles(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

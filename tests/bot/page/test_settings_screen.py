@@ -1,18 +1,23 @@
 import json
 import socket
+import sys
 import zipfile
 
 import pytest
 from playwright.async_api import expect
 from pydantic import SecretStr
 
+from support import mcp_server
+from support.extending import write
+from support.feishu import FakeFeishu
 from support.page import call, shoot
 from support.service import next_frame, xiaoman
 from support.vendor import FakeVendor, Hangs
 from support.waiting import eventually
 from xiaoman.cli.client import connected
 from xiaoman.settings import load_settings
-from xiaoman.settings.saved import save_settings
+from xiaoman.settings.changing import propose
+from xiaoman.settings.saved import save_settings, without_secrets
 
 
 @pytest.fixture
@@ -104,6 +109,76 @@ async def test_every_setting_can_be_changed_on_the_page(her, saved_model, visit)
         await page.get_by_role("button", name="Download").click()
     await (await download.value).save_as("backup.zip")
     assert {"xiaoman.db", "config.toml"} <= set(zipfile.ZipFile("backup.zip").namelist())
+
+
+async def test_mcp_servers_are_pasted_tried_and_removed(her, vendor, visit):
+    by_hand = {"mcpServers": {"old": {"command": "x", "disabled": True}}, "theme": "dark"}
+    file = write(her.home.path / "mcp.json", json.dumps(by_hand))
+    board = {"command": sys.executable, "args": [mcp_server.__file__], "env": {"A": "hush-hush"}}
+    await her.start()
+    page = await visit("settings/mcp")
+    row = page.locator(".item", has_text="<b>board")
+
+    await page.get_by_role("button", name="Add servers").click()
+    for servers, cause in [({"old": board}, "named old"), ({"a": board, "b": {}}, "b has a")]:
+        await page.get_by_role("textbox").fill(json.dumps({"mcpServers": servers}))
+        await page.get_by_role("button", name="Add and try").click()
+        await expect(page.get_by_role("alert")).to_contain_text(cause)
+    await shoot(page, "settings-mcp-paste")
+    pasted = json.dumps({"mcpServers": {"<b>board": board}})
+    await page.get_by_role("textbox").fill(f"```json\n{pasted}\n```")
+    await page.get_by_role("button", name="Add and try").click()
+
+    await expect(row).to_contain_text("Answers, with 6 tools")
+    await shoot(page, "settings-mcp")
+    assert "hush-hush" not in str(await call(her, "settings/mcp_servers"))
+    await her.ask("hello", mode="work")
+    assert "Post a note to the board." in str(vendor.requests[-1].body)
+
+    await row.get_by_role("button", name="Remove").click()
+    await page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    await row.wait_for(state="detached")
+    assert json.loads(file.read_text()) == by_hand
+
+
+async def test_feishu_is_connected_after_a_wrong_secret(her, visit):
+    async with FakeFeishu() as feishu:
+        save_settings(her.home, {"feishu.api_url": feishu.url})
+        await her.start()
+        page = await visit("settings/channel", language="zh")
+        dialog = page.get_by_role("dialog")
+
+        await page.get_by_role("button", name="飞书").click()
+        await page.get_by_label("App ID").fill(feishu.app_id)
+        await page.get_by_label("App Secret").fill("mistyped")
+        await page.keyboard.press("Enter")
+        await expect(dialog.get_by_role("alert")).to_contain_text("请检查 App ID")
+        await expect(dialog.get_by_role("button", name="保存")).to_be_focused()
+        await shoot(page, "settings-feishu")
+        await page.get_by_label("App Secret").fill(feishu.secret)
+        await page.keyboard.press("Enter")
+        await feishu.say(await page.locator(".pairing code").text_content())
+
+        await expect(dialog).to_contain_text(feishu.owner)
+        await her.stop()
+
+
+def test_a_change_keeps_what_was_saved_while_she_restarted(her, vendor):
+    write(her.home.config, "# my notes\n")
+    proposal = propose(load_settings(), {"budget.daily_tokens": 5000})
+    save_settings(her.home, {"guests.daily_tokens": 7})
+
+    proposal.save()
+
+    settings = load_settings()
+    assert (settings.budget.daily_tokens, settings.guests.daily_tokens) == (5000, 7)
+    assert "# my notes" in her.home.config.read_text()
+
+
+def test_a_backup_holds_no_key_from_an_address(her):
+    write(her.home.config, '[model]\nbase_url = "https://me:pass@example.com/v1?key=sk-1"')
+
+    assert without_secrets(her.home) == '[model]\nbase_url = "https://example.com/v1"\n'
 
 
 async def test_a_change_that_she_cannot_start_with_is_not_saved(her, saved_model):

@@ -4,7 +4,16 @@ from functools import partial
 
 from xiaoman.app import Service
 from xiaoman.web.page.calls import Calls
-from xiaoman.web.page.settings import backup, channels, characters, checkup, first_run, form, models
+from xiaoman.web.page.settings import (
+    backup,
+    channels,
+    characters,
+    checkup,
+    first_run,
+    form,
+    mcp,
+    models,
+)
 from xiaoman.web.page.settings.wechat import WeChatLogin
 
 
@@ -27,6 +36,10 @@ def calls(service: Service) -> Calls:
         "pair": partial(channels.pair, service),
         "wechat_begin": wechat.begin,
         "wechat_go_on": wechat.go_on,
+        "mcp_servers": partial(mcp.listing, service),
+        "add_mcp_servers": partial(mcp.add, service),
+        "remove_mcp_server": partial(mcp.remove, service),
+        "try_mcp_server": partial(mcp.try_out, service),
         "backup": partial(backup.download, service),
         "checkup": checkup.findings,
     }

@@ -9,19 +9,17 @@ from typing import get_args
 from aiohttp import web
 
 from xiaoman.app import Service
-from xiaoman.connecting import model_changes, models_at, try_model
+from xiaoman.connecting import advice_on, model_changes, models_at, try_model
 from xiaoman.errors import UserError
-from xiaoman.phrases import Language, say
+from xiaoman.phrases import Language
 from xiaoman.settings import ModelChoice, OtherRole, Settings, overrides
 from xiaoman.settings.changing import fixed_by
 from xiaoman.web.page.settings.form import apply
 from xiaoman.web.page.settings.schema import shown_address
 from xiaoman_harness.messages import Json
-from xiaoman_harness.models.model import Fault, ModelError
+from xiaoman_harness.models.model import ModelError
 from xiaoman_harness.models.profiles import vendors
 from xiaoman_harness.models.remote import Endpoint, connect
-
-ADVICE = {Fault.AUTH: "key_refused", Fault.QUOTA: "no_credit", Fault.TRANSIENT: "not_reached"}
 
 
 async def overview(service: Service) -> Json:
@@ -110,5 +108,4 @@ def _in_words(language: Language) -> Iterator[None]:
     except ValueError as error:
         raise UserError(str(error)) from None
     except ModelError as error:
-        advice = say(language, f"settings.{ADVICE.get(error.fault, 'no_answer')}")
-        raise UserError(f"{advice} ({error})") from None
+        raise UserError(f"{advice_on(error, language)} ({error})") from None

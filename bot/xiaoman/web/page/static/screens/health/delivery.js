@@ -7,6 +7,7 @@ import { badge, card, empty, item, loaded, notice } from "../../frame/parts.js";
 import { channelName } from "../../frame/words.js";
 import { paged } from "../records/paged.js";
 import { dotted } from "../records/parts.js";
+import { advice } from "../settings/advice.js";
 import { t } from "./words.js";
 
 const TONES = { up: "good", connecting: "warn", down: "warn", needs_owner: "bad", pending: "warn", unknown: "warn", failed: "bad" };
@@ -32,7 +33,7 @@ function channelTile({ name, health, in_words, reason, since }) {
   return h(
     "li",
     h(".row", h("strong", channelName(name)), badge(in_words, TONES[health])),
-    reason ? h("p.small.verbatim", reason) : null,
+    reason ? h(".small", advice({ name, health, reason })) : null,
     h("p.hint", t("since", { when: moment(since) })),
   );
 }

@@ -5,6 +5,7 @@ import { fill, h } from "../../frame/dom.js";
 import { confirm, dialog } from "../../frame/overlays.js";
 import { badge, button, card, copyable, item, list, loaded, notice } from "../../frame/parts.js";
 import { channelName } from "../../frame/words.js";
+import { advice } from "./advice.js";
 import { allSettings, redrawn, settingsForm, under } from "./form.js";
 import { GUIDES } from "./guides.js";
 import { change, pause } from "./saving.js";
@@ -63,7 +64,7 @@ async function guide(name, live) {
     if (name === "wechat") return h("details.rare", h("summary", t("more_options")), settingsForm(settings, options));
     return settingsForm(settings, { ...options, action: t(isOn ? "save" : "turn_on"), isRare: (each) => !needs.includes(each) });
   });
-  const open = dialog({ title: channelName(name) }, live(name, progress), shown, fields);
+  const open = dialog({ title: channelName(name) }, live(name, (state) => progress(name, state)), shown, fields);
   open.closed.then(() => closing.abort());
 
   async function turnOff() {
@@ -72,10 +73,10 @@ async function guide(name, live) {
   }
 }
 
-function progress(state) {
+function progress(name, state) {
   if (!state) return null;
   document.querySelector("dialog")?.scrollTo(0, 0); // the news is at the top
-  if (state.health !== "up") return notice(TONES[state.health], h("strong", t(state.health)), h("p", state.reason || t("waiting")));
+  if (state.health !== "up") return notice(TONES[state.health], h("strong", t(state.health)), state.reason ? advice({ name, ...state }) : h("p", t("waiting")));
   return state.owner ? notice("good", t("linked", state)) : pairing();
 }
 

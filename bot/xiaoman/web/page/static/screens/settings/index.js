@@ -5,6 +5,7 @@ import { fill } from "../../frame/dom.js";
 import { card, screen, tabs } from "../../frame/parts.js";
 import { channels } from "./channels.js";
 import { characters } from "./characters.js";
+import { mcpServers } from "./mcp.js";
 import { models } from "./models.js";
 import { permissions } from "./permissions.js";
 import { sections } from "./sections.js";
@@ -16,6 +17,7 @@ const PARTS = {
   character: characters,
   channel: channels,
   permissions,
+  mcp: mcpServers,
   more: sections,
   upkeep,
   look: () => card({ title: t("look"), lead: t("look_lead") }, appearance()),

@@ -1,0 +1,58 @@
+"""Adding servers to `mcp.json` and removing them. Whatever else the file holds stays."""
+
+import contextlib
+import json
+import re
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from xiaoman.errors import UserError
+from xiaoman.extending.mistakes import cause_of
+from xiaoman.home import Home
+from xiaoman.mcp.config import FILE, entry_of, parse, read_document, servers_in
+from xiaoman.phrases import Language, say
+from xiaoman.private_files import write_private
+
+FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
+
+_editing = threading.Lock()
+
+
+def add(home: Home, pasted: str, language: Language) -> list[str]:
+    """All of the pasted servers or none. Returns their names."""
+    try:
+        new = servers_in(parse(FENCE.sub("", pasted)))
+        if not new:
+            raise ValueError("it names none")
+    except ValueError as error:
+        raise UserError(say(language, "settings.servers_unread", cause=error)) from None
+    for name, fields in new.items():
+        try:
+            entry_of(fields)
+        except ValueError as error:
+            told = say(language, "settings.server_mistaken", name=name, cause=cause_of(error))
+            raise UserError(told) from None
+    with _edited(home, language) as servers:
+        if taken := new.keys() & servers.keys():
+            raise UserError(say(language, "settings.server_exists", name=min(taken)))
+        servers.update(new)
+    return list(new)
+
+
+def remove(home: Home, name: str, language: Language) -> None:
+    with _edited(home, language) as servers:
+        servers.pop(name, None)
+
+
+@contextlib.contextmanager
+def _edited(home: Home, language: Language) -> Iterator[dict[str, Any]]:
+    path = home.path / FILE
+    with _editing:
+        try:
+            document = read_document(home)
+            yield servers_in(document)
+            write_private(path.resolve(), json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+        except (OSError, ValueError) as error:
+            told = say(language, "settings.file_unusable", path=path, cause=cause_of(error))
+            raise UserError(told) from None

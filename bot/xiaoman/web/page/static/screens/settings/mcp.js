@@ -1,0 +1,49 @@
+// MCP servers: added by pasting what their makers publish, tried, and removed.
+
+import { call } from "../../frame/api.js";
+import { fill, h } from "../../frame/dom.js";
+import { confirm, dialog } from "../../frame/overlays.js";
+import { badge, button, card, empty, field, form, iconButton, item, list, loaded, notice } from "../../frame/parts.js";
+import { VERBATIM } from "./controls.js";
+import { t } from "./words.js";
+
+const EXAMPLE = JSON.stringify({ mcpServers: { time: { command: "uvx", args: ["mcp-server-time"] } } }, null, 2);
+
+export function mcpServers() {
+  let untried = [];
+  const changed = (added = []) => ((untried = added), servers.reload().then(() => add.focus()));
+  const servers = loaded(async () => {
+    const all = await call("settings/mcp_servers");
+    const rows = all.map((server) => row(server, changed, untried.includes(server.name)));
+    return rows.length ? h(".servers", list(rows)) : empty({ icon: "terminal", title: t("no_servers"), text: t("no_servers_text") });
+  });
+  const add = button(t("add_servers"), { kind: "primary", icon: "plus", onclick: () => paste(changed) });
+  return card({ title: t("mcp_title"), lead: t("mcp_lead"), actions: add }, servers);
+}
+
+function row({ name, host, is_on, mistake }, changed, isNew) {
+  const outcome = h("span.live", { role: "status" }, mistake && h("p.remedy", mistake));
+  const tryOut = async () => {
+    fill(outcome, h("p", t("starting")));
+    const { tools, trouble } = await call("settings/try_mcp_server", { name }).catch((error) => ({ trouble: error.message }));
+    fill(outcome, trouble ? [h("p.remedy", t(host ? "server_unreached" : "server_unstarted")), h("p", trouble)] : h("p", badge(t("server_answers", { n: tools }), "good")));
+  };
+  const asking = { title: t("remove_named", { name }), text: t("remove_server_text"), action: t("remove"), danger: true };
+  const remove = async () => (await confirm(asking)) && call("settings/remove_mcp_server", { name }).then(() => changed());
+  const trying = is_on && button(t("try_server"), { onclick: tryOut });
+  if (isNew && trying) trying.click();
+  const where = !mistake && (is_on ? (host ?? t("a_program")) : t("off"));
+  return item({ title: name, detail: [where, outcome], actions: [trying, iconButton("trash", asking.title, { onclick: remove })] });
+}
+
+function paste(changed) {
+  const input = h("textarea.pasted", { name: "pasted", rows: 10, required: true, placeholder: EXAMPLE, ...VERBATIM });
+  const submit = async (values) => {
+    const added = await call("settings/add_mcp_servers", values);
+    open.close();
+    await changed(added);
+  };
+  const add = button(t("add_and_try"), { kind: "primary", type: "submit" });
+  const open = dialog({ title: t("add_servers") }, form(submit, field(t("servers_json"), input, t("servers_hint")), notice("warn", t("servers_warning")), h(".row.end", add)));
+  input.focus();
+}
