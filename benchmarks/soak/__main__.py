@@ -39,6 +39,7 @@ SETTINGS = {
     "model__context_tokens": 4096,  # so that each chat is compacted
     "model__quirks": json.dumps({"wait_seconds": 10, "gap_seconds": 10}),  # a hang ends sooner
     "budget__daily_tokens": 10**9,  # months of talk fall on one day
+    "guests__messages_per_minute": 60,
     "guests__daily_tokens": 10**7,
 } | {f"{name}__allow": "*" for name in ("qq", "telegram", "feishu", "wechat")}
 

@@ -12,7 +12,7 @@ from support.peer import Peer
 from support.qq import QQ
 from support.service import Process
 
-KILLS = (0.15, 0.6)
+KILLS = (0.3, 0.55)
 """The part of the run that has them. One process lives through the rest."""
 SECONDS_BETWEEN_KILLS = (1, 8)
 SHARE_KILLED_WHILE_STARTING = 0.5

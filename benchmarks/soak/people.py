@@ -17,7 +17,7 @@ from support.service import Process
 from xiaoman_adapters.channel import Capabilities, MediaKind
 
 API = "api"
-GUESTS, GROUPS = 48, 16
+GUESTS, GROUPS = 24, 8
 """On each platform."""
 IDS = {  # of a user and of a group
     "qq": ("31{:03}", "41{:03}"),
@@ -26,7 +26,7 @@ IDS = {  # of a user and of a group
     "wechat": ("o9guest{:03}@im.wechat", None),
 }
 SECONDS_UNTIL_LOST = 120
-SECONDS_FOR_EACH_MESSAGE = 5.5  # a guest may send 12 a minute
+SECONDS_FOR_EACH_MESSAGE = 2.2  # eight answers within 2 s would look like a loop
 BREAK_EVERY, BREAK_SECONDS = 30, 16  # 40 quick answers in a row would look like a loop
 AWAY = (0.3, 0.9)
 """The part of the run in which every eighth chat is silent, so that she learns from it."""
