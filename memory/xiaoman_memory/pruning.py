@@ -40,6 +40,7 @@ def drop_old_rows(db: Connection, now: float) -> bool:
         db.execute(sql, (now - days * DAY, ROWS_AT_ONCE))
         if db.changes() == ROWS_AT_ONCE:
             return True
+    db.execute("DELETE FROM reply_times WHERE at < ?", (now - RECORD_DAYS * DAY,))
     return False
 
 

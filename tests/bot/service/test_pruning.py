@@ -11,7 +11,7 @@ from support.vendor import Says
 from xiaoman.pruning import sweeper
 from xiaoman.pruning.stores import DAY
 from xiaoman_adapters.channel import MediaKind
-from xiaoman_memory import code_tasks, file_changes, inbox, outbox, pruning
+from xiaoman_memory import code_tasks, file_changes, inbox, outbox, pruning, usage
 from xiaoman_memory.file_changes import Change
 from xiaoman_memory.inbox import Received
 from xiaoman_memory.outbox import Queued
@@ -206,3 +206,13 @@ async def test_old_rows_go_but_a_redelivery_is_still_known(database, monkeypatch
         assert file_changes.old_bytes(db, still_open) == b"old"
 
     await database.write(check)
+
+
+async def test_reply_times_are_kept_for_a_year(database):
+    def answer_then_prune(db):
+        for seconds in (1, 2 * DAY):
+            usage.record_reply(db, Received("owner", "qq", "k", "5", "5", "hi", 0, id=1), seconds)
+        pruning.drop_old_rows(db, 366 * DAY)
+        return usage.reply_seconds(db, 0, 366 * DAY)
+
+    assert await database.write(answer_then_prune) == [2 * DAY]
