@@ -12,8 +12,8 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from typing import Any, Self
 
 from xiaoman.children import serving
+from xiaoman_harness.child_process import SYSTEM_VARIABLES
 from xiaoman_harness.messages import Json
-from xiaoman_harness.models.downloads.child import SYSTEM_VARIABLES
 from xiaoman_harness.tools import ToolFailure, ToolUncertain
 
 SECONDS = 25

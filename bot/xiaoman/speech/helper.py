@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from xiaoman.speech.engine import SpeechError, require_extra
+from xiaoman_harness.child_process import Child
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import Json
 from xiaoman_harness.models.downloads import DownloadError
-from xiaoman_harness.models.downloads.child import Child
 
 IDLE_SECONDS = 600
 SECONDS_FOR_AN_ANSWER = 300

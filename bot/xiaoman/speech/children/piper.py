@@ -11,8 +11,8 @@ import onnxruntime  # type: ignore[import-untyped]
 from xiaoman.speech.children.espeak import Espeak
 from xiaoman.speech.children.samples import THREADS
 from xiaoman_adapters.audio import wav
+from xiaoman_harness.child_process import Parent
 from xiaoman_harness.messages import Json
-from xiaoman_harness.models.downloads.child import Parent
 
 CLAUSE = re.compile(r"(.+?)(?:([,.?!:;])(?:\s+|$)|([，。？！：；、])|$)", re.DOTALL)
 NARROW = dict(zip("，。？！：；、", ",.?!:;,", strict=True))

@@ -8,8 +8,8 @@ import numpy as np
 from xiaoman.speech.children.samples import as_floats
 from xiaoman.speech.engine import HEARD_RATE, SAMPLE_BYTES
 from xiaoman_adapters import audio
+from xiaoman_harness.child_process import Parent
 from xiaoman_harness.messages import Json
-from xiaoman_harness.models.downloads.child import Parent
 
 FRAME, CONTEXT = 512, 64  # samples, as the detector was trained
 LONGEST_STRETCH_SECONDS = 26

@@ -13,8 +13,8 @@ from opencc import OpenCC
 from xiaoman.speech.children.samples import THREADS, as_floats
 from xiaoman.speech.engine import HEARD_RATE
 from xiaoman_adapters.audio import decode
+from xiaoman_harness.child_process import Parent
 from xiaoman_harness.messages import Json
-from xiaoman_harness.models.downloads.child import Parent
 
 SHORTEST_WINDOW, WHOLE_WINDOW, MARGIN = 10, 30, 2  # seconds
 FRAMES_PER_SECOND = 100

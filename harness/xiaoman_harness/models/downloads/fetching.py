@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from xiaoman_harness.models.downloads.child import Child
+from xiaoman_harness.child_process import Child
 from xiaoman_harness.models.downloads.progress import OnProgress, Progress
 from xiaoman_harness.models.downloads.receipts import LocalModel, choice_key, recall
 from xiaoman_harness.models.downloads.sources import DownloadError, Job, hub_sources, local_path

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from xiaoman_harness.child_process import Parent
 from xiaoman_harness.models.downloads import receipts
-from xiaoman_harness.models.downloads.child import Parent
 from xiaoman_harness.models.downloads.files import require_room
 from xiaoman_harness.models.downloads.progress import OnCount, OnProgress, Progress
 from xiaoman_harness.models.downloads.receipts import LocalModel

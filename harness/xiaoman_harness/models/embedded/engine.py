@@ -4,8 +4,8 @@ import secrets
 from dataclasses import dataclass, replace
 from typing import Self
 
+from xiaoman_harness.child_process import Child
 from xiaoman_harness.models.downloads import DownloadError, Job, OnProgress, Progress, fetch
-from xiaoman_harness.models.downloads.child import Child
 from xiaoman_harness.models.embedded.guided import asking_for_a_move, read_move
 from xiaoman_harness.models.embedded.handling import Traits, as_plain_text, quirks_for
 from xiaoman_harness.models.model import Fault, Model, ModelError, OnText, Reply, Request

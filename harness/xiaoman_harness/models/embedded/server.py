@@ -6,8 +6,8 @@ from typing import Any
 
 import httpx
 
+from xiaoman_harness.child_process import Parent
 from xiaoman_harness.messages import Json
-from xiaoman_harness.models.downloads.child import Parent
 
 PROMPT_CACHE_MIB = 1024
 MAX_THREADS = 8
