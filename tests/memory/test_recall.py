@@ -1,13 +1,15 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from xiaoman_harness.messages import UserMessage
-from xiaoman_memory import lines, memories, recalls, transcript, words
+from xiaoman_memory import lines, memories, recalls, shelves, transcript, words
 from xiaoman_memory.database import connect
+from xiaoman_memory.recall import candidates
 from xiaoman_memory.recall.cue import Cue, lines_of
 from xiaoman_memory.recall.dates import period_in
 from xiaoman_memory.recall.search import search
@@ -130,6 +132,18 @@ def test_any_text_can_be_stored_and_is_found_by_itself(text):
     store(db, text)
 
     assert found(db, text) == ([text] if words.terms(text) else [])
+
+
+@given(st.lists(st.text("ab É猫狗", max_size=12) | st.text(), min_size=1))
+def test_a_short_shelf_is_read_as_the_index_would_have_it(texts):
+    db = connect(":memory:")
+    for text in texts:
+        store(db, text)
+    asked = db, Cue("owner", texts[:3], NOW), shelves.readable(db, "owner")
+
+    read = candidates.look_up(*asked)
+    with patch.object(candidates, "SHORT_SHELF", 0):
+        assert candidates.look_up(*asked) == read
 
 
 def test_one_rare_chinese_word_in_an_ordinary_sentence_calls_up_its_line(db):

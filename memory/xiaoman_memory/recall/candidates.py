@@ -1,6 +1,7 @@
 """The first stage: a few hundred rows that may matter, by words, by meaning and by date."""
 
 import heapq
+import json
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from xiaoman_memory.recall.cue import Cue
 from xiaoman_memory.shelves import Shelf
 
 POSTINGS = 1000  # of each term, the newest, so that a common word costs no more as years pass
+SHORT_SHELF = 300  # rows that are sooner read than sought in the index, which all chats share
 UNSEEN = 20  # rows that a young store is taken to have, or all its words would seem common
 BY_WORDS = 24
 BY_SIGNS = 160
@@ -28,16 +30,14 @@ class Term:
 
 
 def look_up(db: Connection, cue: Cue, shelves: list[Shelf]) -> dict[str, Term]:
-    sql = """
-        SELECT rowid FROM memory_words
-        WHERE memory_words MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?
-    """
+    asked = Counter(cue.terms)
+    postings = [
+        (_read_through if shelf.length <= SHORT_SHELF else _from_index)(db, set(asked), shelf)
+        for shelf in shelves
+    ]
     total, found = sum(shelf.length for shelf in shelves), {}
-    for term, times in Counter(cue.terms).items():
-        rows = [
-            [row for (row,) in db.execute(sql, (f'"{term}"', shelf.first, shelf.last, POSTINGS))]
-            for shelf in shelves
-        ]
+    for term, times in asked.items():
+        rows = [each[term] for each in postings]
         count = sum(map(_estimate, rows, shelves))
         rarity = math.log((total + UNSEEN) / (max(count, 1) + 0.5))
         in_a_fact = any(held for held, s in zip(rows, shelves, strict=True) if s.holds_facts)
@@ -71,6 +71,27 @@ def by_date(db: Connection, cue: Cue) -> set[int]:
     sql = "SELECT row FROM memories WHERE audience = ? AND at >= ? AND at < ? ORDER BY at LIMIT ?"
     start, end = cue.period.start.timestamp(), cue.period.end.timestamp()
     return {row for (row,) in db.execute(sql, (cue.audience, start, end, BY_DATE))}
+
+
+def _from_index(db: Connection, terms: set[str], shelf: Shelf) -> dict[str, list[int]]:
+    sql = """
+        SELECT json_group_array(rowid) FROM (
+            SELECT rowid FROM memory_words
+            WHERE memory_words MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)
+    """  # as one value: for each row that it fetches, this thread must wait for the GIL
+    return {
+        term: json.loads(db.execute(sql, (f'"{term}"', shelf.first, shelf.last, POSTINGS)).get)
+        for term in terms
+    }
+
+
+def _read_through(db: Connection, terms: set[str], shelf: Shelf) -> dict[str, list[int]]:
+    sql = "SELECT row, terms FROM memories WHERE row BETWEEN ? AND ? ORDER BY row DESC"
+    postings: dict[str, list[int]] = {term: [] for term in terms}
+    for row, held in db.execute(sql, (shelf.first, shelf.last)):
+        for term in terms.intersection(held.split()):
+            postings[term].append(row)
+    return postings
 
 
 def _estimate(rows: list[int], shelf: Shelf) -> float:

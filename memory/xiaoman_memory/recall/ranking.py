@@ -120,7 +120,8 @@ def _with_borrowed(
     found = dict(own[row])
     for other, share in neighbours.items():
         for term, strength in own[other].items():
-            found[term] = max(found.get(term, 0), share * strength)
+            if (borrowed := share * strength) > found.get(term, 0):
+                found[term] = borrowed
     return found
 
 
