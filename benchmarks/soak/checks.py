@@ -9,9 +9,8 @@ from soak.record import GO_ON, MARK, OWNER, SECRET, TAG, Chat, Record, Sample
 
 MAY_DOUBLE = ("telegram", "wechat")
 """They have no idempotency key and no history. See their pages in docs/."""
-OPENING, FIRST, SETTLED, LAST = (0.05, 0.15), (0.2, 0.3), (0.7, 0.8), (0.9, 1)
-"""Parts of the run. A turn costs less in the opening, when prompts are nearly empty. By `FIRST`
-they are as full as they stay, and by `SETTLED` the last process has warmed up."""
+FIRST, SETTLED, LAST = (0.05, 0.15), (0.7, 0.8), (0.9, 1)
+"""Parts of the run. By `SETTLED` each chat has a past to recall, and the last process is warm."""
 MOST_MEGABYTES_PER_1000_TURNS = 1
 MOST_SLOWDOWN = 1.5
 FEWEST_TURNS_FOR_TRENDS = 5000
@@ -104,14 +103,14 @@ def memory(record: Record) -> Verdict:
 
 
 def speed(record: Record) -> Verdict:
-    if any(len(_within(record, part)) < 2 for part in (OPENING, FIRST, LAST)):
+    if any(len(_within(record, part)) < 2 for part in (FIRST, SETTLED, LAST)):
         return Verdict("speed", "too few samples", ["too few samples"], _is_long(record))
     figures, slow = [], []
     for name, measure in ("median wait", _wait), ("CPU a turn", _cpu):
-        opening, first, last = (measure(record, part) * 1000 for part in (OPENING, FIRST, LAST))
+        first, settled, last = (measure(record, part) * 1000 for part in (FIRST, SETTLED, LAST))
         figures.append(
-            f"{name} {opening:.1f} ms in the opening, {first:.1f} ms with full prompts, "
-            f"{last:.1f} ms at the end ({last / first:.2f}x)"
+            f"{name} {first:.1f} ms at first, {settled:.1f} ms once settled, "
+            f"{last:.1f} ms at the end ({last / first:.2f}x the first)"
         )
         slow += figures[-1:] * (last / first > MOST_SLOWDOWN)
     return Verdict("speed", "; ".join(figures), slow, _is_long(record))
