@@ -6,6 +6,7 @@ import pytest
 from support.data import shared
 from support.days import Days
 from support.vendor import Says
+from support.waiting import eventually
 from xiaoman.study.sheet import id_of
 
 ATP = {"question": "What makes ATP?", "answer": "The mitochondrion", "source": "[[Cells]]"}
@@ -121,6 +122,7 @@ async def test_a_due_question_reaches_the_phone_and_is_answered_there(days, qq, 
     assert not {"mark_answer", "search_notes"} & set(last_turn(vendor).tool_names)
     await days.jump_to("2026-03-03 23:30")
     assert reviews(qq) == []  # due, but in the quiet hours
+    await eventually(lambda: vendor.requests[-1].wants_json)  # the memory pass over Monday's talk
     requests = len(vendor.requests)
     await days.jump_to("2026-03-04 08:30")
     assert reviews(qq) == ["What makes ATP?"]
