@@ -30,6 +30,11 @@ ORDERS_A_CHANGE = re.compile(
     r"|修复|修改|添加|增加|实现|删除|重构|改|把",
     re.IGNORECASE,
 )
+# Fewer verbs count here, since "Explain this. Make it short." orders none.
+THEN_ORDERS_A_FIX = re.compile(
+    r"([.!?;,] |[。！？；，\n])(please |请|帮我|麻烦)*((fix|mend)\b|修[复好一正]|改成)[^?？]*$",
+    re.IGNORECASE,
+)
 LONGEST = 300
 
 
@@ -53,4 +58,5 @@ def chore_in(text: str) -> Chore | None:
 
 
 def orders_a_change(text: str) -> bool:
-    return bool(ORDERS_A_CHANGE.match(POLITE.sub("", text.strip()[:LONGEST])))
+    start, end = POLITE.sub("", text.strip()[:LONGEST]), text[-LONGEST:]
+    return bool(ORDERS_A_CHANGE.match(start) or THEN_ORDERS_A_FIX.search(end))

@@ -16,7 +16,7 @@ from support.coding import (
     write,
 )
 from support.vendor import FakeVendor
-from xiaoman.coding.chores import Chore, chore_in
+from xiaoman.coding.chores import Chore, chore_in, orders_a_change
 from xiaoman.coding.routes import Route, in_request
 
 PASS = "VERDICT: pass"
@@ -210,3 +210,20 @@ async def test_init_finds_the_commands_and_remembers_them(code, her, vendor, fol
     await her.restart()
     await code("How is it tested?", "So.")
     assert "build: npm run build\ntest: make check" in vendor.requests[-1].last_user_text
+
+
+@pytest.mark.parametrize(
+    ("text", "is_an_order"),
+    [
+        ("Please add a total", True),
+        ("The total is off by one. Fix it.", True),
+        ("Why is the total wrong? Please fix that too", True),
+        ("总价算错了，帮我修一下。", True),
+        ("Explain total(). Make it short.", False),
+        ("Which is better, fix it or rewrite it?", False),
+        ("What does cart.fix do", False),
+        ("这个问题，修复了吗？", False),
+    ],
+)
+def test_an_order_may_follow_the_complaint(text, is_an_order):
+    assert orders_a_change(text) is is_an_order
