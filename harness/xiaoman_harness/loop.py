@@ -36,8 +36,9 @@ async def advance(run: Run) -> Ending:
     while not run.state.question:
         if run.state.rounds >= run.setup.limits.rounds:
             return Ending(Status.TIMEOUT)
-        if run.state.rounds and run.steering:
-            _hear(run, await run.steering())
+        if run.state.rounds and run.steering and (heard := await run.steering()):
+            _hear(run, heard)
+            repeats = Repeats()  # one who asks again may get the same call again
         await run.save()  # no model call without a checkpoint
 
         reply = await (run.setup.respond or ask_model)(run)
