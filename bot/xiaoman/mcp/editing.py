@@ -1,4 +1,4 @@
-"""Adding servers to `mcp.json` and removing them. Whatever else the file holds stays."""
+"""Listing, adding and removing the servers in `mcp.json`. Whatever else the file holds stays."""
 
 import contextlib
 import json
@@ -17,6 +17,11 @@ from xiaoman.private_files import write_private
 FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 
 _editing = threading.Lock()
+
+
+def listed(home: Home, language: Language) -> dict[str, Any]:
+    with _explained(home, language):
+        return servers_in(read_document(home))
 
 
 def add(home: Home, pasted: str, language: Language) -> list[str]:
@@ -47,12 +52,17 @@ def remove(home: Home, name: str, language: Language) -> None:
 
 @contextlib.contextmanager
 def _edited(home: Home, language: Language) -> Iterator[dict[str, Any]]:
-    path = home.path / FILE
-    with _editing:
-        try:
-            document = read_document(home)
-            yield servers_in(document)
-            write_private(path.resolve(), json.dumps(document, indent=2, ensure_ascii=False) + "\n")
-        except (OSError, ValueError) as error:
-            told = say(language, "settings.file_unusable", path=path, cause=cause_of(error))
-            raise UserError(told) from None
+    with _editing, _explained(home, language):
+        document = read_document(home)
+        yield servers_in(document)
+        text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+        write_private((home.path / FILE).resolve(), text)
+
+
+@contextlib.contextmanager
+def _explained(home: Home, language: Language) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        told = say(language, "settings.file_unusable", path=home.path / FILE, cause=cause_of(error))
+        raise UserError(told) from None

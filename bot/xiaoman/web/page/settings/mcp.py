@@ -10,21 +10,16 @@ from xiaoman.app import Service
 from xiaoman.errors import UserError
 from xiaoman.extending.mistakes import cause_of
 from xiaoman.mcp import editing
-from xiaoman.mcp.config import FILE, entry_of, read_config, read_document, servers_in
+from xiaoman.mcp.config import entry_of, read_config
 from xiaoman.mcp.server import Server
-from xiaoman.phrases import Language, say
+from xiaoman.phrases import Language
 from xiaoman_harness.messages import Json
 
 Pasted = Annotated[str, Field(max_length=50_000)]
 
 
 async def listing(service: Service, language: Language) -> list[Json]:
-    home = service.parts.settings.home
-    try:
-        listed = servers_in(await asyncio.to_thread(read_document, home))
-    except (OSError, ValueError) as error:
-        told = say(language, "settings.file_unusable", path=home.path / FILE, cause=cause_of(error))
-        raise UserError(told) from None
+    listed = await asyncio.to_thread(editing.listed, service.parts.settings.home, language)
     return [{"name": name} | _about(fields) for name, fields in listed.items()]
 
 
