@@ -24,9 +24,18 @@ from fresh_service import fresh_service
 from support.forgetting import files_that_hold
 from support.qq import QQ
 from support.waiting import eventually
-from xiaoman.home.daily_copy import renew_copies
 from xiaoman_harness.messages import AssistantMessage, UserMessage
-from xiaoman_memory import episodes, inbox, lines, memories, outbox, sittings, transcript, unread
+from xiaoman_memory import (
+    copies,
+    episodes,
+    inbox,
+    lines,
+    memories,
+    outbox,
+    sittings,
+    transcript,
+    unread,
+)
 from xiaoman_memory.database import Database
 from xiaoman_memory.records import Kind, Memory
 
@@ -81,8 +90,7 @@ async def run(count, share, word):
         database = await Database.open(service.home.database)
         await database.write(add_history, count, share, word, qq.owner)
         await database.close()
-        service.home.backups.mkdir(exist_ok=True)
-        renew_copies(service.home)
+        copies.save(service.home.database, service.home.daily_copy)
         await service.start(qq, qq__allow="*", burst_seconds=0, budget__daily_tokens=10**9)
         await timed(qq, "hello", qq.stranger)
         waits = []

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 
 from history import BlendingEmbedder, chance, sentence
 from xiaoman.features.memory.embeddings import VectorEncoder
-from xiaoman.home.daily_copy import renew_copies
 from xiaoman.home.database import database_of
 from xiaoman.llm.embedder import load_embedder
 from xiaoman_harness.messages import AssistantMessage, Outcome, ToolCall, ToolResult, UserMessage
 from xiaoman_harness.models.model import Usage
 from xiaoman_memory import (
     audit,
+    copies,
     episodes,
     inbox,
     jobs,
@@ -120,5 +120,4 @@ async def make_large_home(home, owners_chat):
         for add in (add_groups, add_jobs, add_story):
             await database.write(add)
         await database.write(catch_up, encoder)
-    home.backups.mkdir(exist_ok=True)
-    renew_copies(home)
+    copies.save(home.database, home.daily_copy)

@@ -9,9 +9,11 @@ import aiohttp
 from history import chance, sentence
 from large_home import inputs
 from large_home.homes import FIRST_GROUP, GROUPS
+from large_home.owner import PATIENCE
 from support.peer import Media
 from support.pet_line import pet_of
 from support.waiting import eventually
+from xiaoman.home.daily_copy import is_stale
 from xiaoman_adapters.channel import MediaKind
 
 TURNS, COMMANDS = 9, 3
@@ -96,6 +98,8 @@ async def forget(owner):
         await owner.on_qq(f"I take {(word := inputs.rare_word())} each morning")
         with owner.timed(f"Forget a word | {interface}"):
             assert "Forgotten" in (answer := await ask(word)), answer
+        with owner.timed("From then until the daily copy is renewed | service"):
+            await eventually(lambda: not is_stale(owner.service.home), PATIENCE)
         await owner.wait_until_idle()
 
 

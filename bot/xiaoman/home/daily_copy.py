@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 import shutil
 
 from xiaoman.home import Home
@@ -13,9 +14,12 @@ from xiaoman_memory.errors import StorageError
 DAY = 86400
 LARGEST_MB = 2000
 SPARE_MB = 200  # a copy must not be what fills the disk
+STALE = "stale-*"
+"""While such a file is beside the copies, they may hold something that was forgotten."""
 
 
 def renew_if_due(home: Home, now: float) -> None:
+    renew_if_stale(home)
     if not is_due(home, now):
         return
     with home.copies_locked():
@@ -25,15 +29,29 @@ def renew_if_due(home: Home, now: float) -> None:
         os.utime(home.daily_copy, (now, now))
 
 
-def renew_copies(home: Home) -> None:
-    """Replace every copy made before now, as `/forget` needs. It blocks: use a thread.
+def mark_stale(home: Home) -> None:
+    """Every copy made before now is to be replaced, also after a restart."""
+    if home.backups.exists():
+        # A name of its own, since a renewal that is under way removes the marks that it saw.
+        with (home.backups / STALE.replace("*", secrets.token_hex(4))).open("xb") as mark:
+            os.fsync(mark.fileno())
+
+
+def is_stale(home: Home) -> bool:
+    return any(home.backups.glob(STALE))
+
+
+def renew_if_stale(home: Home) -> None:
+    """It blocks: use a thread.
 
     If the database is damaged, this raises `StorageError` and the last good copies stay.
     """
-    if not home.backups.exists():
+    if not is_stale(home):
         return
     finish_restore(home)
     with home.copies_locked():  # a copy that is under way may have been read before the change
+        if not (marks := list(home.backups.glob(STALE))):
+            return
         for path in (*home.backups.glob("*.partial*"), *home.backups.glob("scratch-*")):
             remove(path)  # of a copy or a backup that was killed
         if obstacle_to_copy(home):  # the old copy's room may be enough
@@ -41,7 +59,7 @@ def renew_copies(home: Home) -> None:
             home.daily_copy.unlink(missing_ok=True)
         if not obstacle_to_copy(home):
             copies.save(home.database, home.daily_copy)
-        for path in home.backups.glob("before-migration-*"):
+        for path in (*home.backups.glob("before-migration-*"), *marks):
             remove(path)
 
 

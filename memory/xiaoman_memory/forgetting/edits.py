@@ -11,7 +11,7 @@ import apsw
 from xiaoman_memory import memories
 from xiaoman_memory.database import BUSY_TIMEOUT_MS, Connection
 from xiaoman_memory.errors import explained
-from xiaoman_memory.forgetting import rows, tables
+from xiaoman_memory.forgetting import candidates, rows, tables
 from xiaoman_memory.forgetting.rows import Row
 from xiaoman_memory.forgetting.tables import TableRule
 from xiaoman_memory.forgetting.traces import Traces
@@ -57,12 +57,12 @@ def find(db: Connection, traces: Traces, file_holds_it: Callable[[bytes], bool])
     found = []
     for table in (table for table in tables.TABLES if table.name in present):
         if table.redact:
-            found += _edits(db, table, traces, f"{traces.sql(f'({table.text})')} OR {table.also}")
+            found += _edits(db, table, traces, f"{_may_hold(db, table, traces)} OR {table.also}")
         else:
             found += [
                 Edit(table, rowid, {}, None, str(table.kind), only_copy)
                 for rowid, only_copy, row in _select(db, table, traces, "1")
-                if file_holds_it(row[table.text])
+                if file_holds_it(row[table.columns])
             ]
     return found
 
@@ -130,6 +130,17 @@ def _apply(db: Connection, edit: Edit) -> None:
         db.execute(sql, (edit.rowid, columns["terms"]))
 
 
+def _may_hold(db: Connection, table: TableRule, traces: Traces) -> str:
+    """An SQL condition. A database that a restore set aside may lack some of the columns."""
+    present = _columns(db, table)
+    columns = ", ".join(name for name in table.columns.split() if name in present)
+    return candidates.condition(db, traces.patterns, table.name, columns)
+
+
+def _columns(db: Connection, table: TableRule) -> list[str]:
+    return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table.name,))]
+
+
 def _edits(db: Connection, table: TableRule, traces: Traces, condition: str) -> list[Edit]:
     assert table.redact
     found = []
@@ -157,9 +168,7 @@ def _select(
         SELECT rowid, {table.only_copy}, * FROM {table.name} WHERE ({condition}) AND {table.only}
         AND +{table.session} IN (SELECT value FROM json_each(:sessions))
     """
-    columns = [
-        name for (name,) in db.execute(f"SELECT name FROM pragma_table_info('{table.name}')")
-    ]
+    columns = _columns(db, table)
     values = {name: json.dumps([*each]) for name, each in lists.items() if f":{name}" in sql}
     for rowid, only_copy, *row in db.execute(sql, values):
         yield rowid, only_copy, dict(zip(columns, row, strict=True))

@@ -23,8 +23,6 @@ HASH = re.compile(r"[\da-f]{16,}")  # it holds a PIN by chance
 # No other word or number holds one of this length by chance.
 UNIQUE_LETTERS, UNIQUE_DIGITS = 10, 7
 MOST_LOOSE_PARTS = 12
-# What `plain` changes and LIKE cannot see through: accents, other alphabets, full width, escapes.
-DISGUISED = "*[%À-ԯḀ-ỿ０-９Ａ-Ｚａ-ｚ]*"
 
 
 class WordPattern(NamedTuple):
@@ -77,13 +75,6 @@ class Pattern:
             return GONE if any(part.regex.search(plain(run[2])) for part in self.parts) else run[2]
 
         return re.sub(f"{GONE}+", GONE, RUN.sub(mask, text))
-
-    def sql(self, column: str) -> str:
-        """A quick condition that each matching row meets. Needles are letters and digits only."""
-        tests = [f"({column} LIKE '%{part.needle}%')" for part in self.parts]
-        if self.loose:
-            return f"{' + '.join(tests) or 0} >= {self.needed}"
-        return " AND ".join(tests[:MOST_LOOSE_PARTS]) or "0"
 
 
 def plain(text: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from xiaoman_memory import facts, jobs, spaces, stories
 from xiaoman_memory.database import Connection
-from xiaoman_memory.forgetting import derived
+from xiaoman_memory.forgetting import candidates, derived
 from xiaoman_memory.forgetting.patterns import Pattern, plain
 from xiaoman_memory.forgetting.replies import (
     HAS_A_NEEDLE,
@@ -111,9 +111,8 @@ def _follow(
         traces.sessions.update(story.key for story in stories.listing(db) if traces.by_words)
 
     sources = _sources(db, selection, lines)
-    calls = "coalesce(extras ->> 'calls', '')"
-    likely = f"role != 'tool' AND ({traces.sql('text')} OR instr({calls}, '\"recall\"'))"
-    for message in {*sources, *messages_where(db, likely)}:
+    likely = candidates.condition(db, traces.patterns, "messages", "text, extras")
+    for message in {*sources, *messages_where(db, f"role != 'tool' AND {likely}")}:
         if message.session in traces.sessions and traces.is_in(message.text):
             traces.messages.add(message.id)
         if message.session not in traces.sessions:

@@ -18,10 +18,10 @@ class TableRule:
     """How `/forget` searches and changes one table."""
 
     name: str
-    text: str
-    """SQL for all of a row's text. Only rows in which it may occur are read."""
+    columns: str
+    """The names of those with text. Only rows in which it may occur are read."""
     redact: Redact | None
-    """With none, `text` is a column with a file's bytes, and the row goes if they hold it."""
+    """With none, the one column has a file's bytes, and the row goes if they hold it."""
     kind: str | Callable[[Row, Row | None], str] = "records"
     """What the owner is told that it is: the phrase `memory.count_KIND`."""
     session: str = f"'{OWNER}'"
@@ -75,18 +75,18 @@ NEEDED_FOR_ROLLBACK = """(
 
 MESSAGES = TableRule(
     "messages",
-    "text || ' ' || extras || speaker",
+    "text extras speaker",
     rows.message,
     _message,
     session="session",
     also=f"""{_among("uid", "ids")} OR {_among("uid", "whole")}
              OR (session GLOB '{spaces.JOB}*' AND {AT_ITS_TIME})""",
 )
-SESSIONS = TableRule("sessions", "state || digest", rows.session, session="key", also="1")
+SESSIONS = TableRule("sessions", "state digest", rows.session, session="key", also="1")
 TABLES = (
     TableRule(  # first, so that nothing more of it is sent
         "outbox",
-        "text || ' ' || extras || error",
+        "text extras error",
         rows.queued,
         lambda row, _: "unsent" if row["state"] == "pending" else COPY,
         session=SESSION_OF_CHAT,
@@ -94,29 +94,28 @@ TABLES = (
     ),
     TableRule(
         "memories",
-        "concat_ws(' ', text, quote, about, speaker, channel, thread)",
+        "text quote about cues speaker channel thread",
         rows.memory,
         _memory,
         session="audience",
-        # Every fact, for its cues: a database that a restore set aside may lack that column.
-        also=f"{_among('id', 'ids')} OR kind NOT IN ('said', 'reply')",
+        also=_among("id", "ids"),
     ),
     MESSAGES,
     SESSIONS,
     TableRule(
         "inbox",
-        "text || ' ' || extras || sender_name",
+        "text extras sender_name",
         rows.received,
         _received,
         session="session",
         also=AT_ITS_TIME,
         only="state != 'command'",  # one that is running, such as this `/forget`, may run again
     ),
-    TableRule("asides", "text", rows.aside, "replies", session="session", also="1"),
+    TableRule("asides", "text note", rows.aside, "replies", session="session"),
     TableRule("jobs", "title", rows.blanked("title")),
     TableRule(
         "stories",
-        "concat_ws(' ', persona_name, persona, note)",
+        "persona_name persona note",
         rows.without_sentences("persona_name", "persona", "note"),
         session="key",
     ),
@@ -130,7 +129,7 @@ TABLES = (
     TableRule("remarks", "text", rows.remark, also=_among("file", "media")),
     TableRule(
         "reminders",
-        "concat_ws(' ', text, words, message, watch)",
+        "text words message watch",
         rows.reminder,
         _reminder,
         "session",
@@ -138,9 +137,7 @@ TABLES = (
     ),
     TableRule("check_ins", "proposal", rows.check_in),
     TableRule("audit", "target", rows.blanked("target")),
-    TableRule(
-        "exercises", "concat_ws(' ', topic, question, answer, source)", rows.exercise, "exercises"
-    ),
+    TableRule("exercises", "topic question answer source", rows.exercise, "exercises"),
     # An undo copy goes whole: an edited one would later be written into the owner's file.
     TableRule("old_files", "data", None, "undo", only_copy=NEEDED_FOR_ROLLBACK, of_work=True),
     TableRule("file_changes", "name", rows.deleted("name"), "undo", of_work=True),

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from xiaoman_memory.forgetting.patterns import DISGUISED, Pattern, plain
+from xiaoman_memory.forgetting.patterns import Pattern, plain
 from xiaoman_memory.words import GONE, SENTENCE, bare
 
 SHORTEST_COPY = 6
@@ -98,11 +98,6 @@ class Traces:
             return GONE if whole and left != node else left
 
         return walk(node, "")
-
-    def sql(self, text: str) -> str:
-        """A quick condition that is true of each row whose `text` may say it."""
-        tests = [f"({pattern.sql(text)})" for pattern in self.patterns]
-        return f"({' OR '.join([*tests, f'{text} GLOB {DISGUISED!r}'])} OR instr({text}, '\\u'))"
 
     def _may_be_in(self, text: str) -> bool:
         text = plain(text)

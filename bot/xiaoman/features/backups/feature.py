@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from xiaoman.feature import Feature, Parts
 from xiaoman.home import Home
-from xiaoman.home.daily_copy import is_due, renew_if_due
-from xiaoman.messaging.events import ServiceEvent, TurnEnded
+from xiaoman.home.daily_copy import is_due, is_stale, renew_if_due
+from xiaoman.messaging.events import Forgot, ServiceEvent, TurnEnded
 from xiaoman_harness.clock import Clock
 from xiaoman_memory import transcript
 from xiaoman_memory.database import Database
@@ -27,31 +27,36 @@ def build(parts: Parts, on_failure: Callable[[Exception], None]) -> Feature:
 
 @dataclass
 class DailyCopy:
-    """Renews the daily copy when it is due: at a start, after a turn, and while idle."""
+    """Renews the daily copy when it is due: at a start, after a turn or `/forget`, and idle."""
 
     home: Home
     database: Database
     clock: Clock
     is_idle: Callable[[], bool]
     on_failure: Callable[[Exception], None]
-    _turn_ended: asyncio.Event = field(default_factory=asyncio.Event)
+    _woken: asyncio.Event = field(default_factory=asyncio.Event)
     _copying: asyncio.Future[None] | None = None
 
     def on_event(self, event: ServiceEvent) -> None:
-        if isinstance(event, TurnEnded):
-            self._turn_ended.set()
+        if isinstance(event, TurnEnded | Forgot):
+            self._woken.set()
 
     async def run(self) -> None:
         """It waits by the event loop's timer, which no jump of the clock moves."""
         while not self.database.damage:
-            self._turn_ended.clear()
-            # A copy of a home in which nothing was said would be its only copy for a day.
-            if is_due(self.home, self._now()) and not await self.database.read(transcript.is_empty):
+            self._woken.clear()
+            if is_stale(self.home):
+                await self._copy()
+            elif await self._is_due():
                 await self._wait_until_idle()
                 await self._copy()
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(SECONDS_BETWEEN_CHECKS):
-                    await self._turn_ended.wait()
+                    await self._woken.wait()
+
+    async def _is_due(self) -> bool:
+        """A copy of a home in which nothing was said would be its only copy for a day."""
+        return is_due(self.home, self._now()) and not await self.database.read(transcript.is_empty)
 
     async def _wait_until_idle(self) -> None:
         """A turn or a send that is under way in the copy would be done again after a restore."""

@@ -19,6 +19,7 @@ from xiaoman.features.backups.revocations import Revocations
 from xiaoman.features.backups.settings import restored_settings
 from xiaoman.home import Home
 from xiaoman.home.contents import MANIFEST, data_folders, database_files, owners_folders, remove
+from xiaoman.home.daily_copy import renew_if_stale
 from xiaoman.home.private_files import write_private
 from xiaoman.home.swap import swapping
 from xiaoman_memory import copies
@@ -42,6 +43,8 @@ def restore(home: Home, file: Path) -> RestoreReport:
 
 def restore_into_claimed(home: Home, file: Path | BinaryIO, name: str) -> RestoreReport:
     """For the process that holds the home, once it has closed the database."""
+    with contextlib.suppress(StorageError):  # a damaged database is a reason to restore
+        renew_if_stale(home)  # or a copy with something forgotten in it would be set aside
     with swapping(home) as swap:
         new = swap.new
         with _explaining_errors(name):

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from xiaoman.errors import UserError
 from xiaoman.home import Home, HomeInUse
 from xiaoman.home.address import ServiceAddress
+from xiaoman.home.daily_copy import renew_if_stale
 from xiaoman.i18n import Language
 from xiaoman.messaging.events import Events
 from xiaoman.process.background import Background
@@ -67,7 +68,9 @@ async def _without_a_service(home: Home, database: Database, wanted: ForgetReque
     forgetter = Forgetter(home, database, Events(), background, lambda _: asyncio.Lock())
     try:
         await forgetter.resume()
-        return await _forget(forgetter, wanted)
+        receipt = await _forget(forgetter, wanted)
+        await asyncio.to_thread(renew_if_stale, home)
+        return receipt
     finally:
         await background.close()
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
-from xiaoman.home.daily_copy import renew_copies
+from xiaoman.home.daily_copy import mark_stale, renew_if_stale
 from xiaoman.messaging.events import Forgot
 from xiaoman.session.forgetting.folders import TraceSearch
 from xiaoman.session.forgetting.forgetter import UNFINISHED, Forgetter
@@ -22,6 +22,7 @@ from xiaoman_memory.sessions import OWNER
 ROWS_AT_ONCE = 100  # a message that arrives meanwhile waits for no more than these
 SEARCHES = 3  # each finds what was written during the one before
 SECONDS_FOR_A_TURN = 2
+LARGEST_AWAITED_COPY = 20 * 10**6  # bytes, which take a third of a second
 ASKED = "forgetting asked", "fingerprint"
 """Where the question that waits for a yes is noted."""
 RECORD = TypeAdapter(tuple[Traces, set[str]])
@@ -77,8 +78,12 @@ class Erasure:
             await forgetter.database.write(leftovers.purge_vault_index, search.traces)
             self.search = None
         await forgetter.database.write(self.store)  # the record had the words too
-        await asyncio.to_thread(renew_copies, forgetter.home)
-        await asyncio.to_thread(leftovers.empty_the_log, forgetter.home.database)
+        home = forgetter.home
+        await asyncio.to_thread(mark_stale, home)
+        # The service renews a large copy after the answer, unless damage has ended its copying.
+        if home.database.stat().st_size <= LARGEST_AWAITED_COPY or forgetter.database.damage:
+            await asyncio.to_thread(renew_if_stale, home)
+        await asyncio.to_thread(leftovers.empty_the_log, home.database)
         await forgetter.database.write(values.remove, UNFINISHED, self.key)
 
     async def _erase(self, forgetter: Forgetter, search: TraceSearch) -> None:
@@ -92,7 +97,8 @@ class Erasure:
             await _apply(forgetter, [edit for edit in plan.rows if not edit.table.of_work])
             # Jobs come first: the files that they work with go after the owner's turn.
             jobs = set(filter(spaces.job_in, search.traces.sessions))
-            for some in (jobs, search.traces.sessions - jobs):
+            running = {job for job in jobs if forgetter.between_turns(job).locked()}
+            for some in (running, search.traces.sessions - jobs):
                 await asyncio.gather(*(self._after_turn(forgetter, plan, each) for each in some))
 
     async def _after_turn(self, forgetter: Forgetter, plan: Plan, session: str) -> None:

@@ -8,13 +8,18 @@ from support.damage import damage
 from support.service import xiaoman
 from support.waiting import eventually
 from xiaoman.home import daily_copy
-from xiaoman.home.daily_copy import DAY, renew_copies
+from xiaoman.home.daily_copy import DAY, mark_stale, renew_if_stale
 from xiaoman_memory import values
 from xiaoman_memory.errors import DamagedError
 
 
 def holds(her, words):
     return her.home.daily_copy.exists() and words.encode() in her.home.daily_copy.read_bytes()
+
+
+def renew_copies(home):
+    mark_stale(home)
+    renew_if_stale(home)
 
 
 @pytest.fixture
@@ -56,7 +61,7 @@ async def test_damage_that_no_turn_meets_is_told_and_replaces_nothing(copied, cl
     assert "xiaoman restore --daily" in (await qq.replies())[0]
     with pytest.raises(DamagedError):
         renew_copies(copied.home)
-    assert [path.read_bytes() for path in copied.home.backups.iterdir()] == [good]
+    assert [path.read_bytes() for path in copied.home.backups.glob("daily*")] == [good]
 
 
 async def test_past_its_size_the_owner_is_told(copied, clock, qq, monkeypatch):

@@ -24,7 +24,10 @@ from support.remembering import claim
 from support.service import XIAOMAN, xiaoman
 from support.vendor import Says
 from support.waiting import eventually
-from xiaoman.home.daily_copy import renew_copies
+from xiaoman.features.backups.archive import back_up
+from xiaoman.features.backups.feature import DailyCopy
+from xiaoman.features.backups.restore import restore
+from xiaoman.home.daily_copy import is_stale, mark_stale, renew_if_stale
 from xiaoman.home.logs import logging_to
 from xiaoman.session.forgetting import contents, erasure
 from xiaoman_memory import exercises, memories, vault_index
@@ -74,7 +77,8 @@ async def spread(days, her, word, said):
     await her.service.database.write(exercises.keep_only, [exercise], 0)
     await her.service.database.write(vault_index.put, [note])
     her.home.backups.mkdir(exist_ok=True)
-    await asyncio.to_thread(renew_copies, her.home)
+    mark_stale(her.home)
+    await asyncio.to_thread(renew_if_stale, her.home)
     shutil.copy(her.home.daily_copy, her.home.backups / "before-migration-9.db")
 
 
@@ -117,6 +121,33 @@ async def test_no_byte_is_left(days, her, logged, how, language):
     await her.restart()
     assert "Mochi" in (await days.say("hi")).text
     assert days.vendor.rejections == []
+
+
+@pytest.mark.parametrize("then", ["goes on", "restarts", "is restored"])
+async def test_a_large_daily_copy_is_renewed_after_the_answer(days, her, monkeypatch, then):
+    monkeypatch.setattr(erasure, "LARGEST_AWAITED_COPY", 0)
+    await days.say("My cat is called Mochi.")
+    await asyncio.to_thread(back_up, her.home, backup := her.home.path.parent / "before.zip")
+    await days.say("I take sertraline.")
+    await eventually(her.home.daily_copy.exists)
+    mark_stale(her.home)
+    await asyncio.to_thread(renew_if_stale, her.home)
+
+    with monkeypatch.context() as patch, her.home.copies_locked():
+        if then != "goes on":  # as if the service were killed before it began the copy
+            patch.setattr(DailyCopy, "_copy", lambda _: asyncio.Event().wait())
+        assert "Forgotten" in await her.ask("/forget sertraline")
+        assert files_that_hold("sertralin", her.home) == ["backups/daily.db"]
+        if then != "goes on":
+            await her.stop()
+    if then == "is restored":
+        await asyncio.to_thread(restore, her.home, backup)
+    if then != "goes on":
+        await her.start()
+
+    await eventually(lambda: not is_stale(her.home) and her.home.daily_copy.exists())
+    assert files_that_hold("sertralin", her.home) == []
+    assert b"Mochi" in her.home.daily_copy.read_bytes()
 
 
 async def test_a_large_word_index_keeps_no_part_of_it(days, her, monkeypatch):
@@ -175,7 +206,7 @@ def deadly(step):
 erasure.ROWS_AT_ONCE = 12
 for owner, name in [
     (erasure.Erasure, "store"), (erasure.edits, "apply"), (plan, "delete"), (erasure, "make"),
-    (erasure.leftovers, "merge_index"), (erasure, "renew_copies"),
+    (erasure.leftovers, "merge_index"), (erasure, "renew_if_stale"),
     (erasure.leftovers, "empty_the_log"), (forgetter, "Forgot"),
 ]:
     setattr(owner, name, deadly(getattr(owner, name)))

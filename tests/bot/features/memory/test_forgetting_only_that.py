@@ -1,5 +1,8 @@
 """`/forget` takes what was named and nothing else, and its preview is what goes."""
 
+import json
+
+import apsw
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +11,8 @@ from support.page import call
 from support.remembering import claim
 from support.vendor import Says
 from xiaoman.features.backups.archive import back_up
-from xiaoman_memory.forgetting.patterns import Pattern
+from xiaoman_memory.forgetting import candidates
+from xiaoman_memory.forgetting.patterns import Pattern, plain
 from xiaoman_memory.forgetting.traces import Traces
 
 
@@ -148,16 +152,28 @@ async def test_a_word_that_the_program_uses_too_breaks_nothing(days, her, vendor
         ("住在杭州", ["我住在杭州西湖边"], ["杭州的天气"]),
     ],
 )
-async def test_words_are_found_however_written_and_not_inside_others(
-    database, words, found, spared
-):
+def test_words_are_found_however_written_and_not_inside_others(words, found, spared):
     traces = Traces("owner", {"owner"}, [Pattern(words)], by_words=True)
 
     assert [text for text in found + spared if traces.is_in(text)] == found
-    for text in found:
-        assert await database.read(
-            lambda db, x=text: db.execute(f"SELECT {traces.sql('?1')}", (x,)).get
-        )
+    assert set(found) <= set(candidates_among(["4", *spared, *found] * 200, words))
+
+
+def candidates_among(texts, words):
+    db = apsw.Connection("")
+    db.execute("CREATE TABLE said AS SELECT value AS text FROM json_each(?)", (json.dumps(texts),))
+    condition = candidates.condition(db, [Pattern(words)], "said", "text")
+    return [text for (text,) in db.execute(f"SELECT text FROM said WHERE {condition}")]
+
+
+def test_no_character_that_stands_for_another_hides_a_row_from_the_search():
+    characters = (chr(n) for n in range(0x80, 0x30000) if not 0xD800 <= n < 0xE000)
+    disguises = [x for x in characters if plain(x) != x and any(map(str.isalnum, plain(x)))]
+
+    assert candidates_among(disguises, "sertraline") == disguises
+    assert (
+        candidates_among(["It’s fine… 👍❤️", "好的，谢谢！“嗯”。", "ありがとう"], "sertraline") == []
+    )
 
 
 @given(st.text(max_size=30), st.text(max_size=60), st.text(max_size=60))
