@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
@@ -21,17 +22,16 @@ _NUMBERED_ROW = re.compile(rb'<(?:\w+:)?row (?:[^>]*? )?r="(\d{1,9})"')
 
 
 def read(path: Path, part: ReadRange) -> str:
-    # openpyxl gives either the formulas or their stored results, so the file is opened twice.
-    with path.open("rb") as first, path.open("rb") as second, zipfile.ZipFile(path) as archive:
-        results = load_workbook(
-            first, read_only=True, data_only=True, keep_links=False, rich_text=True
-        )
-        formulas = load_workbook(second, read_only=True, keep_links=False)
+    with zipfile.ZipFile(path) as archive:
         parts = sheet_parts(archive)
-        names = results.sheetnames
-        wanted = wanted_sheets(names, part.sheet)
+        wanted = wanted_sheets(list(parts), part.sheet)
+        data = path.read_bytes() if part.first == 1 else _trimmed(archive, wanted, part.first)
+        # openpyxl gives either the formulas or their stored results, so the file is opened twice.
+        load = partial(load_workbook, read_only=True, keep_links=False)
+        results = load(io.BytesIO(data), data_only=True, rich_text=True)
+        formulas = load(io.BytesIO(data))
         uncomputed = _awaits_calculation(archive)
-        texts = [f"[Sheets: {', '.join(names)}]"]
+        texts = [f"[Sheets: {', '.join(parts)}]"]
         for name in wanted:
             sheet = results[name]
             remarks = list(remarks_on(archive, parts[name]))
@@ -41,8 +41,6 @@ def read(path: Path, part: ReadRange) -> str:
             hidden = "" if sheet.sheet_state == "visible" else " (hidden)"
             count = sheet.max_row or 0  # exporters that do not count declare one row, or none
             title = f"## {name}{hidden}" + f": {count} rows" * (count > 1)
-            if part.first > 1:
-                _skip_rows(archive.read(parts[name].path), part.first, sheet, formulas[name])
             rows = _rows(sheet, formulas[name], part, results.epoch, uncomputed)
             cells = grid(rows, part, MOST_CHARACTERS // len(wanted))
             texts.append("\n".join([title, *remarks, cells]))
@@ -62,15 +60,27 @@ def _awaits_calculation(archive: zipfile.ZipFile) -> bool:
     return bool(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml")))
 
 
-def _skip_rows(xml: bytes, first: int, *sheets: Any) -> None:
-    """openpyxl would parse each cell before row `first`, so the sheets get XML without them."""
+def _trimmed(archive: zipfile.ZipFile, wanted: list[str], first: int) -> bytes:
+    """A copy of the workbook without the rows before `first`, which openpyxl would all parse."""
+    sheets = {part.path: name for name, part in sheet_parts(archive).items()}
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as copy:
+        for path in set(archive.namelist()):
+            with copy.open(path, "w") as member:
+                if path not in sheets:
+                    member.write(archive.read(path))
+                elif sheets[path] in wanted:
+                    member.writelines(_from_row(archive.read(path), first))
+                else:
+                    member.write(b"<worksheet/>")
+    return saved.getvalue()
+
+
+def _from_row(xml: bytes, first: int) -> list[bytes | memoryview]:
     rows = takewhile(lambda row: int(row[1]) <= first, _NUMBERED_ROW.finditer(xml))
-    if starts := [row.start() for row in rows]:
-        # A formula that was filled down is stored once, with the range that shares it.
-        kept = (row for start, end in pairwise(starts) if b" ref=" in (row := xml[start:end]))
-        rest = b"".join([xml[: starts[0]], *kept, xml[starts[-1] :]])
-        for sheet in sheets:
-            sheet._get_source = lambda: io.BytesIO(rest)
+    starts = [row.start() for row in rows] or [0]
+    # A formula that was filled down is stored once, with the range that shares it.
+    kept = (row for start, end in pairwise(starts) if b" ref=" in (row := xml[start:end]))
+    return [xml[: starts[0]], *kept, memoryview(xml)[starts[-1] :]]
 
 
 def _rows(

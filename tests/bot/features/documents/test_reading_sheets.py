@@ -150,14 +150,18 @@ def test_sheets_and_cells_can_be_chosen(tmp_path):
     path = tmp_path / "a.xlsx"
     with xlsxwriter.Workbook(path) as book:
         book.add_worksheet("总表").write("A1", "first")
+        chart = book.add_chart({"type": "pie"})
+        chart.add_series({"values": "=总表!A1:A1"})
+        book.add_chartsheet("Pie").set_chart(chart)
         detail = book.add_worksheet("Detail")
         detail.hide()
         for row in range(5):
             detail.write_row(row, 0, [f"{letter}{row + 1}" for letter in "abc"])
     assert "first" in read(path)
     assert "Detail (hidden): 5 rows" in read(path)
+    assert cells(read(path, part="5-")) == [["a5", "b5", "c5"]]
     assert cells(read(path, "detail", "b2:c3")) == [["b2", "c2"], ["b3", "c3"]]
-    with pytest.raises(ToolFailure, match="there are: 总表, Detail"):
+    with pytest.raises(ToolFailure, match="there are: 总表, Pie, Detail"):
         read(path, "Other")
     with pytest.raises(ToolFailure, match="is not like"):
         read(path, part="9-2")
