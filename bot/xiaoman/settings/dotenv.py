@@ -1,6 +1,7 @@
-"""Reads `.env` in the current folder, with care: that may be someone else's project."""
+"""Reads `.env` in the current folder, which may be someone else's project and is not trusted."""
 
 import io
+import os
 import re
 import unicodedata
 from pathlib import Path
@@ -28,7 +29,6 @@ GRANT_RIGHTS = (
     "senses",
     "shell",
 )
-TRACKED = b"\x00\x04.env\x00"  # its entry in Git's index: the name's length, then the name
 
 
 class DotenvSource(EnvSettingsSource):
@@ -44,11 +44,30 @@ class DotenvSource(EnvSettingsSource):
             _check_form(entry)
         parsed = "".join(entry.original.string for entry in entries if not entry.error)
         values = dotenv_values(stream=io.StringIO(parsed))
-        return {name.lower(): value for name, value in values.items() if value and is_ours(name)}
+        ours = {name.lower(): value for name, value in values.items() if value and is_ours(name)}
+        if ours and _is_tracked(FILE.absolute()):
+            raise UserError(
+                "This folder's .env has settings for Xiaoman and is tracked by Git, so it may not "
+                "be yours. Start her elsewhere or, if it is yours, run `git rm --cached .env`."
+            )
+        return ours
+
+
+def _is_tracked(file: Path) -> bool:
+    """Reads the index itself, since running Git would obey a stranger's repository."""
+    for root in file.parents:
+        if not os.access(git := root / ".git", os.R_OK):
+            continue
+        if git.is_file():  # in a worktree or a submodule
+            git = root / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
+        name = os.fsencode(file.relative_to(root).as_posix())
+        entry = len(name).to_bytes(2) + name + b"\0"
+        return (git / "index").is_file() and entry.lower() in (git / "index").read_bytes().lower()
+    return False
 
 
 def _check_form(entry: Binding) -> None:
-    """A line of ours must be a whole entry: an unclosed quote above may have swallowed it."""
+    """Each XIAOMAN_ line must be a whole entry: an unclosed quote above may have swallowed it."""
     text = entry.original.string
     names = FIRST_NAME.finditer(unicodedata.normalize("NFKC", text))
     for name in (each for each in names if is_ours(each[1])):
@@ -60,16 +79,10 @@ def _check_form(entry: Binding) -> None:
 
 
 def check_rights(values: dict[str, Any]) -> None:
-    index = Path(".git", "index")
-    if values and index.is_file() and TRACKED in index.read_bytes():
-        raise UserError(
-            "This folder's .env has settings for Xiaoman and is tracked by Git, so it may not be "
-            "yours. Start her elsewhere or, if it is yours, run `git rm --cached .env`."
-        )
     names = {*values}
     for section, fields in values.items():
         names |= {f"{section}__{name}" for name in fields} if isinstance(fields, dict) else set()
-    for name in sorted(names.intersection(GRANT_RIGHTS)):
+    if name := min(names.intersection(GRANT_RIGHTS), default=None):
         raise UserError(
             f"XIAOMAN_{name.upper()} gives rights or names a program, so .env cannot set it. "
             "Move it to config.toml or the environment."
