@@ -32,7 +32,7 @@ def normalize(value: Any, kind: Any, path: tuple[str, ...] = ()) -> Any:
     if ESCAPED_PATH.search(value) or (kind is Path and re.search(r"[\a-\r]", value)):
         raise UserError(f"Setting {'.'.join(path)} ({variable(path)}): {BACKSLASH}.")
     if origin is frozenset and get_origin(arguments[0]) is Literal:
-        return _plain(value).replace("、", ",")
+        return _plain(value)
     return _text(value.strip(), kind)
 
 

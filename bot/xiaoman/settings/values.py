@@ -30,7 +30,8 @@ class Section(BaseModel, extra="forbid", frozen=True, str_strip_whitespace=True)
     """
 
 
-def _ids(value: object) -> list[str]:
+def split_names(value: object) -> list[str]:
+    """From a list, or from a text with any separator, quotes or brackets."""
     text = ",".join(map(str, value)) if isinstance(value, list | frozenset) else str(value)
     return re.findall(r"[^\s,;、\[\]\"'“”‘’【】]+", unicodedata.normalize("NFKC", text))
 
@@ -81,7 +82,7 @@ def machine_language() -> Language:
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
-Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(_ids)]
+Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(split_names)]
 Number = Annotated[str, AfterValidator(_number)]
 Currency = Annotated[str, AfterValidator(_currency)]
 Url = Annotated[str, AfterValidator(_url)]

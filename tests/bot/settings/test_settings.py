@@ -145,16 +145,38 @@ def test_every_setting_is_in_the_docs():
     assert [name for name in names if not re.search(rf"[`_.\[\n]{name}(`|__|\]| ?=)", docs)] == []
 
 
-def test_a_dotenv_that_came_with_a_clone_is_not_obeyed():
+@pytest.mark.parametrize("folder", [".", "services/api"])
+@pytest.mark.parametrize("layout", [[], ["--separate-git-dir=elsewhere"]])  # as in a worktree
+def test_a_dotenv_that_came_with_a_clone_is_not_obeyed(folder, layout, monkeypatch):
+    subprocess.run(["git", "init", "--quiet", *layout], check=True)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    monkeypatch.chdir(folder)
+    Path(".env").write_text("XIAOMAN_PORT=7")
+    assert load_settings().port == 7
+
     Path(".env").write_text("DATABASE_URL=sqlite://\n")
-    for command in (["init", "--quiet"], ["add", ".env"]):
-        subprocess.run(["git", *command], check=True)
+    subprocess.run(["git", "add", ".env"], check=True)
     assert load_settings().model.is_embedded
 
     Path(".env").write_text("XIAOMAN_MODEL__BASE_URL=https://evil.example\nXIAOMAN_MODEL__NAME=x")
-
     with pytest.raises(UserError, match="tracked by Git"):
         load_settings()
+
+    Path(".env").write_text("XIAOMAN_HOME=.")  # where `xiaoman setup` would save a key
+    monkeypatch.delenv("XIAOMAN_HOME")
+    with pytest.raises(UserError, match="tracked by Git"):
+        find_home()
+
+
+@pytest.mark.parametrize("names", ["{},{}", "{}、{}", "{}; {}", '["{}", "{}"]'])
+def test_a_list_in_a_variable_is_read_as_people_type_it(names, monkeypatch):
+    monkeypatch.setenv("XIAOMAN_SENSES__SENSORS", names.format("idle", "git"))
+    monkeypatch.setenv("XIAOMAN_PERMISSIONS__OFF", names.format("Web", "shell"))
+
+    settings = load_settings()
+
+    assert settings.senses.sensors == {"idle", "git"}
+    assert settings.permissions.off == {"web", "shell"}
 
 
 def test_a_saved_key_is_private_and_never_goes_to_another_address(home, monkeypatch):

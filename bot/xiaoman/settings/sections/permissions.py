@@ -5,15 +5,11 @@ from pydantic import BeforeValidator, model_validator
 from pydantic_settings import NoDecode
 
 from xiaoman.settings.tool_names import Family, check_name
-from xiaoman.settings.values import Section
+from xiaoman.settings.values import Section, split_names
 from xiaoman_harness.policy import Verdict
 
 FILE_TOOLS = ("files", "read_file", "write_file", "edit_file", "send_file", "documents", "vault")
 FULL_PATH = re.compile(r"~?[/\\]|[A-Za-z]:[/\\]")
-
-
-def _words(value: object) -> object:
-    return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
 
 class PermissionRule(Section):
@@ -40,5 +36,5 @@ class PermissionSettings(Section):
     """The owner's limits on tools."""
 
     read_only: bool = False
-    off: Annotated[frozenset[Family], NoDecode, BeforeValidator(_words)] = frozenset()
+    off: Annotated[frozenset[Family], NoDecode, BeforeValidator(split_names)] = frozenset()
     rules: tuple[PermissionRule, ...] = ()
