@@ -1,7 +1,6 @@
 """`xiaoman code` and `xiaoman gate`"""
 
 import asyncio
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -53,25 +52,26 @@ async def _work(text: str, options: dict[str, str | bool]) -> None:
     async with connected(load(), screen=False) as client:
         while (answer := await take_turn(client, text, **options))["asks"]:
             print(printable(answer["reply"]), file=sys.stderr)
-            if not (text := _reply_to(answer["asks"]) if sys.stdin.isatty() else ""):
+            if not (text := await _reply_to(answer["asks"]) if sys.stdin.isatty() else ""):
                 stopped = printable((await take_turn(client, "/stop", **options))["reply"])
                 raise UserError(stopped if sys.stdin.isatty() else f"{stopped}\n{NOBODY_TO_ASK}")
     print(reply_of(answer))
 
 
-def _reply_to(asked: str) -> str:
-    """Empty after Ctrl-C. It holds up the event loop, in which nothing else is going on."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+async def _reply_to(asked: str) -> str:
+    """Empty after Ctrl-C. It must not block: this process may be other clients' service."""
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.output import create_output
+
+    prompt = PromptSession[str](output=create_output(sys.stderr)).prompt_async
     try:
-        if asked == "question":
-            return str(typer.prompt("Your answer", err=True))
-        word = typer.prompt("Approve? y, n, or t for the whole task", default="n", err=True)
-    except typer.Abort:
+        while asked == "question":
+            if answer := (await prompt("Your answer: ")).strip():
+                return answer
+        word = (await prompt("Approve? y, n, or t for the whole task [n]: ")).strip().lower()
+    except (KeyboardInterrupt, EOFError):
         return ""
-    finally:
-        signal.signal(signal.SIGINT, before)
-    word = word.strip().lower()
-    return str(word) if word.startswith("/approve") else APPROVALS.get(word, "no")
+    return word if word.startswith("/approve") else APPROVALS.get(word, "no")
 
 
 async def _gate(folder: Path) -> None:

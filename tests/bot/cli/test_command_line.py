@@ -4,11 +4,15 @@ import os
 import zipfile
 from pathlib import Path
 
+import httpx
 import pytest
 
+from support.extending import calls
 from support.local_models import FIRST_USE_SECONDS, SMALLEST_CHAT
 from support.service import XIAOMAN, free_port, xiaoman
 from support.vendor import Fails, Hangs
+from xiaoman.home.address import ServiceAddress
+from xiaoman.settings import find_home
 
 
 async def test_ask_works_with_and_without_a_running_service(her, vendor):
@@ -32,6 +36,29 @@ async def test_a_failed_ask_exits_non_zero_with_one_plain_message(vendor):
     code, out, error = await xiaoman("ask", "hello there", "--json")
     assert (code, json.loads(out)["state"], error.count("\n")) == (1, "error", 1)
     assert "xiaoman setup" in error
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+async def test_other_clients_are_served_while_xiaoman_code_waits_for_an_answer(vendor, tmp_path):
+    import pexpect
+
+    def use_it():
+        code = pexpect.spawn(
+            XIAOMAN, ["code", "Explain a file", "--workspace", str(project)], encoding="utf-8"
+        )
+        with code:
+            code.expect(r"Your.{1,5}answer")
+            address = ServiceAddress.read(find_home())
+            asked = httpx.get(f"{address.url}/api/restart", headers=address.headers, timeout=20)
+            assert asked.is_success
+            code.send("the second\r")
+            code.expect("It is a list")
+            code.expect(pexpect.EOF)
+
+    (project := tmp_path / "project").mkdir()
+    vendor.answers(calls("ask_user", question="Which one?"), "It is a list.")
+    await asyncio.to_thread(use_it)
+    assert "the second" in vendor.requests[-1].last_user_text
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
