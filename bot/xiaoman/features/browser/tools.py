@@ -30,14 +30,19 @@ class BrowserTools:
     """The language of approval requests. It must not change until the owner has answered."""
     space: str = ""
 
-    async def report(self, action: str, *arguments: object) -> str:
+    async def state_after(self, action: str, *arguments: object) -> dict[str, Any]:
+        """Refuses a page that the owner's rules deny, such as one that a redirect led to."""
         state: dict[str, Any] = await self.browser.do(self.space, action, *arguments)
         check_final_url(self.permissions, state["url"])
+        return state
+
+    async def report(self, action: str, *arguments: object) -> str:
+        state = await self.state_after(action, *arguments)
         notes = [*state["notes"], *(f"Not loaded: {x}" for x in self.browser.take_failures())]
         return "\n".join(filter(None, [state["title"], state["url"], *notes, state["outline"]]))
 
     async def intent_on(self, phrase: str, ref: str, text: str = "") -> Intent:
-        state = await self.browser.do(self.space, "look")
+        state = await self.state_after("look")
         element = element_in(state["outline"], ref)
         if element is None:
             raise ToolFailure(f"the page has no element {ref} now; use browser_read")
@@ -86,7 +91,7 @@ async def browser_type(tools: BrowserTools, ref: Ref, text: str, submit: bool = 
 
 
 async def _saving(tools: BrowserTools, path: str) -> Intent:
-    file, state = await tools.open_png(path), await tools.browser.do(tools.space, "look")
+    file, state = await tools.open_png(path), await tools.state_after("look")
     phrase = "browser.screenshot" if file.data is None else "browser.screenshot_over"
     shown = say(tools.language, phrase, url=state["url"], name=file.name)
     return Intent(Risk.WRITE, file.name, shown)

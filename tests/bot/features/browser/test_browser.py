@@ -3,6 +3,7 @@ import contextlib
 import re
 import shutil
 import socket
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -103,6 +104,13 @@ async def test_she_fills_in_a_form_and_sees_what_each_step_did(
     assert 'heading "Ask us"' in await call(tools.browser_click, context, ref=ref(state, "Help"))
     assert [v.headers.get("Cookie") for v in site.visits if v.path == "/help"] == ["who=lin"]
     assert names.asked == []  # Chromium has called nobody of its own accord
+
+    rules = [{"tool": "web", "match": f"{site.place}/help", "verdict": "deny"}]
+    context = replace(context, permissions=PermissionSettings(rules=rules))
+    with pytest.raises(ToolFailure, match="the owner's rules close"):
+        await call(tools.browser_read, context)
+    with pytest.raises(ToolFailure, match="the owner's rules close"):  # OCR would read it
+        await call(tools.browser_screenshot, context, path="help.png")
 
 
 async def test_nothing_on_a_page_gets_past_the_guard(context, site, private, names, tmp_path):
