@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from operator import attrgetter
 
 from xiaoman.dates.calendar.schedule import Interval, Recurring, from_json
 from xiaoman_memory.reminders import Reminder
 from xiaoman_memory.words import adds_nothing, bare, folded
 
 SAID_AGAIN_SECONDS = 300  # for "in 20 minutes", whose time moves on
+SCOPE = attrgetter("session", "chat", "member", "mode", "watch")
 
 DuplicateTest = Callable[[Reminder, Reminder], bool]
 """Given the new reminder and a pending one."""
@@ -18,13 +20,8 @@ def is_duplicate(new: Reminder, old: Reminder) -> bool:
 
 
 def same_times(new: Reminder, old: Reminder) -> bool:
-    """And for the same chat and member, and both tasks or neither."""
-    if (new.session, new.chat, new.member, new.mode) != (
-        old.session,
-        old.chat,
-        old.member,
-        old.mode,
-    ):
+    """Whether both fire at the same times, for the same chat, member, mode and watched page."""
+    if SCOPE(new) != SCOPE(old):
         return False
     match from_json(new.schedule), from_json(old.schedule):
         case Recurring() as ours, Recurring() as theirs:

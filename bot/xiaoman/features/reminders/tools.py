@@ -122,7 +122,7 @@ async def remind(
     when it is due, in your voice. task: you do text then, as a job. allow: if it must write files
     or run commands. watch: a URL, hourly unless told; only if it changed. channel: if named."""
     task = task or bool(allow or watch)
-    reminders = tools.list_for(when, text, task)
+    reminders = tools.list_for(when, text, task, watch)
     with tools.failures():
         if not (allow or watch) and (old := await tools.corrected(reminders, text, task)):
             moved = await reminders.change(old.id, when, text, message)

@@ -94,6 +94,17 @@ async def test_a_watched_page_costs_nothing_until_it_changes(days, qq, vendor, s
     assert len(qq.texts()) == 2
 
 
+async def test_two_pages_are_watched_for_the_same_thing(days, qq, vendor, site):
+    await days.begin("2026-03-02 12:00", qq, web__allow=site.place)
+    urls = [site.file(f"/{shop}", b"Sold out", "text/plain") for shop in ("a", "b")]
+    chat = Cast(vendor).chat
+    chat.extend(calls("remind", when="every hour", text="tickets", watch=url) for url in urls)
+    await days.say(qq, f"watch {urls[0]} and {urls[1]} for tickets every hour")
+
+    pending = await days.her.service.database.read(reminders.pending)
+    assert [task.watch for task in pending] == urls
+
+
 async def test_a_task_opens_its_own_addresses_unasked_and_no_other(days, qq, vendor, site):
     news, sport, other = (site.file(f"/{x}", b"Calm.", "text/plain") for x in ("a", "b", "c"))
     await days.begin("2026-03-02 12:00", qq, web__allow=site.place)
