@@ -43,6 +43,8 @@ def test_acceptance_may_use_the_shell(tmp_path, command):
     ("output", "outcome"),
     [
         ("FAILED test_a.py::test_a\n1 failed, 2 passed in 0.02s", "failed"),
+        ("ERROR test_a.py::test_a\n2 passed, 1 error in 0.02s", "failed"),
+        ("..E                [100%]\nERROR test_a.py::test_a", "failed"),
         ("ss\n2 skipped in 0.01s", "unavailable"),
         ("===== 2 skipped, 1 warning in 0.01s =====", "unavailable"),
         ("3 tests collected in 0.01s", "unavailable"),

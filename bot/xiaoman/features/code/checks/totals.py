@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 KINDS = {
     **dict.fromkeys(("passed", "passing", "pass", "xpassed", "xfailed", ".", "x", "X"), "passed"),
-    **dict.fromkeys(("failed", "failing", "fail", "failures", "errors", "F"), "failed"),
+    **dict.fromkeys(
+        ("failed", "failing", "fail", "failures", "errors", "error", "F", "E"), "failed"
+    ),
     **dict.fromkeys(
         ("skipped", "skip", "pending", "todo", "ignored", "deselected", "s"), "skipped"
     ),
