@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 THE_CODE = r"( (the|this|my|all( the)?))?( (code|project|repo|files|everything))?"
 NAME = r"`?(?P<{}>[A-Za-z_$][\w$]*)(\(\))?`?"
-OLD, NEW, PATH = NAME.format("old"), NAME.format("new"), r"`?(?P<path>[^\s`]+\.\w+)`?"
+OLD, NEW = NAME.format("old"), NAME.format("new")
+PATH = r"`?(?P<path>[^\s`]+\.\w+)(:(?P<line>\d+))?`?"
 WORDINGS = {
     "format": (
         rf"(re)?format{THE_CODE}",
@@ -46,6 +47,7 @@ class SimpleRequest:
     old: str = ""
     new: str = ""
     path: str = ""
+    line: int = 0
 
 
 def parse_simple_request(text: str) -> SimpleRequest | None:
@@ -55,7 +57,9 @@ def parse_simple_request(text: str) -> SimpleRequest | None:
     for kind, wordings in WORDINGS.items():
         for wording in wordings:
             if match := re.fullmatch(wording, bare, re.IGNORECASE | re.ASCII):
-                return SimpleRequest(kind, **match.groupdict(""))
+                fields = match.groupdict("")
+                line = int(fields.pop("line", "") or 0)
+                return SimpleRequest(kind, **fields, line=line)
     return None
 
 

@@ -138,7 +138,7 @@ async def _rename(request: SimpleRequest, task: CodeTask) -> None:
     turn = task.turn
     project = turn.project
     editor = Editor(project.workspace, project.database, project.clock, str(turn.asker.id))
-    edits = await project.insight.rename(request.old, request.new, request.path)
+    edits = await project.insight.rename(request.old, request.new, request.path, request.line)
     for name in edits:
         turn.ruling_on("edit_file", "files", Intent(Risk.WRITE, name))
     files = [await editor.open(name) for name in edits]

@@ -117,6 +117,7 @@ def test_words_pick_the_route(request_, route):
             "把cart.py里的total重命名为subtotal",
             SimpleRequest("rename", "total", "subtotal", "cart.py"),
         ),
+        ("把 a.py:3 的 n 改名为 count", SimpleRequest("rename", "n", "count", "a.py", 3)),
         ("Run the tests and fix what fails", None),
         ("Format the date as ISO", None),
         ("Don't format the code", None),
@@ -142,6 +143,15 @@ async def test_base_formats_fixes_renames_and_tests_with_no_model(code, her, ven
         answer = await code(request)
         assert (answer["status"], why in answer["reply"]) == ("error", True)
     assert vendor.requests == []
+
+
+async def test_a_line_says_which_of_two_things_to_rename(code, her, cart):
+    her.set(code__means="base")
+    fill(cart, {"pair.py": "def f(n):\n    return n\ndef g(n):\n    return n\n"})
+
+    assert "pair.py:3" in (await code("Rename n to count in pair.py"))["reply"]
+    await code("Rename n to count in pair.py:3")
+    assert (cart / "pair.py").read_text().endswith("return n\ndef g(count):\n    return count\n")
 
 
 async def test_tests_that_were_broken_before_do_not_undo_a_chore(code, folder):
