@@ -6,12 +6,17 @@ from lxml import etree, html
 
 UNSEEN = ("head", "script", "style", "title")
 HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
-BLOCKS = ("p", "div", "br", "tr", "li", "blockquote", "pre", "hr", *(f"h{n}" for n in range(1, 7)))
+BLOCKS = (
+    *("p", "div", "br", "tr", "li", "blockquote", "pre", "hr", "h1", "h2", "h3", "h4", "h5", "h6"),
+    *("table", "ul", "ol", "dt", "dd", "center", "section", "article", "header", "footer"),
+)
+# lxml stops reading at these. A mail app goes on, and gateways add their banners as whole pages.
+PAGE_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
 
 def text_of_html(markup: str) -> str:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    root = etree.fromstring(f"<html>{markup}".encode(), parser)
+    root = etree.fromstring(f"<html>{PAGE_END.sub('<br>', markup)}".encode(), parser)
     pieces: list[str] = []
     walk, in_pre = etree.iterwalk(root, events=("start", "end")), 0
     for event, element in walk:

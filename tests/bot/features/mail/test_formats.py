@@ -66,6 +66,20 @@ def test_html_reads_as_it_looks():
     assert mail["text"] == "账单\n房租 | ~~3000~~ 2800 元\n60 m^2\n付款 (https://pay.example/1)"
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<html><body>Caution</body></html>\n<html><head><title>x</title><body>Pay 5</body></html>",
+        "<p>Caution</p></BODY></HTML>Pay 5",
+        "<section>Caution</section><section>Pay 5</section>",
+        "<dl><dt>Caution<dd>Pay 5</dl>",
+        "<table><tr><td><center>Caution</center>Pay 5</table>",
+    ],
+)
+def test_no_text_of_an_html_mail_is_lost_or_run_together(page):
+    assert parse(b"Content-Type: text/html\n\n" + page.encode(), ZONE)["text"] == "Caution\nPay 5"
+
+
 def test_a_forwarded_mail_and_an_invitation_are_kept_and_a_logo_is_not():
     mail = parse(
         b"Date: Mon, 2 Mar 2026 23:30:00 -0000\nContent-Type: multipart/mixed; boundary=a\n\n"
