@@ -34,11 +34,16 @@ class Item(BaseModel):
     answer: Words
     source: Annotated[str, Field(max_length=300, description="[[Note#Heading]]")] = ""
 
+    @property
+    def link(self) -> WikiLink | None:
+        return WikiLink.parse(" ".join(self.source.split())) if self.source else None
+
 
 async def _adding(context: LearnContext, topic: str, items: list[Item]) -> Intent:
-    shown = "\n".join(f"{item.question}\n= {item.answer}" for item in items)
-    is_inert = not any(ACTIVE_CONTENT.search(f"{item.question}\n{item.answer}") for item in items)
-    return Intent(Risk.WRITE, exercise_notes.topic_note(context, topic), shown, routine=is_inert)
+    texts = [f"{item.link or ''}\n{item.question}\n= {item.answer}".strip() for item in items]
+    is_inert = not any(map(ACTIVE_CONTENT.search, [topic, *texts]))
+    note = exercise_notes.topic_note(context, topic)
+    return Intent(Risk.WRITE, note, "\n".join(texts), routine=is_inert)
 
 
 @tool(effect=Effect.IDEMPOTENT, family="vault", intent=_adding)
@@ -50,13 +55,12 @@ async def add_exercises(
     """Save exercises for spaced review. Each question must make sense alone, weeks from now."""
     known = {each.exercise.id for each in await synced_progress(context)}
     note = exercise_notes.topic_note(context, topic)
-    links = {x.source: WikiLink.parse(" ".join(x.source.split())) for x in items if x.source}
-    dead = await asyncio.to_thread(context.vault.dead_links, list(links.values()), note)
-    if dead:
+    links = [item.link for item in items if item.link]
+    if dead := await asyncio.to_thread(context.vault.dead_links, links, note):
         raise ToolFailure(f"these sources lead nowhere: {', '.join(map(str, dead))}")
     ids = [exercise_markdown.id_of(item.question) for item in items]
     new = {
-        id: Exercise(id, topic, item.question, item.answer, str(links.get(item.source, "")))
+        id: Exercise(id, topic, item.question, item.answer, str(item.link or ""))
         for id, item in zip(ids, items, strict=True)
         if id not in known
     }

@@ -112,6 +112,16 @@ def test_any_question_and_answer_come_back_from_the_note(pairs):
     assert words(exercise_markdown.found_in(text, "T")) == words(saved)
 
 
+async def test_a_source_that_would_load_something_asks_first(her, vendor, vault):
+    vault.put("Lecture.pdf", b"%PDF")
+    await her.start()
+    source = "[[Lecture.pdf#^a]] ![](https://site.example/a.png) [[b]]"
+    vendor.answers(calls("add_exercises", topic="Energy", items=[LIGHT | {"source": source}]), "Ok")
+
+    assert source in await her.ask("quiz me", mode="learn")
+    assert not (vault.root / SHEET).exists()
+
+
 async def test_an_exercise_that_would_load_or_run_something_asks_first(her, vendor, vault):
     await her.start()
     for answer in (
