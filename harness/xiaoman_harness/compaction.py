@@ -8,6 +8,7 @@ from xiaoman_harness.messages import AssistantMessage, Message, UserMessage
 from xiaoman_harness.models.model import Fault, ModelError
 from xiaoman_harness.retry import retry_model_call
 from xiaoman_harness.run import Run
+from xiaoman_harness.tokens import tokens_of
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ async def compact_if_due(run: Run) -> None:
     if is_put_off or run.request().tokens <= budget or _cannot_fit(run):
         return
     older = _older(run, budget * TAIL_SHARE)
-    if _tokens(older) < budget * WORTHWHILE_SHARE:
+    if tokens_of(older) < budget * WORTHWHILE_SHARE:
         return
     try:
         summary = await _summary(run, older)
@@ -37,7 +38,7 @@ async def compact_if_due(run: Run) -> None:
 
 async def make_room(run: Run) -> bool:
     """The vendor found the request too long. False if there is nothing left to give up."""
-    older = _older(run, min(history_budget(run), _tokens(run.messages)) * TAIL_SHARE)
+    older = _older(run, min(history_budget(run), tokens_of(run.messages)) * TAIL_SHARE)
     if not older or _cannot_fit(run):
         return False
     try:
@@ -81,7 +82,7 @@ def _older(run: Run, tail_tokens: float) -> list[Message]:
 def _cannot_fit(run: Run) -> bool:
     """The new message is too long by itself, so giving up the history would gain nothing."""
     opening = [message for message in run.messages if message.id in run.state.opening]
-    return _tokens(opening) > run.setup.model.context_tokens
+    return tokens_of(opening) > run.setup.model.context_tokens
 
 
 def history_budget(run: Run) -> float:
@@ -89,5 +90,3 @@ def history_budget(run: Run) -> float:
     return min(run.setup.model.context_tokens * WINDOW_SHARE, run.setup.limits.history_tokens)
 
 
-def _tokens(messages: Sequence[Message]) -> int:
-    return sum(message.tokens for message in messages)

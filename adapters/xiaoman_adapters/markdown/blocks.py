@@ -1,15 +1,17 @@
-"""Parses Markdown into a flat list of blocks, which can be cut anywhere and stay valid."""
+"""Parses Markdown into a flat list of blocks, which can be cut anywhere and stay valid.
+
+Most chat replies are one plain line, so the parser is imported when a reply first needs it.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from markdown_it.token import Token
-
-from xiaoman_adapters.markdown.syntax import block_tokens, inline_tokens
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 RULE = "———"
 
@@ -60,6 +62,8 @@ def parse(markdown: str) -> Iterator[Block]:
     if _ONE_PLAIN_LINE.fullmatch(markdown):
         yield Block(list(_runs(markdown.rstrip())))
         return
+    from xiaoman_adapters.markdown.syntax import block_tokens
+
     items: list[str] = []  # the marker of each open list item
     begun = quotes = last_line = 0  # `begun` of those items have shown their marker
     heading = False
@@ -86,7 +90,7 @@ def parse(markdown: str) -> Iterator[Block]:
                 yield Block(runs, gap, indent, marker, quoted=quotes > 0)
 
 
-def _code(token: Token, gap: str) -> Block:
+def _code(token: "Token", gap: str) -> Block:
     language, code = token.info.strip(), token.content.strip("\n")
     if not (code and _LANGUAGE.fullmatch(language)):  # the text began on the fence's own line
         language, code = "", f"{language}\n{code}".strip("\n")
@@ -97,6 +101,8 @@ def _runs(text: str, bold: bool = False) -> Iterator[TextRun]:
     if not _INLINE_MARKS.search(text):
         yield TextRun(text, Style.BOLD if bold else Style.PLAIN)
         return
+    from xiaoman_adapters.markdown.syntax import inline_tokens
+
     depth = Counter(strong=int(bold))
     tokens = iter(inline_tokens(text))
     for token in tokens:
@@ -113,7 +119,7 @@ def _runs(text: str, bold: bool = False) -> Iterator[TextRun]:
             yield TextRun(token.content, next(styles, Style.PLAIN))
 
 
-def _label(tokens: Iterator[Token]) -> str:
+def _label(tokens: Iterator["Token"]) -> str:
     """The text up to the end of the open link."""
     words, depth = [], 1
     for token in tokens:
@@ -125,7 +131,7 @@ def _label(tokens: Iterator[Token]) -> str:
     return "".join(words)
 
 
-def _link(token: Token, label: str) -> Iterator[TextRun]:
+def _link(token: "Token", label: str) -> Iterator[TextRun]:
     url = str(token.attrs.get("href") or token.attrs.get("src") or "")
     if url and label.strip() and label not in (url, url.removeprefix("mailto:")):
         yield TextRun(label, Style.LINK, url)

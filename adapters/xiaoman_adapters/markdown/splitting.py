@@ -8,7 +8,6 @@ from itertools import accumulate
 
 from xiaoman_adapters.markdown.blocks import Block, TextRun, parse
 from xiaoman_adapters.markdown.markups import Markup
-from xiaoman_adapters.markdown.syntax import block_tokens
 from xiaoman_adapters.markdown.writing import adapt, write
 
 LONGEST_BUBBLE = 200
@@ -31,6 +30,8 @@ def bubbles(markdown: str, most: int) -> list[str]:
     """Up to `most` short, plain paragraphs as one piece each; any other reply as a whole."""
     if most < 2 or "\n" not in markdown or len(markdown) > most * LONGEST_BUBBLE:
         return [markdown]
+    from xiaoman_adapters.markdown.syntax import block_tokens
+
     tokens = block_tokens(markdown)
     pieces = [token.content for token in tokens if token.type == "inline"]
     is_chatty = all(token.tag in ("p", "") for token in tokens) and all(

@@ -117,7 +117,7 @@ class Delivery:
             with self._under_way():
                 rows, begun = await self._database.write(self._begin_next, connection, chat)
                 error = await self._try(connection, rows[0], len(errors)) if begun else None
-            if not rows:
+            if not rows or (begun and not error and len(rows) == 1):  # a new row wakes it again
                 return
             if begun:
                 errors = [*errors, error] if error else []

@@ -9,7 +9,7 @@ from xiaoman.session.media import files_without_names
 from xiaoman.session.notes import stamp
 from xiaoman_harness.messages import AssistantMessage, Message, ToolResult, UserMessage, is_foreign
 from xiaoman_harness.state import Conversation
-from xiaoman_harness.tokens import text_tokens
+from xiaoman_harness.tokens import text_tokens, tokens_of
 from xiaoman_memory import sessions, sittings, transcript
 from xiaoman_memory.database import Connection
 from xiaoman_memory.spaces import is_story
@@ -38,7 +38,7 @@ class SittingRules:
     def begin_if_due(self, db: Connection, session: str, stored: Conversation) -> Conversation:
         """Take each sitting that has ended, or is too long now, out of the prompt."""
         sittings.end_if_dropped(db, session)
-        tokens = sum(message.tokens for message in stored.messages)
+        tokens = tokens_of(stored.messages)
         needs_context = stored.state.question or self._is_on_a_long_text(stored.messages)
         if tokens > self.most_tokens * (
             2 if needs_context else IN_A_GROUP if group_of(session) else 1

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from xiaoman_harness.messages import AssistantMessage, Json, Message
 from xiaoman_harness.models.tool_schemas import portable
-from xiaoman_harness.tokens import text_tokens
+from xiaoman_harness.tokens import text_tokens, tokens_of
 
 OnText = Callable[[str], None]
 
@@ -63,8 +63,7 @@ class Request:
     @cached_property
     def tokens(self) -> int:
         """An estimate of the input."""
-        fixed = text_tokens(self.system) + sum(tool.tokens for tool in self.tools)
-        return fixed + sum(message.tokens for message in self.messages)
+        return text_tokens(self.system) + tokens_of(self.tools) + tokens_of(self.messages)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,6 @@ from xiaoman_harness.models.calls import PartialCall, add_fragment
 from xiaoman_harness.models.model import Cause, Fault, ModelError, Reply, Usage
 from xiaoman_harness.models.prompt import Prompt
 from xiaoman_harness.models.tags import TagSplitter
-from xiaoman_harness.models.written_calls import bare_call, read_calls
 from xiaoman_harness.tokens import text_tokens
 
 MAX_CHARACTERS = 1_000_000
@@ -106,6 +105,8 @@ class PartialReply:
         self._withheld.append(fresh)
         if not last:
             return ""
+        from xiaoman_harness.models.written_calls import bare_call  # slow to import, seldom needed
+
         text = "".join(self._tags.speech)
         self._bare_call = bare_call(text, self._prompt.callable_tools)
         return "" if self._bare_call else text
@@ -147,6 +148,8 @@ class PartialReply:
         if native := [call for call in self.calls if call.name or call.fragments]:
             return native
         if self._tags.calls and (tools := self._prompt.callable_tools):
+            from xiaoman_harness.models.written_calls import read_calls
+
             return read_calls("".join(self._tags.calls), tools)
         return [self._bare_call] if self._bare_call else []
 
