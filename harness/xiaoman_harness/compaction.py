@@ -88,5 +88,3 @@ def _cannot_fit(run: Run) -> bool:
 def history_budget(run: Run) -> float:
     """The tokens of a request above which its history is summarised."""
     return min(run.setup.model.context_tokens * WINDOW_SHARE, run.setup.limits.history_tokens)
-
-

@@ -80,20 +80,14 @@ class ModelRoles:
         return FallbackChain(metered, on_fault=report, clock=self._clock)
 
     async def warm(self, role: Role, request: Request) -> None:
-        """Load an embedded model and read the prompt's start. Vendors are not called."""
+        """Have the role's model prepare for a request like this one. No vendor is called."""
         health = self._chains[role][0]
         try:
-            if isinstance(health.model, EmbeddedModel):
+            if isinstance(health.model, EmbeddedModel | RemoteModel):
                 await health.model.warm(request)
         except ModelError as error:
             health.failed(error)
             raise
-
-    async def warm_clients(self) -> None:
-        """Spare each vendor's first request the loading of its client."""
-        for model in self._models.values():
-            if isinstance(model, RemoteModel):
-                await model.warm()
 
     async def close(self) -> None:
         for model in self._models.values():

@@ -129,7 +129,7 @@ class PromptBuilder:
         return await asyncio.gather(*(each.note(turn) for each in features if each.note))
 
     async def warm(self) -> None:
-        """Have an embedded model read the prompt's start before the owner's next message."""
+        """Prepare the model for the owner's next message: an embedded one reads the prompt."""
         with contextlib.suppress(DamagedError):  # the terminal is told, and must not wait for this
             preferences = await self.database.read(sessions.preferences, OWNER)
             coming = replace(local_message(TERMINAL, "", ""), at=self.clock.now().timestamp())

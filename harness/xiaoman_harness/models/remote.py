@@ -146,7 +146,7 @@ class RemoteModel:
             failure = ModelError(Fault.UNAVAILABLE, reason, cause=Cause.BAD_ADDRESS)
         raise self._redacted(failure)
 
-    async def warm(self) -> None:
+    async def warm(self, _: Request) -> None:
         """Load the HTTP client and the certificates before the first request. Nothing is sent."""
         await self._open()
 

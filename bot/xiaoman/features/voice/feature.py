@@ -41,14 +41,10 @@ def build(
     parts: Parts,
     connections: Mapping[str, ChannelConnection],
     accept_local: Callable[[InboxMessage], Awaitable[None]],
-    warm_prompt: Callable[[], Awaitable[None]],
+    warm_model: Callable[[], Awaitable[None]],
 ) -> VoiceFeature:
     settings, clock, database, events = parts.settings, parts.clock, parts.database, parts.events
     choice = VoiceChoice(settings, database, parts.announcer)
-
-    async def warm_model() -> None:
-        await warm_prompt()
-        await parts.roles.warm_clients()
 
     def load(turns: Mapping[str, Turn]) -> "VoiceService":
         from xiaoman.features.voice.call.call import Call
