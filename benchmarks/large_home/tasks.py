@@ -136,10 +136,13 @@ async def story_import(owner):
         with owner.timed("Import a story of 20,000 messages | page"):
             await owner.calls("chat/import_story", data=data)
 
+    await owner.service.ask(sentence())  # the first turn after a start loads more
     importing = asyncio.create_task(import_story(base64.b64encode(inputs.story_log()).decode()))
     while not importing.done():
         with owner.timed("A turn meanwhile | terminal"):
             await owner.service.ask(sentence())
     await importing
+    waits = owner.seconds["A turn meanwhile | terminal"]
+    owner.seconds["The slowest of those turns | terminal"].append(max(waits))
     newest = max(each["id"] for each in (await owner.calls("chat/stories"))["items"])
     await owner.calls("chat/delete_story", number=newest)  # or the next import would embed it too

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from xiaoman_memory import memories, spaces, values
+from xiaoman_memory import memories, spaces, stories, values
 from xiaoman_memory.database import Connection
 from xiaoman_memory.records import Kind, Memory, Origin
 from xiaoman_memory.transcript import NO_END
@@ -54,4 +54,5 @@ def sessions(db: Connection) -> list[str]:
         )
         SELECT key FROM found WHERE key IS NOT NULL
     """  # one step for each session, where DISTINCT would take one for each message
-    return [key for (key,) in db.execute(sql) if not spaces.job_in(key)]
+    unfinished = stories.importing(db)
+    return [key for (key,) in db.execute(sql) if not (spaces.job_in(key) or key in unfinished)]

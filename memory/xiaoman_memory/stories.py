@@ -3,10 +3,15 @@
 from dataclasses import dataclass, field, fields, replace
 
 from xiaoman_harness.messages import new_id
-from xiaoman_memory import spaces
+from xiaoman_memory import spaces, values
 from xiaoman_memory.database import Connection
 
 NOTE_DEPTH = 4
+IMPORTING = "story.importing"
+
+
+def new_key() -> str:
+    return spaces.STORY + new_id()
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Story:
     """The author's note."""
     note_depth: int = NOTE_DEPTH
     """How many messages follow the note in a request."""
-    key: str = field(default_factory=lambda: spaces.STORY + new_id())
+    key: str = field(default_factory=new_key)
     """Its session. It is random, so that memories from another home join no story of this one."""
     id: int = 0
 
@@ -37,6 +42,15 @@ _VALUES = ", ".join(f":{name}" for name in COLUMNS[:-1])
 def add(db: Connection, story: Story) -> Story:
     sql = f"INSERT INTO stories ({_WRITTEN}) VALUES ({_VALUES}) RETURNING id"
     return replace(story, id=db.execute(sql, vars(story)).get)
+
+
+def begin_import(db: Connection, story: Story) -> None:
+    values.put(db, IMPORTING, story.key, "")
+
+
+def importing(db: Connection) -> set[str]:
+    """The keys of the stories that have lines and no row yet. A kill may have left some."""
+    return set(values.of_scope(db, IMPORTING))
 
 
 def update(db: Connection, story: Story) -> None:
@@ -75,6 +89,6 @@ def leave(db: Connection) -> None:
     db.execute("UPDATE stories SET is_current = 0 WHERE is_current")
 
 
-def _select(db: Connection, condition: str, *values: str | int) -> list[Story]:
-    rows = db.execute(f"SELECT {', '.join(COLUMNS)} FROM stories WHERE {condition}", values)
+def _select(db: Connection, condition: str, *given: str | int) -> list[Story]:
+    rows = db.execute(f"SELECT {', '.join(COLUMNS)} FROM stories WHERE {condition}", given)
     return [Story(*row) for row in rows]

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from xiaoman_harness.messages import AssistantMessage, UserMessage, new_id
-from xiaoman_harness.tokens import text_tokens
 from xiaoman_memory import (
     alternatives,
     episodes,
@@ -24,9 +23,6 @@ from xiaoman_memory.database import Connection
 from xiaoman_memory.spaces import OWNER
 from xiaoman_memory.stories import Story
 from xiaoman_memory.transcript import NO_END
-
-SUMMARISED_TOKENS = 64_000
-"""Of a long import. Earlier lines are found by recall, and cost no closing call."""
 
 
 @dataclass(frozen=True)
@@ -65,16 +61,17 @@ def last_words(db: Connection, story: Story) -> str:
     return next(filter(None, hers), "")
 
 
-def append(db: Connection, story: Story, added: Sequence[Line]) -> list[int]:
+def append(db: Connection, story: Story, added: Sequence[Line], state: str = "live") -> list[int]:
     """Returns their rows. They are stored in bulk, since every other chat waits meanwhile."""
     before = lines.last(db, story.key)
-    ids = sorted(new_id() for _ in added)  # so that each page of their index is written once
+    start = new_id()[:12]  # ids that are neighbours change few pages of their index
+    ids = (f"{start}{number:04x}" for number in range(len(added)))
     speakers = {True: ("assistant", "", story.card), False: ("user", OWNER, story.persona_name)}
     db.executemany(
-        """INSERT INTO messages (uid, session, channel, role, sender, speaker, text, extras, at)
-           VALUES (?, ?, '', ?, ?, ?, ?, ?, ?)""",
+        """INSERT INTO messages (uid, session, channel, role, sender, speaker, text, extras, at,
+           state) VALUES (?, ?, '', ?, ?, ?, ?, ?, ?, ?)""",
         (
-            (id, story.key, *speakers[line.is_hers], line.text, _extras(line), line.at)
+            (id, story.key, *speakers[line.is_hers], line.text, _extras(line), line.at, state)
             for id, line in zip(ids, added, strict=True)
         ),
     )
@@ -93,21 +90,34 @@ def append(db: Connection, story: Story, added: Sequence[Line]) -> list[int]:
     return rows
 
 
-def add_imported(db: Connection, story: Story, imported: Sequence[Line]) -> Story:
-    story = stories.add(db, story)
-    rows, tokens = append(db, story, imported), 0
-    for row, line in zip(reversed(rows), reversed(imported), strict=True):
-        if tokens > SUMMARISED_TOKENS:
-            _close_through(db, story, row)
-            break
-        tokens += text_tokens(line.text)
-    return story
+def add_imported(db: Connection, story: Story, added: Sequence[Line], are_past: bool) -> None:
+    """One batch of an import. Lines that are past come first, and never enter the prompt."""
+    if story.key in stories.importing(db):
+        append(db, story, added, "past" if are_past else "live")
 
 
-def branch(db: Connection, story: Story, last: int = NO_END) -> Story:
+def finish_import(db: Connection, story: Story) -> Story | None:
+    """None if the import was dropped."""
+    if story.key not in stories.importing(db):
+        return None
+    values.remove(db, stories.IMPORTING, story.key)
+    sql = "SELECT id FROM messages WHERE session = ? AND state = 'past' ORDER BY id DESC LIMIT 1"
+    if last_past := db.execute(sql, (story.key,)).get:
+        _close_through(db, story, last_past)
+    return stories.add(db, story)
+
+
+def drop_imports(db: Connection, only: str = "") -> None:
+    """Delete the lines of each import that is not finished, or of the one with that key."""
+    for key in stories.importing(db):
+        if only in ("", key):
+            delete(db, Story("", 0, key=key))
+
+
+def branch(db: Connection, story: Story, key: str, last: int = NO_END) -> Story:
     """A copy up to that row, with the episodes that rest on nothing later."""
     copied = of(db, story, last)
-    new = stories.add(db, replace(story, key=Story("", 0).key))
+    new = stories.add(db, replace(story, key=key))
     old, copies = [line.row for line in copied], append(db, new, copied)
     sql = """SELECT row, first, last FROM episode_sources JOIN memories USING (row)
              WHERE audience = ? AND last < ? ORDER BY last"""
@@ -129,7 +139,7 @@ def delete(db: Connection, story: Story) -> None:
         db.execute(f"DELETE FROM {table} WHERE session = ?", (story.key,))
     for table in ("sessions", "stories"):
         db.execute(f"DELETE FROM {table} WHERE key = ?", (story.key,))
-    for scope in (unread.READ, lines.INDEXED):
+    for scope in (unread.READ, lines.INDEXED, stories.IMPORTING):
         values.remove(db, scope, story.key)
 
 

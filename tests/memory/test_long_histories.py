@@ -16,7 +16,8 @@ def db(tmp_path):
 def story_of(db, texts):
     said = [Line(n % 2 == 1, text, float(n)) for n, text in enumerate(texts)]
     with db:
-        return story_lines.add_imported(db, stories.Story("", 0), said)
+        story_lines.append(db, story := stories.add(db, stories.Story("", 0)), said)
+    return story
 
 
 def test_a_search_ignores_case_and_takes_each_sign_as_it_is(db):

@@ -1,5 +1,6 @@
 """`xiaoman story`: lists stories, and imports and exports them as SillyTavern chat logs."""
 
+import asyncio
 import time
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ import typer
 
 from xiaoman.cli.shared import AsJson, load, print_result
 from xiaoman.errors import UserError
-from xiaoman.home.database import transact
+from xiaoman.home.database import database_of, transact
 
 story = typer.Typer(help="List, import and export stories.")
 
@@ -35,7 +36,7 @@ def import_file(
 ) -> None:
     """Import a SillyTavern chat (JSONL) as a new story."""
     from xiaoman.features.memory.files.times import read_time
-    from xiaoman.features.stories import chat_log
+    from xiaoman.features.stories import chat_log, importing
 
     settings = load()
     try:
@@ -44,9 +45,15 @@ def import_file(
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror}.") from None
     log = chat_log.read(data, time.time(), partial(read_time, zone=settings.timezone), "en")
-    added, told = transact(settings.home, lambda db: chat_log.store(db, log, character, "en"))
-    counts = {"id": added.id, "messages": len(log.lines), "hidden": log.hidden}
-    print_result(as_json, counts, f"{told} In a chat, `/story {added.id}` enters it.")
+
+    async def store() -> tuple[int, str]:
+        async with database_of(settings.home) as database:
+            added, told = await importing.store(database, log, character, "en")
+        return added.id, told
+
+    number, told = asyncio.run(store())
+    counts = {"id": number, "messages": len(log.lines), "hidden": log.hidden}
+    print_result(as_json, counts, f"{told} In a chat, `/story {number}` enters it.")
 
 
 @story.command()

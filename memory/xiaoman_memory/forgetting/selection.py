@@ -108,7 +108,8 @@ def _follow(
     if traces.audience == spaces.OWNER:
         traces.sessions.update(jobs.all_spaces(db))
         # Only words reach a story: a chosen memory of real life has no copy there.
-        traces.sessions.update(story.key for story in stories.listing(db) if traces.by_words)
+        told = {story.key for story in stories.listing(db)} | stories.importing(db)
+        traces.sessions.update(told if traces.by_words else ())
 
     sources = _sources(db, selection, lines)
     likely = candidates.condition(db, traces.patterns, "messages", "text, extras")

@@ -3,16 +3,17 @@
 import contextlib
 import io
 import json
+import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from pydantic import BaseModel, ValidationError
 
 from xiaoman.character.fields import as_name
 from xiaoman.errors import UserError
-from xiaoman.features.stories.service import LONGEST_NAME, card_named, name_of
+from xiaoman.features.stories.service import LONGEST_NAME, name_of
 from xiaoman.i18n import Language, say
 from xiaoman_harness.messages import Json, well_formed
 from xiaoman_memory import story_lines
@@ -23,6 +24,7 @@ from xiaoman_memory.words import bare
 
 MOST_MEGABYTES, MOST_MESSAGES = 50, 50_000
 NO_NAMES = ("", "unused", "you", "user")
+SECONDS_AT_ONCE = 0.001
 STEP = 0.001  # seconds: a log's times are to the minute, and a window orders by time
 
 
@@ -45,7 +47,7 @@ class Row(BaseModel):
     is_user: bool = False
     is_system: bool = False
     send_date: str | float = ""
-    swipes: list[str | None] = []
+    swipes: tuple[str | None, ...] = ()
     swipe_id: int = -1
 
 
@@ -62,7 +64,7 @@ class ChatLog:
 def read(
     data: bytes, now: float, read_time: Callable[[object], datetime], language: Language
 ) -> ChatLog:
-    rows = list(_rows(data, language))
+    rows = list(_with_pauses(_rows(data, language)))
     said = [row for row in rows if row.mes and row.mes.strip()]
     shown = [row for row in said if not row.is_system]
     if not shown:
@@ -75,29 +77,13 @@ def read(
     persona, note = (well_formed(x or "") for x in (about.xiaoman_persona, about.note_prompt))
     is_one_of_many = len(set(map(bare, speakers))) > 1
     lines, at = [], 0.0
-    for number, row in enumerate(shown):
+    for number, row in enumerate(_with_pauses(shown)):
         with contextlib.suppress(ValueError):  # the order is what matters
             at = max(at, read_time(row.send_date).timestamp())
         at = min((at or now) + STEP, now - (len(shown) - number) * STEP)
         lines.append(_line(row, at, is_one_of_many))
     story = Story(card, now, user[:LONGEST_NAME], persona, note, depth)
     return ChatLog(story, lines, len(said) - len(shown))
-
-
-def store(db: Connection, log: ChatLog, card: str | None, language: Language) -> tuple[Story, str]:
-    """The story, and what to tell the owner. By default its card is the one of the log's name."""
-    name, told = log.story.card, []
-    try:
-        name = card_named(db, card or name, language) if card or name else ""
-    except UserError:
-        if card:
-            raise
-        told.append(say(language, "stories.log_without_card", name=name))
-    story = story_lines.add_imported(db, replace(log.story, card=name), log.lines)
-    if log.hidden:
-        told.append(say(language, "stories.log_hidden", count=log.hidden))
-    imported = say(language, "stories.log_imported", number=story.id, count=len(log.lines))
-    return story, " ".join(filter(None, [imported, *told]))
 
 
 def write(db: Connection, story: Story, language: Language) -> bytes:
@@ -136,6 +122,16 @@ def _rows(data: bytes, language: Language) -> Iterator[Row]:
         if row.mes is None and not (row.chat_metadata or row.user_name or row.character_name):
             raise UserError(say(language, "stories.log_bad_field", number=number, field="mes"))
         yield row
+
+
+def _with_pauses(rows: Iterable[Row]) -> Iterator[Row]:
+    """Without them this thread keeps the GIL, and a turn waits 5 ms for it at each SQL step."""
+    resumed = time.perf_counter()
+    for row in rows:
+        yield row
+        if time.perf_counter() - resumed > SECONDS_AT_ONCE:
+            time.sleep(SECONDS_AT_ONCE / 2)
+            resumed = time.perf_counter()
 
 
 def _first_name(*names: str) -> str:

@@ -1,5 +1,6 @@
 """`/story`, `/persona`, `/branch` and `/character`."""
 
+import hashlib
 import re
 from dataclasses import dataclass, replace
 
@@ -11,7 +12,7 @@ from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import code_block, name_list
 from xiaoman_memory import exchanges, stories, story_lines
 from xiaoman_memory.database import Connection
-from xiaoman_memory.spaces import OWNER
+from xiaoman_memory.spaces import OWNER, STORY
 from xiaoman_memory.stories import Story
 
 OFF = ("off", "退出", "结束")
@@ -47,7 +48,7 @@ class StoryCommands:
             case "delete" if number := NUMBER.fullmatch(rest):
                 await self.service.delete(story := await read(numbered, int(number[1]), language))
                 return say(language, "stories.deleted", story=_label(story, language))
-        story = await self._open(call.argument, language)
+        story = await self._open(call.argument, _key_for(call), language)
         entered = say(language, "stories.entered", story=_label(story, language))
         return f"{await read(story_lines.last_words, story)}\n\n{entered}".lstrip()
 
@@ -64,8 +65,10 @@ class StoryCommands:
         return f"{told}\n{code_block(story.persona)}" if story.persona else told
 
     async def branch(self, call: CommandCall) -> str:
-        old = await self._current(call.language)
-        new = await self.service.branch(old)
+        old, key = await self._current(call.language), _key_for(call)
+        if old.key == key:  # a restart runs the command again, and the branch was entered already
+            old = next(iter((await self.service.database.read(stories.listing))[1:]), old)
+        new = await self.service.branch(old, key=key)
         return say(call.language, "stories.branched", new=new.id, old=old.id)
 
     async def character(self, call: CommandCall) -> str:
@@ -88,12 +91,12 @@ class StoryCommands:
             # The usual error suggests a name from the library, which a group should not see.
             raise UserError(say(call.language, "stories.no_such_character")) from None
 
-    async def _open(self, words: str, language: Language) -> Story:
+    async def _open(self, words: str, key: str, language: Language) -> Story:
         read = self.service.database.read
         if number := NUMBER.fullmatch(words):
             return await self.service.enter(await read(numbered, int(number[1]), language))
         if words.lower() == "new":
-            return await self.service.begin((await self._current(language)).card)
+            return await self.service.begin((await self._current(language)).card, key)
         known = await read(stories.listing)
         # First by its own name, since its card may have been removed.
         story = next((x for x in known if x.card.casefold() == words.casefold()), None)
@@ -103,9 +106,9 @@ class StoryCommands:
             except UserError:
                 if not words.lower().startswith("new "):
                     raise
-                return await self.service.begin(await read(card_named, words[4:], language))
+                return await self.service.begin(await read(card_named, words[4:], language), key)
             if not (story := next((x for x in known if x.card == card), None)):
-                return await self.service.begin(card)
+                return await self.service.begin(card, key)
         return await self.service.enter(story)
 
     async def _note(self, call: CommandCall, text: str) -> str:
@@ -140,6 +143,12 @@ def persona_in(text: str) -> tuple[str, str]:
     if is_a_role or len(words) > MOST_WORDS_IN_A_NAME or len(name) > LONGEST_NAME:
         return "", text
     return " ".join(words), rest.strip()
+
+
+def _key_for(call: CommandCall) -> str:
+    """That of the story which this command begins."""
+    message = call.message
+    return STORY + hashlib.sha256(f"{message.id} {message.at:f}".encode()).hexdigest()[:16]
 
 
 def _label(story: Story, language: Language) -> str:

@@ -1,5 +1,6 @@
 """Begins, enters, leaves and changes stories, for the commands and the page."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from xiaoman.character import library
@@ -45,19 +46,19 @@ class Stories:
         await self.database.write(stories.leave)
         self.events.publish(StoryChanged())
 
-    async def begin(self, card: str) -> Story:
-        def add(db: Connection) -> Story:
-            story = stories.add(db, Story(card, self._now()))
+    async def begin(self, card: str, key: str = "") -> Story:
+        def add(db: Connection, key: str) -> Story:
+            story = stories.add(db, Story(card, self._now(), key=key))
             if greetings := greetings_of(card_of(db, story, self.language), self.language):
                 chosen = item.greeting if (item := card_in(db, story.key)) else 0
                 first = greetings[chosen % len(greetings)]
                 story_lines.append(db, story, [Line(True, first, story.at, greetings)])
             return story
 
-        return await self.enter(await self.database.write(add))
+        return await self._enter_new(add, key)
 
-    async def branch(self, story: Story, last: int = NO_END) -> Story:
-        return await self.enter(await self.database.write(story_lines.branch, story, last))
+    async def branch(self, story: Story, last: int = NO_END, key: str = "") -> Story:
+        return await self._enter_new(lambda db, key: story_lines.branch(db, story, key, last), key)
 
     async def change(self, story: Story, language: Language) -> None:
         """Store its persona and author's note."""
@@ -82,6 +83,12 @@ class Stories:
     async def choose_character(self, session: str, card: str | None) -> None:
         await self.database.write(chat_characters.choose, session, card)
         self.events.publish(StoryChanged())
+
+    async def _enter_new(self, add: Callable[[Connection, str], Story], key: str) -> Story:
+        """A command that a restart runs again gives the same `key`, and so adds no second story."""
+        key = key or stories.new_key()
+        story = await self.database.write(lambda db: stories.of_session(db, key) or add(db, key))
+        return await self.enter(story)
 
     def _change(self, db: Connection, story: Story) -> None:
         """A greeting that has not been answered yet gets the persona's name."""

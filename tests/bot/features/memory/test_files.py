@@ -162,6 +162,7 @@ async def test_front_matter_is_no_fact_but_a_list_between_rules_is(database, tmp
         "2026/3/1 9:30",
         "2026年3月1日 9:30",
         "1 March 2026, 9:30 AM",
+        "March 1, 2026 9:30am",
         "2026-3-1 @09h 30m 00s 120ms",
         1772328600,
         "1772328600000",

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import time
 from datetime import UTC
@@ -9,12 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.cards import card, saved
+from support.forgetting import files_that_hold
 from support.service import xiaoman
 from xiaoman.character import library
 from xiaoman.errors import UserError
 from xiaoman.features.memory.files.times import read_time
-from xiaoman.features.stories import chat_log
+from xiaoman.features.stories import chat_log, importing
+from xiaoman.home.database import database_of
+from xiaoman_memory import lines, stories, story_lines, transcript, unread
 
+HERONS = "SELECT count(*) FROM messages WHERE text LIKE 'Heron%'"
 SENT = "June 1, 2024 3:04pm"
 LOG = [
     {"user_name": "unused", "character_name": "unused", "chat_metadata": {"note_prompt": "Rain."}},
@@ -57,6 +62,53 @@ async def test_a_chat_from_sillytavern_goes_on_here_and_exports_again(her, vendo
         ("A friend\u2028of 林晚.", []),
         ("ok", ["Go away.", "Come up.", "ok"]),
     ]
+
+
+def long_log():
+    return read(as_file([{"mes": f"Heron {n}.", "is_user": n % 2} for n in range(450)]))
+
+
+async def test_a_long_log_is_stored_in_order_and_only_its_end_is_in_the_prompt(
+    database, monkeypatch
+):
+    monkeypatch.setattr(importing, "SUMMARISED_TOKENS", 30)
+
+    story, _ = await importing.store(database, log := long_log(), None, "en")
+
+    stored = await database.read(story_lines.of, story)
+    assert [line.text for line in stored] == [line.text for line in log.lines]
+    live = await database.read(transcript.live, story.key)
+    assert 5 < len(live) < 20
+    assert live[-1].text == "Heron 449."
+    assert len(await database.read(unread.next_lines, story.key, 450)) == len(live)
+
+
+async def test_half_an_import_is_never_shown_and_the_next_start_deletes_it(her, monkeypatch):
+    halfway, restarted = asyncio.Event(), asyncio.Event()
+    her.home.create()
+    async with database_of(her.home) as database:
+        write = database.write
+
+        async def stalling(change, *arguments):
+            result = await write(change, *arguments)
+            if change is story_lines.add_imported:
+                halfway.set()
+                await restarted.wait()
+            return result
+
+        monkeypatch.setattr(database, "write", stalling)
+        storing = asyncio.create_task(importing.store(database, long_log(), None, "en"))
+        await halfway.wait()
+        assert files_that_hold("Heron", her.home)
+        assert await database.read(stories.listing) == await database.read(lines.sessions) == []
+
+        await her.start()
+        await her.ask("/story")
+        restarted.set()
+
+        with pytest.raises(UserError, match="Import it again"):
+            await storing
+        assert not await database.read(lambda db: db.execute(HERONS).get)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from support.cards import card, entry, saved
 from support.extending import calls
 from support.remembering import Days, claim
 from support.vendor import Fails, Hangs
+from support.waiting import eventually
 from xiaoman.character import library
 from xiaoman.features.stories.commands import persona_in
 from xiaoman.server.page.memory import lore
@@ -369,3 +370,22 @@ async def test_a_character_can_have_several_stories(her, vendor):
 )
 def test_a_persona_begins_with_its_name(text, name, about):
     assert persona_in(text) == (name, about)
+
+
+@pytest.mark.parametrize("command", ["/story new", "/branch"])
+async def test_a_command_that_a_restart_runs_again_begins_one_story(her, qq, command):
+    await her.start(qq)
+    for count, text in enumerate(["/story Xiaoman", command], 1):
+        await qq.say(text)
+        await qq.replies(count)
+    await her.settled()
+    unfinished = "UPDATE inbox SET state = 'command' WHERE text = ?"  # as a kill leaves it
+    await her.service.database.write(lambda db: db.execute(unfinished, (command,)).get)
+
+    await her.restart()
+
+    def is_done(db):
+        return db.execute("SELECT state = 'done' FROM inbox WHERE text = ?", (command,)).get
+
+    await eventually(lambda: her.service.database.read(is_done))
+    assert [story.id for story in await her.service.database.read(stories.listing)] == [2, 1]

@@ -1,5 +1,6 @@
 """A moment as other programs and people write it."""
 
+import contextlib
 import re
 import unicodedata
 from datetime import UTC, datetime, tzinfo
@@ -9,6 +10,8 @@ TAVERN = re.compile(r" ?@ ?(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?\d+ms)?")
 CHINESE = re.compile(r"(\d{4})\s*年\s*(\d\d?)\s*月\s*(\d\d?)\s*日")
 # dateutil would take GMT+8 as POSIX does, for eight hours west. JavaScript adds the zone's name.
 OFFSET = re.compile(r"(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?")
+# SillyTavern's, which dateutil takes twenty times as long to read
+USUAL_FORMATS = ("%B %d, %Y %I:%M%p", "%Y-%m-%d %H:%M:%S")
 YEAR_FIRST = re.compile(r"\d{4}\D")
 EARLIEST_STAMP = 100_000_000  # 1973: a smaller number is a date such as 20260301
 MILLISECONDS_FROM = 100_000_000_000
@@ -35,9 +38,12 @@ def _readings(text: str, zone: tzinfo) -> set[datetime]:
     try:
         return {datetime.fromisoformat(text)}
     except ValueError:
-        from dateutil import parser
+        text = CHINESE.sub(r"\1-\2-\3 ", TAVERN.sub(r" \1:\2:\3", OFFSET.sub(r"\1", text[:100])))
+    for usual in USUAL_FORMATS:
+        with contextlib.suppress(ValueError):
+            return {datetime.strptime(text, usual)}  # noqa: DTZ007 (the caller adds the zone)
+    from dateutil import parser
 
-    text = CHINESE.sub(r"\1-\2-\3 ", TAVERN.sub(r" \1:\2:\3", OFFSET.sub(r"\1", text[:100])))
     parse = partial(parser.parse, text, tzinfos=partial(_offset, zone))
     # Read twice, with other defaults and day first, to see whether anything had to be guessed.
     one, other = (datetime.fromisoformat(day) for day in ("2000-01-01", "2004-03-03"))

@@ -11,7 +11,7 @@ from xiaoman.character import library
 from xiaoman.character.card import built_in
 from xiaoman.errors import UserError
 from xiaoman.features.memory.files.times import read_time
-from xiaoman.features.stories import chat_log
+from xiaoman.features.stories import chat_log, importing
 from xiaoman.features.stories.service import Stories, card_named, numbered, summaries
 from xiaoman.i18n import Language, say
 from xiaoman.server.page.paging import Number
@@ -73,7 +73,7 @@ class StoryCalls:
     async def import_story(self, data: Base64Bytes, language: Language) -> str:
         now, moment = self.service.clock.now().timestamp(), partial(read_time, zone=self.zone)
         log = await asyncio.to_thread(chat_log.read, data, now, moment, language)
-        return (await self.service.database.write(chat_log.store, log, None, language))[1]
+        return (await importing.store(self.service.database, log, None, language))[1]
 
     async def export_story(self, number: Number, language: Language) -> web.Response:
         story = await self._story(number, language)
