@@ -104,8 +104,11 @@ class Database:
         try:
             with explained(self.path):
                 db.execute(f"BEGIN {kind}")
-                for operation in operations:
-                    self._attempt(operation)
+                if len(operations) == 1:
+                    self._run(operations[0])
+                else:
+                    for operation in operations:
+                        self._attempt(operation)
                 db.execute("COMMIT")
         except Exception as error:  # noqa: BLE001 (each caller raises it)
             for operation in operations:
@@ -114,11 +117,12 @@ class Database:
                 db.execute("ROLLBACK")
 
     def _attempt(self, operation: Operation) -> None:
+        """One of several operations. If it fails, it is undone alone."""
         db = self._connection
         db.execute("SAVEPOINT operation")
         try:
             with explained(self.path):
-                operation.result = self._run(operation)
+                self._run(operation)
         except Exception as error:
             if not db.in_transaction:  # SQLite has undone the other operations too
                 raise
@@ -126,9 +130,9 @@ class Database:
             db.execute("ROLLBACK TO operation")
         db.execute("RELEASE operation")
 
-    def _run(self, operation: Operation) -> object:
+    def _run(self, operation: Operation) -> None:
         try:
-            return operation.work()
+            operation.result = operation.work()
         except ValidationError as error:
             if error.errors()[0]["type"] == "json_invalid":
                 raise DamagedError(self.path, UNREADABLE) from None

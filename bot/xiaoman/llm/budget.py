@@ -128,13 +128,18 @@ class Budget:
 
     async def left_for(self, session: str) -> int:
         await self._load_today()
-        used = self._spent + self._reserved
-        cap = self._settings.budget.daily_tokens
-        left = cap - used.total()
+        cap, by_all = (
+            self._settings.budget.daily_tokens,
+            self._spent.total() + self._reserved.total(),
+        )
         if session == OWNER:
-            return left
-        all_guests = int(cap * GUESTS_SHARE) - (used.total() - used[OWNER])
-        return min(left, all_guests, self._settings.guests.daily_tokens - used[session])
+            return cap - by_all
+        all_guests = int(cap * GUESTS_SHARE) - (by_all - self._used_by(OWNER))
+        own = self._settings.guests.daily_tokens - self._used_by(session)
+        return min(cap - by_all, all_guests, own)
+
+    def _used_by(self, session: str) -> int:
+        return self._spent[session] + self._reserved[session]
 
     def reserve(self, session: str, tokens: int) -> None:
         self._reserved[session] += tokens
