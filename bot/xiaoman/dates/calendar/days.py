@@ -29,7 +29,7 @@ class Days:
     official: Literal["", "working", "resting"] = ""
     """By China's calendar of public holidays."""
     nth: int = 0
-    """Only this one of each month's fitting days."""
+    """If set, only the nth fitting day of each month. `LAST` is the last one."""
     solar_term: str = ""
 
     def between(self, first: date, last: date = date.max) -> Iterator[date]:

@@ -46,7 +46,7 @@ def versions_in(folder: Path) -> Versions:
 
 @lru_cache(maxsize=1)
 def read_all(owners: Versions) -> Holidays:
-    """The owner's file for a year replaces the shipped one. An empty one announces nothing."""
+    """The owner's file for a year replaces the shipped one. One with no days is ignored."""
     holidays, by_year = Holidays(), {}
     for path, _, _ in versions_in(SHIPPED) + owners:
         try:

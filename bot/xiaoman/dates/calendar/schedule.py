@@ -91,7 +91,7 @@ def next_due(schedule: Schedule, after: datetime, owner_zone: ZoneInfo) -> float
 
 
 def start_of(schedule: Schedule, owner_zone: ZoneInfo) -> datetime | None:
-    """None unless it repeats."""
+    """When a repeating schedule starts. None for one that does not repeat."""
     if isinstance(schedule, Recurring):
         return wall_time(schedule.first, schedule.minutes[0], owner_zone)
     return schedule.first if isinstance(schedule, Interval) else None
@@ -111,7 +111,7 @@ def begun_by(schedule: Schedule, moment: datetime) -> Schedule:
 
 
 def is_official(schedule: Schedule) -> bool:
-    """It depends on China's calendar of working days."""
+    """Whether it depends on China's calendar of working days."""
     if isinstance(schedule, Recurring):
         return bool(schedule.days.official)
     return isinstance(schedule, Once) and schedule.official

@@ -1,5 +1,7 @@
 """Puts clock times and parts of the day together: 晚上 and 八点 make 20:00."""
 
+from datetime import datetime
+
 from xiaoman.dates.calendar.days import Days
 from xiaoman.dates.parsing.parts import (
     ClockTime,
@@ -17,6 +19,10 @@ HOUR, HALF_DAY, DAY = 60, 720, 1440  # in minutes
 
 PossibleMinutes = tuple[int, ...]
 """The minutes into the day that one clock time can mean: two when it lacks its am or pm."""
+
+
+def minute_of_day(moment: datetime) -> int:
+    return moment.hour * HOUR + moment.minute
 
 
 def possible_minutes(parts: list[Part]) -> list[PossibleMinutes]:

@@ -1,10 +1,10 @@
-"""Makes loose time words exact, as a friend would. The confirmation states what was picked."""
+"""Picks the day and hour that vague time words leave open. The confirmation states the pick."""
 
 from datetime import date, datetime
 
 from xiaoman.dates.calendar.days import Days
 from xiaoman.dates.parsing.days import days_of, pattern_of
-from xiaoman.dates.parsing.hours import HOUR, possible_minutes
+from xiaoman.dates.parsing.hours import minute_of_day, possible_minutes
 from xiaoman.dates.parsing.parts import (
     ClockTime,
     DateRange,
@@ -21,41 +21,41 @@ from xiaoman.dates.parsing.parts import (
     intervals_in,
     only,
 )
-from xiaoman.dates.parsing.usual_days import ONE_DAY, beside_its_day, on_day, with_one_day
-from xiaoman.dates.parsing.usual_hours import Window, around_its_clock, windows_of, with_clocks
+from xiaoman.dates.parsing.usual_days import ONE_DAY, apply_before_or_after, on_day, with_one_day
+from xiaoman.dates.parsing.usual_hours import Window, refine_by_clock, windows_of, with_clocks
 
 
-def made_exact(parts: list[Part], text: str, now: datetime) -> list[Part]:
+def make_exact(parts: list[Part], text: str, now: datetime) -> list[Part]:
     """The parts with a day and a clock time. `now` is in the zone that they speak of."""
     if not has(parts, Repeat) and _moves_the_day(parts):
-        parts = beside_its_day(parts, now.date())
+        parts = apply_before_or_after(parts, now.date())
     if has(parts, Repeat):
-        parts = _of_a_repeat(parts, text)
+        parts = _exact_repeat(parts, text)
     elif has(parts, ClockTime):
-        parts = around_its_clock(parts)
-        is_over = max(map(max, possible_minutes(parts))) <= now.hour * HOUR + now.minute
+        parts = refine_by_clock(parts)
+        is_over = max(map(max, possible_minutes(parts))) <= minute_of_day(now)
         parts = with_one_day(parts, now.date(), now.date() + is_over * ONE_DAY)
     else:
-        parts = _without_a_clock(parts, text, now)
+        parts = _exact_without_clock(parts, text, now)
     return [part for part in parts if part is not Mark.ANY_TIME]
 
 
 def _moves_the_day(parts: list[Part]) -> bool:
-    """A "before" is about the finest time that is named, unless it counts days: 中秋前一天晚上."""
+    """Whether "before" or "after" applies to the day and not the hour, as in 中秋前一天晚上."""
     counts_days = any(length.days for length in only(Length, parts))
     return counts_days or not has(parts, ClockTime, DayPart, Routine)
 
 
-def _of_a_repeat(parts: list[Part], text: str) -> list[Part]:
+def _exact_repeat(parts: list[Part], text: str) -> list[Part]:
     if has(parts, ClockTime):
-        return around_its_clock(parts)
+        return refine_by_clock(parts)
     is_counted = any(repeat.every > 1 for repeat in only(Repeat, parts))
     if intervals_in(parts) or (is_counted and not has(parts, Days, DayPart, Routine)):
         return parts  # "every three days" counts from now
     return with_clocks(parts, [window.clock for window in windows_of(parts, text)])
 
 
-def _without_a_clock(parts: list[Part], text: str, now: datetime) -> list[Part]:
+def _exact_without_clock(parts: list[Part], text: str, now: datetime) -> list[Part]:
     today, windows = now.date(), windows_of(parts, text)
     is_dated, names_a_part = has(parts, DateRange, Days), has(parts, DayPart, Routine)
     if not (is_dated or names_a_part):
@@ -73,14 +73,13 @@ def _without_a_clock(parts: list[Part], text: str, now: datetime) -> list[Part]:
         windows = [_next_meal(windows, days[0] if is_dated and days else today, now)]
     is_single = len(windows) == 1 and not (is_dated and days[1:]) and not has(parts, Early)
     for day in days * is_single:
-        if soon := windows[0].rest_of_it(day, now):
-            clock = ClockTime(soon.hour, soon.minute, "exact")
-            return with_clocks(on_day(parts, soon.date()), [clock])
+        if soon := windows[0].time_soon(day, now):
+            return with_clocks(on_day(parts, soon.date()), [ClockTime.exact(minute_of_day(soon))])
     return with_clocks(parts, [window.clock for window in windows])
 
 
 def _next_meal(meals: list[Window], day: date, now: datetime) -> Window:
-    """On another day, lunch."""
+    """The next meal that is not over. On a later day it is the middle one, lunch."""
     if day > now.date():
         return meals[len(meals) // 2]
     return next((meal for meal in meals if not meal.is_over(day, now)), meals[0])

@@ -1,4 +1,4 @@
-"""From a sentence to a schedule and a subject, or to a question."""
+"""The parser's entry points. Each returns a schedule and a subject, or a question to ask."""
 
 import re
 from dataclasses import replace
@@ -22,7 +22,8 @@ from xiaoman.dates.parsing.parts import (
 from xiaoman.dates.parsing.rescheduling import Reschedule
 from xiaoman.dates.parsing.resolve import resolve
 from xiaoman.dates.parsing.results import MAX_CHARACTERS, ParsedTime, TimeQuestion
-from xiaoman.dates.parsing.selection import may_be_the_subjects, time_phrases
+from xiaoman.dates.parsing.scan import parts_in
+from xiaoman.dates.parsing.selection import may_belong_to_subject, time_phrases
 from xiaoman.dates.parsing.sentence import Sentence
 from xiaoman.dates.parsing.spelling import plain
 from xiaoman.dates.parsing.subject import subject_of, without_time
@@ -43,8 +44,7 @@ def parse_time(
     phrases = sentence.phrases
     try:
         phrases = time_phrases(sentence)
-        parts = [part for each in phrases for part in each.parts]
-        schedule = resolve(parts, f"{sentence.text} {plain(subject)}", now, zone)
+        schedule = resolve(parts_in(phrases), f"{sentence.text} {plain(subject)}", now, zone)
     except Unsure as unsure:
         return TimeQuestion(unsure.doubt, sentence.words_of(phrases), subject_of(sentence, phrases))
     return ParsedTime(schedule, sentence.words_of(phrases), subject_of(sentence, phrases))
@@ -53,9 +53,9 @@ def parse_time(
 def parse_when(
     words: str, subject: str, now: datetime, zone: ZoneInfo
 ) -> ParsedTime | TimeQuestion:
-    """For a time and a subject that a model has parted. The result's subject is the one to keep."""
-    subject, rest_of_it = _parted(words, subject, now.astimezone(zone))
-    words = f"{words} {rest_of_it}".strip()
+    """Parses a time and a subject that a model gave separately. It may correct the subject."""
+    subject, time_of_day = _split_off_time_of_day(words, subject, now.astimezone(zone))
+    words = f"{words} {time_of_day}".strip()
     parsed = parse_time(words, now, zone, subject)
     if (isinstance(parsed, TimeQuestion) or parsed.subject) and HAN.search(words):
         again = parse_time(f"{words}提醒我", now, zone, subject)  # 起床 is a time only there
@@ -67,57 +67,55 @@ def parse_when(
     return replace(parsed, subject=without_time(subject, parsed.words))
 
 
-def _parted(words: str, subject: str, now: datetime) -> tuple[str, str]:
-    """Where `words` name only a day, the subject and the time of day that was left in it."""
+def _split_off_time_of_day(words: str, subject: str, now: datetime) -> tuple[str, str]:
+    """If `words` name only a day, splits `subject` into the rest and any time of day in it."""
     named, sentence = times_named(words, now), Sentence(without_time(subject, words), now)
     if named and all(isinstance(part, DateRange | Days) for part in named):
         for each in sentence.phrases:
             is_loose = all(isinstance(part, DayPart | Routine) for part in each.parts)
-            is_its_own = sentence.describes(each) or may_be_the_subjects(sentence, each)
+            is_the_subjects = sentence.describes(each) or may_belong_to_subject(sentence, each)
             said, rest = sentence.words_of([each]), subject_of(sentence, [each])
             is_one_word = said.isascii() and said.isalpha()  # "evening class"
-            if is_loose and rest and not (is_its_own or is_one_word):
+            if is_loose and rest and not (is_the_subjects or is_one_word):
                 return rest, said
     return subject, ""
 
 
-def parse_change(text: str, move: Reschedule) -> ParsedTime | TimeQuestion:
-    """A repeat's words keep what was said first, since they are all that describes it."""
+def parse_change(text: str, change: Reschedule) -> ParsedTime | TimeQuestion:
+    """Parses a reminder's new time. A repeat keeps its first words, which alone describe it."""
     if len(text) > MAX_CHARACTERS:
         return TimeQuestion(Doubt.TOO_LONG)
     text, subject, parts = LEAD_IN.sub("", " ".join(text.split())), "", []
     text = BARE_HOUR.sub("at ", text)
     try:
-        if (schedule := move.shifted(text)) is None:
-            sentence = Sentence(text, move.now.astimezone(move.zone))
+        if (schedule := change.shifted(text)) is None:
+            sentence = Sentence(text, change.now.astimezone(change.zone))
             phrases = time_phrases(sentence)
-            parts = [part for each in phrases for part in each.parts]
-            schedule, subject = move.to(parts, sentence.text), subject_of(sentence, phrases)
+            parts = parts_in(phrases)
+            schedule, subject = change.to(parts, sentence.text), subject_of(sentence, phrases)
             text = sentence.words_of(phrases)
-        if not (times := upcoming(schedule, move.now, move.zone, 1)):
+        if not (times := upcoming(schedule, change.now, change.zone, 1)):
             raise Unsure(Doubt.PAST)
     except Unsure as unsure:
         return TimeQuestion(unsure.doubt, text)
-    if isinstance(schedule, Once) or (has(parts, Repeat) and not _has_bounds(move.old)):
+    if isinstance(schedule, Once) or (has(parts, Repeat) and not _has_bounds(change.old)):
         return ParsedTime(schedule, text, subject)
     if all(isinstance(part, ClockTime | DayPart | Routine) for part in parts):
         minutes = schedule.minutes if isinstance(schedule, Recurring) else ()
         hours = [f"{each // 60 % 24:02}:{each % 60:02}" for each in minutes]
-        text = ", ".join(hours) or f"{times[0].astimezone(move.zone):%H:%M}"
-        return ParsedTime(schedule, f"{LAST_NEW_HOUR.sub('', move.words)} → {text}", subject)
-    return ParsedTime(schedule, f"{move.words} → {text}", subject)
+        text = ", ".join(hours) or f"{times[0].astimezone(change.zone):%H:%M}"
+        return ParsedTime(schedule, f"{LAST_NEW_HOUR.sub('', change.words)} → {text}", subject)
+    return ParsedTime(schedule, f"{change.words} → {text}", subject)
 
 
 def times_named(text: str, now: datetime) -> set[Part]:
     """The days and times of day that a text mentions."""
-    parts = (part for phrase in Sentence(text, now).phrases for part in phrase.parts)
-    return {
-        p for p in parts if isinstance(p, ClockTime | DayPart | Routine | Delay | DateRange | Days)
-    }
+    kinds = ClockTime, DayPart, Routine, Delay, DateRange, Days
+    return {part for part in parts_in(Sentence(text, now).phrases) if isinstance(part, kinds)}
 
 
 def _has_bounds(schedule: Schedule) -> bool:
-    """An end or a span of hours, which a new repeat keeps without naming it."""
+    """Whether it has an end or a range of hours. A changed repeat keeps those unless told."""
     if isinstance(schedule, Recurring):
         return schedule.last < date.max or len(schedule.minutes) > 1
     return not isinstance(schedule, Once) and schedule.last is not None

@@ -44,6 +44,10 @@ class ClockTime:
     style: Literal["spoken", "digits", "padded", "exact"] = "spoken"
     """八点, 8:00, 08:00, or one with no second reading, such as 8pm and 20:00."""
 
+    @staticmethod
+    def exact(minute_of_day: int) -> "ClockTime":
+        return ClockTime(*divmod(minute_of_day, 60), "exact")
+
 
 @dataclass(frozen=True)
 class DayPart:
@@ -52,7 +56,7 @@ class DayPart:
     start: int
     end: int
     usual: float = field(default=0, compare=False)
-    """The hour that she picks where no clock time is given."""
+    """The default hour, for when no clock time is given."""
     over: float = field(default=0, compare=False)
     """From this hour, the words by themselves mean the next day's."""
 
@@ -67,7 +71,7 @@ class Routine:
     hours: tuple[float, ...]
     """The usual one first."""
     slack: float = 1
-    """For so many hours after that, it may still be to come."""
+    """How many hours after its usual time it still counts as today's."""
     recurs: bool = False
     """It happens at each of the hours, as a meal does."""
 
@@ -112,7 +116,7 @@ class Early:
 
     length: Length
     at_most: bool = False
-    """It is shorter where less time is left."""
+    """Whether to shorten it when less time is left."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +150,7 @@ class Unparsed:
 
     doubt: Doubt = Doubt.UNCLEAR
     binding: bool = False
-    """They affect the schedule wherever they are, as "except" does."""
+    """Whether they affect the schedule wherever they stand, as "except" does."""
     side: "Mark | None" = None
     """What they mean if they are attached to a time: the 前 of 周五前, but not of 开会前."""
 
@@ -163,7 +167,7 @@ class Mark(Enum):
     BEFORE = auto()
     BY = auto()
     AFTER = auto()
-    ANY_TIME = auto()  # she may pick: "sometime tomorrow", or a day of the weekend
+    ANY_TIME = auto()  # the parser may pick: "sometime tomorrow", or a day of the weekend
 
 
 Part = (

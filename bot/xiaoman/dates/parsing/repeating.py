@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 from xiaoman.dates.calendar.days import Days, Unit, add_months
 from xiaoman.dates.calendar.schedule import Interval, Recurring, upcoming, wall_time
 from xiaoman.dates.parsing.days import pattern_of, span_of, take_bound
-from xiaoman.dates.parsing.hours import DAY, HOUR, PossibleMinutes
+from xiaoman.dates.parsing.hours import DAY, HOUR, PossibleMinutes, minute_of_day
 from xiaoman.dates.parsing.once import once
 from xiaoman.dates.parsing.parts import (
     DayPart,
@@ -142,7 +142,7 @@ class Repeating:
         if not found:
             raise Unsure(Doubt.PAST if schedule.last < date.max else Doubt.NO_SUCH_TIME)
         local = found[0].astimezone(self.zone)
-        past_midnight = local.hour * HOUR + local.minute + DAY in schedule.minutes
+        past_midnight = minute_of_day(local) + DAY in schedule.minutes
         return local.date() - timedelta(days=past_midnight)
 
     def _earlier(self, minutes: list[int]) -> tuple[int, ...]:
@@ -156,8 +156,7 @@ class Repeating:
         """An interval such as "every three days" counts from now; "every day" lacks its hour."""
         if self._stride()[1] == 1 or has(self.parts, Days, DayPart):
             raise Unsure(Doubt.NO_HOUR)
-        local = self.now.astimezone(self.zone)
-        return local.hour * HOUR + local.minute
+        return minute_of_day(self.now.astimezone(self.zone))
 
 
 def _unambiguous(candidates: PossibleMinutes) -> int:

@@ -29,9 +29,9 @@ from xiaoman.dates.parsing.parts import (
 )
 from xiaoman.dates.parsing.phrases.lengths import LENGTH, later_by, length_of
 from xiaoman.dates.parsing.resolve import resolve
-from xiaoman.dates.parsing.scan import phrases_of
+from xiaoman.dates.parsing.scan import parts_in, phrases_of
 from xiaoman.dates.parsing.spelling import plain
-from xiaoman.dates.parsing.usual_hours import around_its_clock, windows_of, with_clocks
+from xiaoman.dates.parsing.usual_hours import refine_by_clock, windows_of, with_clocks
 
 NEAR = 2 * HOUR  # 11am changed to "1" is 1pm
 ONE_SECOND = timedelta(seconds=1)  # an end at midnight belongs to the day before
@@ -55,7 +55,7 @@ class Reschedule:
     zone: ZoneInfo
 
     def shifted(self, text: str) -> Schedule | None:
-        """For "an hour later" and 提前十分钟, which count from its own time."""
+        """Applies "an hour later" or 提前十分钟 to the old time. None for any other words."""
         if not (found := SHIFT.fullmatch(plain(text))) or self.due <= self.now:
             return None
         length, sign = length_of(found["length"]), -1 if found["earlier"] or found["sooner"] else 1
@@ -68,29 +68,29 @@ class Reschedule:
             return replace(self.old, minutes=minutes)
         days, seconds = timedelta(sign * length.days), timedelta(seconds=sign * length.seconds)
         moments = [(each + days).astimezone(UTC) + seconds for each in self._moments]
-        return self._from(Once(tuple(moments)))
+        return self._apply(Once(tuple(moments)))
 
     def to(self, parts: list[Part], text: str) -> Schedule:
         if len(parts) == 1 and isinstance(parts[0], Length):
             parts = [later_by(parts[0], self.now.astimezone(self.zone))]
-        if hours := self._within_its_hours(parts):
+        if hours := self._new_interval_in_same_hours(parts):
             return hours
         if intervals_in(parts) or has(parts, Unparsed, Delay):
-            return self._from(resolve(parts, text, self.now, self.zone))
+            return self._apply(resolve(parts, text, self.now, self.zone))
         parts = self._with_an_hour(parts, text)
         keeps_its_days = not has(parts, Repeat, DateRange, Days)
         if isinstance(self.old, Recurring) and not has(parts, Repeat):
             return self._recurring(self.old, parts)
         if keeps_its_days and self.due > self.now:
-            return self._on_its_days(parts)
+            return self._new_time_on_same_days(parts)
         if not has(parts, ClockTime) or any(len(each) > 1 for each in possible_minutes(parts)):
             parts = _with_minutes(parts, self._minutes(parts))
-        return self._from(resolve(parts, text, self.now, self.zone))
+        return self._apply(resolve(parts, text, self.now, self.zone))
 
     def _with_an_hour(self, parts: list[Part], text: str) -> list[Part]:
         """The usual hour of "after lunch", or of a part of the day that the old one is not in."""
         if has(parts, ClockTime):
-            return around_its_clock(parts)
+            return refine_by_clock(parts)
         if not has(parts, DayPart, Routine):
             return parts
         if not has(parts, Routine, Shift):
@@ -99,23 +99,23 @@ class Reschedule:
                 return parts
         return with_clocks(parts, [window.clock for window in windows_of(parts, text)])
 
-    def _on_its_days(self, parts: list[Part]) -> Schedule:
+    def _new_time_on_same_days(self, parts: list[Part]) -> Schedule:
         if not all(
             isinstance(p, ClockTime | DayPart | Zone) or p is Mark.BOTH_HALVES for p in parts
         ):
             raise Unsure
-        named, minutes = at_most_one(Zone, parts), self._in_place(self._minutes(parts))
+        named, minutes = at_most_one(Zone, parts), self._merge_with_old(self._minutes(parts))
         zone = ZoneInfo(named.key) if named else self.zone
         days = {self._day_and_minute(each.astimezone(zone))[0] for each in self._moments}
         if isinstance(self.old, Interval) and wall_time(min(days), minutes[0], zone) <= self.now:
             days = {min(days) + timedelta(1)}
         moments = sorted(wall_time(day, minute, zone) for day in days for minute in minutes)
-        return self._from(Once(tuple(moments)))
+        return self._apply(Once(tuple(moments)))
 
-    def _from(self, new: Schedule) -> Schedule:
+    def _apply(self, new: Schedule) -> Schedule:
         """A single time does not end a repeat: an interval goes on from it."""
         if not isinstance(new, Once):
-            return self._with_its_end(new)
+            return self._keep_end(new)
         if new.moments[0] <= self.now:
             raise Unsure(Doubt.PAST)
         if isinstance(self.old, Once):
@@ -124,8 +124,8 @@ class Reschedule:
             raise Unsure(Doubt.REPEATS)
         return replace(self.old, first=new.moments[0])
 
-    def _with_its_end(self, new: Interval | Recurring) -> Schedule:
-        """A week's course of pills stays a week's, unless the words name another end."""
+    def _keep_end(self, new: Interval | Recurring) -> Schedule:
+        """The new repeat ends when the old one did, unless the words name another end."""
         old = self.old
         if isinstance(old, Once) or new.last not in (None, date.max) or self.due <= self.now:
             return new
@@ -137,7 +137,7 @@ class Reschedule:
             return replace(new, last=end)
         return replace(new, last=(end - ONE_SECOND).astimezone(self.zone).date()) if end else new
 
-    def _within_its_hours(self, parts: list[Part]) -> Recurring | None:
+    def _new_interval_in_same_hours(self, parts: list[Part]) -> Recurring | None:
         """A bare interval for "hourly from 9 to 6" keeps those hours, and its days."""
         old, steps = self.old, intervals_in(parts)
         if not (isinstance(old, Recurring) and old.minutes[1:] and len(parts) == len(steps) == 1):
@@ -154,7 +154,7 @@ class Reschedule:
             raise Unsure(Doubt.REPEATS)
         if old.zone not in ("", self.zone.key, named and named.key):
             raise Unsure(Doubt.REPEATS)  # by whose clock?
-        minutes = self._in_place(self._minutes(parts))
+        minutes = self._merge_with_old(self._minutes(parts))
         new = replace(old, minutes=minutes, zone=named.key if named else old.zone)
         if not has(parts, DateRange, Days):
             return new
@@ -163,26 +163,23 @@ class Reschedule:
         days = days_of(parts, today + timedelta(wall_time(today, minutes[-1], zone) <= self.now))
         if wall_time(days[0], minutes[-1], zone) <= self.now:
             raise Unsure(Doubt.PAST)
-        return replace(new, days=_pattern_with(old.days, days), first=days[0])
+        return replace(new, days=_pattern_including(old.days, days), first=days[0])
 
     def _minutes(self, parts: list[Part]) -> list[int]:
         old = self._old_minutes
         if not has(parts, ClockTime):
             with contextlib.suppress(Unsure):  # "tomorrow morning" says nothing of 3pm
-                return [
-                    possible_minutes([*parts, ClockTime(*divmod(minute, HOUR), "exact")])[0][0]
-                    for minute in old
-                ]
+                return [possible_minutes([*parts, ClockTime.exact(each)])[0][0] for each in old]
             raise Unsure(Doubt.NO_HOUR)
         new = possible_minutes(parts)
         if len(new) == len(old):
-            return list(map(_in_the_half_of, old, new))
-        choices = [{_in_the_half_of(minute, each) for minute in old} for each in new]
+            return list(map(_pick_am_or_pm, old, new))
+        choices = [{_pick_am_or_pm(minute, each) for minute in old} for each in new]
         if any(len(each) > 1 for each in choices) or (new[1:] and max(map(len, new)) > 1):
             raise Unsure(Doubt.WHICH_HALF)
         return [each.pop() for each in choices]
 
-    def _in_place(self, minutes: list[int]) -> tuple[int, ...]:
+    def _merge_with_old(self, minutes: list[int]) -> tuple[int, ...]:
         """One new hour for a reminder with several replaces the one in its half of the day."""
         old = self._old_minutes
         if len(minutes) == 1 < len(old):
@@ -205,16 +202,16 @@ class Reschedule:
         return sorted({self._day_and_minute(each)[1] for each in self._moments})
 
     def _day_and_minute(self, local: datetime) -> tuple[date, int]:
-        """As it was said: 周五晚上12点 belongs to Friday."""
+        """The day and minute as the owner said them: 周五晚上12点 is minute 1440 of Friday."""
         minute = local.hour * HOUR + local.minute
-        said = [part for each in phrases_of(plain(self.words), local) for part in each.parts]
+        said = parts_in(phrases_of(plain(self.words), local))
         with contextlib.suppress(Unsure):
             if any(minute + DAY in each for each in possible_minutes(said)):
                 return local.date() - timedelta(1), minute + DAY
         return local.date(), minute
 
 
-def _in_the_half_of(old: int, candidates: PossibleMinutes) -> int:
+def _pick_am_or_pm(old: int, candidates: PossibleMinutes) -> int:
     if len(candidates) == 1:
         return candidates[0]
     nearest = min(*candidates, candidates[0] + DAY, key=lambda minute: abs(minute - old))
@@ -227,11 +224,11 @@ def _in_the_half_of(old: int, candidates: PossibleMinutes) -> int:
 
 def _with_minutes(parts: list[Part], minutes: list[int]) -> list[Part]:
     others = [part for part in parts if not isinstance(part, ClockTime | DayPart)]
-    return [*others, *(ClockTime(*divmod(minute, HOUR), "exact") for minute in minutes)]
+    return [*others, *map(ClockTime.exact, minutes)]
 
 
-def _pattern_with(old: Days, days: list[date]) -> Days:
-    """The old pattern if the day is one of its own; else the same kind, on the new day."""
+def _pattern_including(old: Days, days: list[date]) -> Days:
+    """The old pattern if it includes the day; else one of the same kind that does."""
     day, *others = days
     if not others and any(old.between(day, day)):
         return old

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from xiaoman.dates.calendar.days import Days
 from xiaoman.dates.calendar.schedule import Once, Schedule, upcoming
 from xiaoman.dates.parsing.hours import HOUR, PossibleMinutes, possible_minutes
-from xiaoman.dates.parsing.loose import made_exact
+from xiaoman.dates.parsing.loose import make_exact
 from xiaoman.dates.parsing.once import once
 from xiaoman.dates.parsing.parts import (
     ClockTime,
@@ -39,7 +39,7 @@ def resolve(parts: list[Part], text: str, now: datetime, owner_zone: ZoneInfo) -
     if has(parts, Delay):
         return _delayed(parts, now, owner_zone)
     zone = _zone(parts, now, owner_zone)
-    parts = made_exact(parts, text, now.astimezone(zone))
+    parts = make_exact(parts, text, now.astimezone(zone))
     clocks = _clocks(parts, text) if has(parts, ClockTime) else []
     if has(parts, Repeat):
         schedule = Repeating.of(parts, now, zone).schedule(clocks)

@@ -73,6 +73,10 @@ class Phrase:
     parts: list[Part]
 
 
+def parts_in(phrases: list[Phrase]) -> list[Part]:
+    return [part for phrase in phrases for part in phrase.parts]
+
+
 def phrases_of(text: str, now: datetime) -> list[Phrase]:
     groups: list[list[Phrase]] = []
     for found in _matches(text, now):
@@ -102,7 +106,7 @@ def _matches(text: str, now: datetime) -> Iterator[Phrase]:
 
 
 def _trimmed(group: list[Phrase]) -> list[Phrase]:
-    """Without the "to" of "at noon to call", or the 每个 of 每个人."""
+    """Drops the "to" of "at noon to call", or the 每个 of 每个人."""
     while group and group[-1].parts[0] in NEVER_ALONE:
         group = group[:-1]
     while group and group[0].parts == [Mark.THROUGH]:

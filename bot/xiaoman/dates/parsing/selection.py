@@ -1,6 +1,6 @@
 """Separates the reminder's own time from its subject, which may name times too.
 
-In 今晚九点提醒我订周五的票, Friday belongs to the ticket. Where it is less clear, she asks.
+In 今晚九点提醒我订周五的票, Friday belongs to the ticket. An unclear case raises `Unsure`.
 """
 
 import re
@@ -29,7 +29,7 @@ from xiaoman.dates.parsing.parts import (
     only,
 )
 from xiaoman.dates.parsing.phrases.lengths import SECONDS_A_DAY
-from xiaoman.dates.parsing.scan import Phrase
+from xiaoman.dates.parsing.scan import Phrase, parts_in
 from xiaoman.dates.parsing.sentence import NOTHING, REQUEST, Sentence
 
 CONDITION = re.compile(r" *(?:on|in|of|when|if|once|during|the day)\b")
@@ -49,27 +49,26 @@ NO_ADVERB = re.compile(rf"the (?!day)|(?:{BARE_PERIOD.pattern}|weekend)$")
 
 
 def time_phrases(sentence: Sentence) -> list[Phrase]:
-    """Those that say when to remind, in the order of the sentence."""
+    """The phrases that say when to remind, in the order of the sentence."""
     if not sentence.phrases:
         raise Unsure(Doubt.MISSING)
-    main = _loose_time(sentence) or max(sentence.phrases, key=partial(_rank, sentence))
+    main = _leading_loose_time(sentence) or max(sentence.phrases, key=partial(_rank, sentence))
     chosen = [each for each in sentence.phrases if each is main or _adds_to(sentence, main, each)]
-    parts = [part for each in chosen for part in each.parts]
-    if not has(parts, Early) and _is_doubtful(sentence, main, chosen):
+    if not has(parts_in(chosen), Early) and _is_doubtful(sentence, main, chosen):
         raise Unsure
     return chosen
 
 
-def _loose_time(sentence: Sentence) -> Phrase | None:
-    """The 今晚 of 今晚提醒我明天8点开会: it is whole, and each later hour has a day of its own."""
+def _leading_loose_time(sentence: Sentence) -> Phrase | None:
+    """The first phrase, if later hours have their own day: 今晚提醒我明天8点开会."""
     first, *later = sentence.phrases
-    if not sentence.beside_request(first) or sentence.describes(first) or not _is_whole(first):
+    if sentence.describes(first) or not (sentence.beside_request(first) and _needs_no_clock(first)):
         return None
     timed = [each for each in later if has(each.parts, *TIMED) or intervals_in(each.parts)]
     return first if all(has(each.parts, DateRange, Days) for each in timed) else None
 
 
-def _is_whole(phrase: Phrase) -> bool:
+def _needs_no_clock(phrase: Phrase) -> bool:
     """It has no clock time, and needs none: it names one day, or a time of day."""
     if has(phrase.parts, *TIMED, Unparsed):
         return False
@@ -109,7 +108,7 @@ def _adds_to(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
 
 
 def _brings_forward(sentence: Sentence, main: Phrase, early: Phrase) -> bool:
-    """In 四点提醒我提前十分钟到, it is the owner who is to be early."""
+    """Whether `early` moves the reminder. In 四点提醒我提前十分钟到 it is part of the subject."""
     if not sentence.beside_request(main) or early.start < main.start or sentence.is_clause(early):
         return True
     if sentence.beside_request(early) and (
@@ -122,7 +121,7 @@ def _brings_forward(sentence: Sentence, main: Phrase, early: Phrase) -> bool:
 
 
 def _bounds_a_repeat(main: Phrase, other: Phrase) -> bool:
-    """As "until Friday" and "for two weeks" do, and "run for ten minutes" does not."""
+    """Whether `other` limits a repeat, as "for two weeks" does and "run for ten minutes" not."""
     step = min(intervals_in(main.parts), default=SECONDS_A_DAY)
     lengths = only(Length, other.parts)
     outlasts_a_step = any(each.months or each.days or each.seconds > step for each in lengths)
@@ -135,11 +134,11 @@ def _is_subject(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
         return True
     if sentence.is_clause(other):
         return False
-    if _is_mere_word(sentence, main, other):
+    if _is_ordinary_word(sentence, main, other):
         return True
     if not (sentence.beside_request(main) or sentence.opens(main)):
         return _names_its_day(main) and sentence.describes(other)
-    if sentence.describes(other) or _has_its_own_time(sentence, main, other):
+    if sentence.describes(other) or _is_time_of_subject(sentence, main, other):
         return True
     if has(other.parts, Repeat):
         return has(main.parts, Repeat) and not sentence.at_edge(other)
@@ -156,14 +155,14 @@ def _is_subject(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
     return hour_first or (second_hour and other.start > main.start)
 
 
-def _has_its_own_time(sentence: Sentence, main: Phrase, later: Phrase) -> bool:
-    """A deadline, or a second day: "at 9am to send it by Friday", 今晚提醒我明天带伞."""
+def _is_time_of_subject(sentence: Sentence, main: Phrase, later: Phrase) -> bool:
+    """Whether `later` is the subject's deadline or day: "at 9am to send it by Friday"."""
     if later.start < main.start:
         return False
     if has(main.parts, *TIMED):
         is_a_deadline = Mark.BEFORE in later.parts or Mark.BY in later.parts
         return is_a_deadline or all(map(_is_loose, later.parts))
-    if not _is_whole(main) or has(later.parts, Repeat):
+    if not _needs_no_clock(main) or has(later.parts, Repeat):
         return False
     if later.parts == [Unparsed()]:  # "tomorrow to book the spa day"
         has_a_number = re.search(r"\d|点", sentence.text[later.start : later.end])
@@ -183,8 +182,8 @@ def _is_loose(part: Part) -> bool:
     return isinstance(part, Routine | Shift) or part is Mark.ANY_TIME
 
 
-def _is_mere_word(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
-    """A count, an "or" or the night of "movie night", as against a misspelt day."""
+def _is_ordinary_word(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
+    """Whether `other` only looks like a time: a count, an "or", the night of "movie night"."""
     words, follows = sentence.text[other.start : other.end], other.start > main.end
     if not all(isinstance(part, Unparsed | DayPart) or _is_loose(part) for part in other.parts):
         return False
@@ -194,8 +193,8 @@ def _is_mere_word(sentence: Sentence, main: Phrase, other: Phrase) -> bool:
 
 
 def _is_doubtful(sentence: Sentence, main: Phrase, chosen: list[Phrase]) -> bool:
-    """The one time may be the subject's, or hang on words that no rule knows."""
-    parts = [part for each in chosen for part in each.parts]
+    """Whether the chosen time may be the subject's, or depends on words that no rule knows."""
+    parts = parts_in(chosen)
     if sentence.beside_request(main):
         if A_PLACE.match(sentence.original, main.end):
             return True
@@ -205,7 +204,7 @@ def _is_doubtful(sentence: Sentence, main: Phrase, chosen: list[Phrase]) -> bool
     if (
         is_loose
         and not _is_a_length(main)
-        and (may_be_the_subjects(sentence, main) or _hangs_on_an_event(sentence, chosen))
+        and (may_belong_to_subject(sentence, main) or _depends_on_an_event(sentence, chosen))
     ):
         return True
     clocks = only(ClockTime, main.parts)
@@ -214,8 +213,8 @@ def _is_doubtful(sentence: Sentence, main: Phrase, chosen: list[Phrase]) -> bool
     return not has(parts, DateRange, Delay) and _has_an_unknown_day(sentence, main)
 
 
-def may_be_the_subjects(sentence: Sentence, loose: Phrase) -> bool:
-    """As in 提醒我买中秋月饼, "buy Christmas cards" and "plan movie night"."""
+def may_belong_to_subject(sentence: Sentence, loose: Phrase) -> bool:
+    """Whether it may be part of the subject, as in 提醒我买中秋月饼 and "plan movie night"."""
     if sentence.beside_request(loose) or sentence.opens(loose) or sentence.is_clause(loose):
         return False
     if sentence.is_chinese(loose):
@@ -225,9 +224,9 @@ def may_be_the_subjects(sentence: Sentence, loose: Phrase) -> bool:
     return bool(NO_ADVERB.match(words)) or not (is_adverb or sentence.closes(loose))
 
 
-def _hangs_on_an_event(sentence: Sentence, chosen: list[Phrase]) -> bool:
-    """The usual hour would be a wrong guess for 明天开会提醒我带电脑."""
-    if any(has(each.parts, Delay) for each in chosen):
+def _depends_on_an_event(sentence: Sentence, chosen: list[Phrase]) -> bool:
+    """Whether an event sets the hour, so that the usual one is wrong: 明天开会提醒我带电脑."""
+    if has(parts_in(chosen), Delay):
         return False
     for request in sentence.requests[:1]:
         if ends := [each.end for each in chosen if each.end <= request.start()]:
@@ -245,7 +244,7 @@ def _hangs_on_an_event(sentence: Sentence, chosen: list[Phrase]) -> bool:
 
 
 def _has_an_unknown_day(sentence: Sentence, main: Phrase) -> bool:
-    """As in "on payday at nine" and 开学上午九点."""
+    """Whether words that no rule knows name the day: "on payday at nine", 开学上午九点."""
     request = sentence.requests[0] if sentence.requests else None
     since = request.end() if request and request.end() <= main.start else 0
     lead_in = re.split(r"[,.;:!?。]", sentence.text[since : main.start])[-1]

@@ -41,7 +41,7 @@ class Sentence:
         return " ".join(self.original[each.start : each.end].strip() for each in phrases)
 
     def is_an_order(self) -> bool:
-        """It names a time, and nothing but that comes before its one "remind me"."""
+        """Whether it names a time, and nothing else comes before its one "remind me"."""
         if len(self.requests) != 1 or not self.phrases:
             return False
         opening = self.text[: self.requests[0].start()]
@@ -57,7 +57,7 @@ class Sentence:
         )
 
     def describes(self, phrase: Phrase) -> bool:
-        """As in "a table for Friday", "the 3pm train" and 周五的票."""
+        """Whether the phrase qualifies a noun: "a table for Friday", "the 3pm train", 周五的票."""
         if self.text.startswith(("的", "'s"), phrase.end):
             return True
         is_all = self.opens(phrase) and self.closes(phrase)
@@ -74,7 +74,7 @@ class Sentence:
         return bool(NOTHING.fullmatch(self.text, phrase.end))
 
     def at_edge(self, phrase: Phrase) -> bool:
-        """Where a reminder's own time stands, as against the middle of the subject."""
+        """Whether it stands where a reminder's time does, and not inside the subject."""
         if self.is_chinese(phrase) and self.opens(phrase) and not self.beside_request(phrase):
             # The 明天 of 明天要出差，九点提醒我 is the journey's.
             return (

@@ -21,7 +21,7 @@ WAKING = {"wake": "wake up", "叫醒": "起床"}
 
 
 def subject_of(sentence: Sentence, time_phrases: list[Phrase]) -> str:
-    cuts = [(each.start, each.end) for each in time_phrases if _comes_out(each, sentence)]
+    cuts = [(each.start, each.end) for each in time_phrases if _can_be_cut(each, sentence)]
     cuts += [request.span() for request in sentence.requests[:1] if not _is_a_noun(request, cuts)]
     pieces, position = [], 0
     for start, end in [*sorted(cuts), (len(sentence.text), 0)]:
@@ -35,7 +35,7 @@ def subject_of(sentence: Sentence, time_phrases: list[Phrase]) -> str:
 
 
 def without_time(subject: str, words: str) -> str:
-    """Without the reminder's own time words, where a model has repeated them at an end of it."""
+    """The subject without the time words, if a model has repeated them at its start or end."""
     time = re.escape(words.strip())
     rest = re.sub(rf"^{time}(?![的a-z'’\d点:])|(?<![a-z\d]){time}$", "", subject, flags=re.I)
     is_described = DESCRIBES.search(rest) and subject.startswith(rest)
@@ -43,7 +43,7 @@ def without_time(subject: str, words: str) -> str:
 
 
 def _is_a_noun(request: re.Match[str], times: list[tuple[int, int]]) -> bool:
-    """As in 秘密提醒 and 统计时间, where it goes on from other words of the subject."""
+    """Whether the "remind" is part of a longer noun, as in 秘密提醒 and 统计时间."""
     start = request.start()
     if request[0] not in ("提醒", "计时", "记下") or any(end == start for _, end in times):
         return False
@@ -51,8 +51,8 @@ def _is_a_noun(request: re.Match[str], times: list[tuple[int, int]]) -> bool:
     return before.isalnum() and not any(request.string[end:start] == "的" for _, end in times)
 
 
-def _comes_out(phrase: Phrase, sentence: Sentence) -> bool:
-    """下午三点的会 and 吃七天 would be left as half a phrase."""
+def _can_be_cut(phrase: Phrase, sentence: Sentence) -> bool:
+    """False if cutting it would leave half a phrase, as with 下午三点的会 and 吃七天."""
     if re.match("的(?!提醒|闹钟|计时)", sentence.text[phrase.end :]):
         return False
     is_length = all(isinstance(part, Length) for part in phrase.parts)

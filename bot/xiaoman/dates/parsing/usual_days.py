@@ -22,7 +22,7 @@ LONGEST_SPAN = timedelta(days=31)  # "next year" could be any day
 
 
 def with_one_day(parts: list[Part], today: date, earliest: date) -> list[Part]:
-    """The first day of a week or month that is to come, or tomorrow if it has begun."""
+    """Narrows a week or a month to its first day, or to tomorrow if it has begun."""
     if not (span := _days_to_pick_from(parts, earliest)):
         return parts
     first, last = span
@@ -30,8 +30,8 @@ def with_one_day(parts: list[Part], today: date, earliest: date) -> list[Part]:
     return on_day(parts, max(first, min(last, earliest if is_weekend else today + ONE_DAY)))
 
 
-def beside_its_day(parts: list[Part], today: date) -> list[Part]:
-    """For 周五前, "by Friday" and "after the weekend"."""
+def apply_before_or_after(parts: list[Part], today: date) -> list[Part]:
+    """Picks the day for 周五前, "by Friday" and "after the weekend"."""
     side = at_most_one(Mark, [p for p in parts if p in (Mark.BEFORE, Mark.BY, Mark.AFTER)])
     if not side or not has(parts, DateRange, Days):
         return parts

@@ -35,19 +35,19 @@ LONGEST_WAIT = timedelta(hours=2)
 
 @dataclass(frozen=True)
 class Window:
-    """The hour that she picks, and the hour until which the words are still true."""
+    """The default hour for some time words, and the hour at which they mean the next day."""
 
     usual: float
     over: float
 
     @property
     def clock(self) -> ClockTime:
-        return ClockTime(*divmod(round(self.usual * HOUR), HOUR), "exact")
+        return ClockTime.exact(round(self.usual * HOUR))
 
     def is_over(self, day: date, now: datetime) -> bool:
         return _at(day, self.over, now) <= now
 
-    def rest_of_it(self, day: date, now: datetime) -> datetime | None:
+    def time_soon(self, day: date, now: datetime) -> datetime | None:
         """A round time soon, for "tonight" said at nine. None unless it is past the usual hour."""
         if _at(day, self.usual, now) > now or self.is_over(day, now):
             return None
@@ -62,9 +62,9 @@ def windows_of(parts: list[Part], text: str) -> list[Window]:
     periods, shift = _periods(parts), sum(each.hours for each in only(Shift, parts))
     if routines := only(Routine, parts):
         routines = routines if AND.search(text) else routines[-1:]  # 下班后到家 is one time
-        found = [x for each in routines for x in _of_a_routine(each, periods)]
+        found = [x for each in routines for x in _routine_windows(each, periods)]
     elif periods:
-        found = [_of_a_period(each, parts, shift, text) for each in periods]
+        found = [_period_window(each, parts, shift, text) for each in periods]
     elif shift < 0 or WAKING.search(text):
         found = [Window(TO_WAKE, 12)]
     else:
@@ -80,8 +80,8 @@ def with_clocks(parts: list[Part], clocks: list[ClockTime]) -> list[Part]:
     return [*kept, *clocks]
 
 
-def around_its_clock(parts: list[Part]) -> list[Part]:
-    """Beside a clock time, "after dinner" only tells am from pm, and "before" is a lead."""
+def refine_by_clock(parts: list[Part]) -> list[Part]:
+    """With a clock time, "after dinner" only tells am from pm, and "before" makes it earlier."""
     found: list[Part] = []
     is_a_deadline = Mark.BEFORE in parts or Mark.BY in parts
     lead = at_most_one(Length, parts) if is_a_deadline and not has(parts, Repeat) else None
@@ -109,7 +109,7 @@ def _periods(parts: list[Part]) -> list[DayPart]:
     return periods
 
 
-def _of_a_routine(routine: Routine, periods: list[DayPart]) -> list[Window]:
+def _routine_windows(routine: Routine, periods: list[DayPart]) -> list[Window]:
     if periods:  # 下午起床后 is in the afternoon, whatever is usual
         fitting = [next(filter(x.holds, routine.hours), x.usual) for x in periods]
     else:
@@ -117,7 +117,7 @@ def _of_a_routine(routine: Routine, periods: list[DayPart]) -> list[Window]:
     return [Window(hour, hour + routine.slack) for hour in fitting]
 
 
-def _of_a_period(period: DayPart, parts: list[Part], shift: float, text: str) -> Window:
+def _period_window(period: DayPart, parts: list[Part], shift: float, text: str) -> Window:
     if Mark.BEFORE in parts or Mark.BY in parts:
         return Window(max(period.start, TO_WAKE), period.usual)
     if Mark.AFTER in parts:

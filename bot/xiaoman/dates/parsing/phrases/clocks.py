@@ -58,7 +58,7 @@ EN_OFFSET = rf"\b(?:a )?(?P<minute>half|quarter|{EN})(?P<unit> min(?:ute)?s?)?"
 BEFORE_A_PERIOD = r"(?= (?:in the (?:morn|aftern|even)|at night|tonight|this (?:morn|aftern|even)))"
 
 
-def clock(match: Match, now: datetime) -> list[Part]:
+def _clock_time(match: Match) -> ClockTime:
     found = match.groupdict()
     said = found.get("minute") or "0"
     minute = MINUTE_WORDS.get(said) or number(said)
@@ -68,30 +68,31 @@ def clock(match: Match, now: datetime) -> list[Part]:
     if hour > 24 or minute > 59 or (half == "a" and hour > 12):
         raise Unsure(Doubt.NO_SUCH_TIME)
     if half:
-        return [ClockTime(hour % 12 + 12 * (half == "p"), minute, "exact")]
+        return ClockTime(hour % 12 + 12 * (half == "p"), minute, "exact")
     if named or hour == 0 or hour > 12:
-        return [ClockTime(hour, minute, "exact")]
+        return ClockTime(hour, minute, "exact")
     if found["hour"].startswith("0"):
-        return [ClockTime(hour, minute, "padded")]
-    return [ClockTime(hour, minute, "digits" if ":" in match[0] else "spoken")]
+        return ClockTime(hour, minute, "padded")
+    return ClockTime(hour, minute, "digits" if ":" in match[0] else "spoken")
 
 
-def short_of(match: Match, now: datetime) -> list[Part]:
-    (whole,) = clock(match, now)
-    assert isinstance(whole, ClockTime)
+def clock(match: Match, now: datetime) -> list[Part]:
+    return [_clock_time(match)]
+
+
+def minutes_before(match: Match, now: datetime) -> list[Part]:
+    whole = _clock_time(match)
     return [replace(whole, minute=-whole.minute)]
 
 
 def just_past(match: Match, now: datetime) -> list[Part]:
-    (whole,) = clock(match, now)
-    assert isinstance(whole, ClockTime)
-    return [replace(whole, minute=10)]
+    return [replace(_clock_time(match), minute=10)]
 
 
 def minutes_to(match: Match, now: datetime) -> list[Part]:
-    """Nobody says "9 to 5" for 4:51."""
+    """Reads "ten to six". It refuses "9 to 5", which is a range and not 4:51."""
     if match["unit"] or match["minute"] == "quarter" or number(match["minute"]) in (5, 10, 20, 25):
-        return short_of(match, now)
+        return minutes_before(match, now)
     raise Unsure
 
 
@@ -122,8 +123,8 @@ RULES = [
         clock,
     ),
     Rule(r"(?:(?<=night )|(?<=ning )|(?<=noon ))(?P<hour>\d\d?)(?= to |,|$)", clock),
-    Rule(ZH_HOUR + ZH_SHORT, short_of),
-    Rule(f"{ZH_SHORT}到?{ZH_HOUR}", short_of),
+    Rule(ZH_HOUR + ZH_SHORT, minutes_before),
+    Rule(f"{ZH_SHORT}到?{ZH_HOUR}", minutes_before),
     Rule(
         rf"(?<![\d:])(?P<hour>\d\d?) ?: ?(?P<minute>\d\d)(?::00)?(?![\d:])分?(?: ?{HALF})?", clock
     ),

@@ -44,7 +44,7 @@ LUNAR = "(?:农历|阴历|旧历)的?"
 LUNAR_YEAR = r"(?:(?P<year>\d{4})年)?"
 
 
-def a_year(year: int, is_lunar: bool = False) -> DateRange:
+def year_range(year: int, is_lunar: bool = False) -> DateRange:
     if year not in YEARS:
         raise Unsure(Doubt.NO_SUCH_TIME)
     if is_lunar:
@@ -53,7 +53,7 @@ def a_year(year: int, is_lunar: bool = False) -> DateRange:
     return DateRange(date(year, 1, 1), date(year, 12, 31), from_today=False)
 
 
-def checked(months: list[int], days: list[int], is_lunar: bool = False) -> Days:
+def valid_days(months: list[int], days: list[int], is_lunar: bool = False) -> Days:
     if not all(1 <= abs(month) <= 12 for month in months):
         raise Unsure(Doubt.NO_SUCH_TIME)
     if not all(day == LAST or 1 <= day <= (30 if is_lunar else 31) for day in days):
@@ -67,23 +67,23 @@ def solar(match: Match, now: datetime) -> list[Part]:
     if month := found.get("month"):
         months = [MONTHS.index(month[:3]) + 1 if month[:3] in MONTHS else number(month)]
     days = [number(day) for day in re.findall(f"{NTH}|{ZH}", found.get("days") or "", re.ASCII)]
-    pattern = checked(months, [LAST] if found.get("end") else days)
-    return [a_year(int(found["year"])), pattern] if found.get("year") else [pattern]
+    pattern = valid_days(months, [LAST] if found.get("end") else days)
+    return [year_range(int(found["year"])), pattern] if found.get("year") else [pattern]
 
 
-def slashed(match: Match, now: datetime) -> list[Part]:
+def slashed_date(match: Match, now: datetime) -> list[Part]:
     """3/4 is in March or in April, depending on the country."""
     month, day = int(match["one"]), int(match["other"])
     if month > 12:
         month, day = day, month
     elif day <= 12 and day != month and not HAN.search(match.string):
         raise Unsure(Doubt.WHICH_DAY)
-    pattern = checked([month], [day])
-    return [a_year(int(match["year"])), pattern] if match["year"] else [pattern]
+    pattern = valid_days([month], [day])
+    return [year_range(int(match["year"])), pattern] if match["year"] else [pattern]
 
 
 def numbered_year(match: Match, now: datetime) -> list[Part]:
-    return [a_year(int("".join(str(HAN_DIGITS.get(digit, digit)) for digit in match["year"])))]
+    return [year_range(int("".join(str(HAN_DIGITS.get(digit, digit)) for digit in match["year"])))]
 
 
 def lunar_date(match: Match, now: datetime) -> list[Part]:
@@ -94,8 +94,8 @@ def lunar_date(match: Match, now: datetime) -> list[Part]:
     days = [
         number(day.lstrip("初")) for day in re.findall(rf"{LUNAR_DAY}|\d+|{ONES}", found["days"])
     ]
-    pattern = checked(months, days, is_lunar=True)
-    return [a_year(int(found["year"]), True), pattern] if found.get("year") else [pattern]
+    pattern = valid_days(months, days, is_lunar=True)
+    return [year_range(int(found["year"]), True), pattern] if found.get("year") else [pattern]
 
 
 RULES = [
@@ -112,7 +112,7 @@ RULES = [
     Rule(
         rf"(?<![\d.午上晨晚早-])(?P<month>1[0-2]|0?[1-9])[.-](?P<days>[0-3]?\d){AS_A_DATE}", solar
     ),
-    Rule(r"(?<![\d/])(?P<one>\d\d?)/(?P<other>\d\d?)(?:/(?P<year>\d{4}))?(?![\d/])", slashed),
+    Rule(r"(?<![\d/])(?P<one>\d\d?)/(?P<other>\d\d?)(?:/(?P<year>\d{4}))?(?![\d/])", slashed_date),
     Rule(rf"{EN_MONTH} ?(?:the )?{EN_DAY}{EN_YEAR}", solar),
     Rule(
         rf"(?<!\d){EN_DAY} (?:of )?{EN_MONTH}{EN_YEAR}(?! ?{EN}(?:st|nd|rd|th)?\b{NO_HOUR})", solar

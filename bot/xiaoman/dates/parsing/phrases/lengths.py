@@ -85,7 +85,7 @@ def early(match: Match, now: datetime) -> list[Part]:
     return [Early(length_of(match["length"]))]
 
 
-def bare(match: Match, now: datetime) -> list[Part]:
+def bare_length(match: Match, now: datetime) -> list[Part]:
     return [length_of(match["length"])]
 
 
@@ -106,5 +106,5 @@ RULES = [
         r"(?! (?!at\b|to\b|(?:my|our|the) [\d:]+ ?[ap]m\b)[a-z])",
         early,
     ),
-    Rule(rf"(?:连续|持续|一?共|\bfor (?:the next )?)?{LENGTH}", bare),
+    Rule(rf"(?:连续|持续|一?共|\bfor (?:the next )?)?{LENGTH}", bare_length),
 ]

@@ -87,7 +87,7 @@ def stage_of_a_named_month(match: Match, now: datetime) -> list[Part]:
 
 
 def about(match: Match, now: datetime) -> list[Part]:
-    """Of "two or three hours", the first: a reminder had better be early."""
+    """Takes the first number of "two or three hours", since early is better than late."""
     said, unit = match["count"], match["unit"]
     tens = said.rstrip("几来多")  # 二十几 is about 25
     count = FEW.get(said) or (2 if said == "couple" else number(tens) + 5 * said.endswith("几"))
@@ -108,7 +108,7 @@ def a_little_over(match: Match, now: datetime) -> list[Part]:
 
 
 def within(match: Match, now: datetime) -> list[Part]:
-    """Halfway, which leaves time to do it."""
+    """Takes half of "within an hour", which leaves time to do the thing."""
     length = length_of(match["length"])
     days = length.months * 30 + length.days
     half = Length(days=days // 2) if days else Length(seconds=length.seconds // 2)

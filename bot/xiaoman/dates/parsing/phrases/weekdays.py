@@ -36,7 +36,7 @@ OF_A_MONTH = " (?:of|in|every|each) "
 WORKDAY = r"(?:法定)?工作日|上班日|\b(?:work(?:ing)? ?|business )days?\b"
 
 
-def listed(names: str) -> tuple[int, ...]:
+def weekday_numbers(names: str) -> tuple[int, ...]:
     if re.fullmatch("周末|双休日?|weekends?", names):
         return WEEKEND
     days: list[int] = []
@@ -51,7 +51,7 @@ def listed(names: str) -> tuple[int, ...]:
 
 
 def weekdays(match: Match, now: datetime) -> list[Part]:
-    days = Days(weekdays=listed(match["names"]))
+    days = Days(weekdays=weekday_numbers(match["names"]))
     if re.search("days|weekends", match[0]):
         return [Repeat(), days]
     return [days, Mark.ANY_TIME] if re.search("周末|双休|weekend", match[0]) else [days]
@@ -63,14 +63,14 @@ def of_a_week(match: Match, now: datetime) -> list[Part]:
 
 def this_weekday(match: Match, now: datetime) -> list[Part]:
     """At the weekend, "this Tuesday" is the one to come."""
-    (weekday,) = listed(match["names"])
+    (weekday,) = weekday_numbers(match["names"])
     over = weekday < now.weekday() and now.weekday() in WEEKEND
     return [week_of(now.date(), int(over)), Days(weekdays=(weekday,))]
 
 
 def next_weekday(match: Match, now: datetime) -> list[Part]:
     """People agree on "next Friday" only when this week has no Friday left."""
-    (weekday,) = listed(match["names"])
+    (weekday,) = weekday_numbers(match["names"])
     if match["which"] == "next" and weekday > now.weekday():
         raise Unsure(Doubt.WHICH_DAY)
     return [week_of(now.date(), steps(match["which"])), Days(weekdays=(weekday,))]
@@ -78,19 +78,19 @@ def next_weekday(match: Match, now: datetime) -> list[Part]:
 
 def weeks_from(match: Match, now: datetime) -> list[Part]:
     """On a Friday, "a week from Friday" could count from today or from the next one."""
-    ahead = (listed(match["names"])[0] - now.weekday()) % 7 if match["names"] else 1
+    ahead = (weekday_numbers(match["names"])[0] - now.weekday()) % 7 if match["names"] else 1
     if ahead == 0:
         raise Unsure(Doubt.WHICH_DAY)
     weeks = 1 if match["weeks"] == "a" else number(match["weeks"])
     return list(day(ahead + 7 * weeks)(match, now))
 
 
-def official(now: datetime) -> bool:
+def is_in_mainland(now: datetime) -> bool:
     return str(now.tzinfo) in MAINLAND_ZONES
 
 
 def working_days(now: datetime, nth: int = 0) -> Days:
-    return Days(official="working", nth=nth) if official(now) else Days(WEEKDAYS, nth=nth)
+    return Days(official="working", nth=nth) if is_in_mainland(now) else Days(WEEKDAYS, nth=nth)
 
 
 def workdays(match: Match, now: datetime) -> list[Part]:
@@ -98,14 +98,14 @@ def workdays(match: Match, now: datetime) -> list[Part]:
 
 
 def rest_days(match: Match, now: datetime) -> list[Part]:
-    return [Repeat(), Days(official="resting") if official(now) else Days(WEEKEND)]
+    return [Repeat(), Days(official="resting") if is_in_mainland(now) else Days(WEEKEND)]
 
 
 def next_workday(match: Match, now: datetime) -> list[Part]:
     (tomorrow,) = day(1)(match, now)
     assert isinstance(tomorrow, DateRange)
     found = next(working_days(now).between(tomorrow.first, tomorrow.first + timedelta(days=30)))
-    return [DateRange(found, found, official=official(now))]
+    return [DateRange(found, found, official=is_in_mainland(now))]
 
 
 def nth_of_month(match: Match, now: datetime) -> list[Part]:
@@ -114,11 +114,11 @@ def nth_of_month(match: Match, now: datetime) -> list[Part]:
         raise Unsure(Doubt.NO_SUCH_TIME)
     if not match["names"]:
         return [working_days(now, nth)]
-    return [Days(weekdays=listed(match["names"]), nth=nth)]
+    return [Days(weekdays=weekday_numbers(match["names"]), nth=nth)]
 
 
 def excepted(match: Match, now: datetime) -> list[Part]:
-    return [Except(listed(match["names"]))]
+    return [Except(weekday_numbers(match["names"]))]
 
 
 RULES = [
