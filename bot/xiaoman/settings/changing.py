@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from xiaoman_adapters.wechat.login import Login
 
 Check = Callable[[Settings], None]
-"""Is given the settings as they are saved, and raises `UserError` if the change no longer fits."""
+"""Takes the saved settings, and raises `UserError` if the change no longer fits."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class PendingChange:
     _check: Check
 
     def save(self) -> None:
-        """Into the file as it is now: the owner or a command may have written it meanwhile."""
+        """Applies it to the file as it is now, which may have been edited since `propose`."""
         if self._changes:
             self._check(load_settings())
             save_settings(self.settings.home, self._changes, overrides())
@@ -49,7 +49,7 @@ def propose(in_force: Settings, changes: Changes, check: Check = lambda _: None)
 def fixed_by(name: str, fixed: Mapping[str, Any]) -> str | None:
     """The environment variable that overrides this setting, if there is one."""
     if name.partition(".")[0] == "model" and value_at(fixed, "model.base_url"):
-        name = name if value_at(fixed, name) is not None else "model.base_url"  # it hides them all
+        name = name if value_at(fixed, name) is not None else "model.base_url"  # it overrides all
     steps = name.split(".")
     for length in range(1, len(steps) + 1):
         value = value_at(fixed, ".".join(steps[:length]))

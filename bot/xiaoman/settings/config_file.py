@@ -10,7 +10,7 @@ from xiaoman.i18n.typos import typo_in
 
 
 def read_config(home: Home) -> str:
-    """Its text, which is valid TOML."""
+    """Returns its text. Raises UserError unless that is valid TOML."""
     try:
         text = read_text(home.config) if home.config.exists() else ""
     except (OSError, ValueError) as error:

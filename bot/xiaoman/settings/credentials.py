@@ -46,7 +46,7 @@ def keys_in(text: str) -> list[str]:
 
 
 def is_plain(text: str) -> bool:
-    """Made of words, versions and dates. Keys have no one form, so anything else may be one."""
+    """Whether it is only words, versions and dates. Anything else may be a key."""
     parts = re.findall(r"[A-Za-z0-9]+", text)
     return not re.search(r"(?<![\w-])sk-", text) and all(
         VERSIONED.fullmatch(part) or (WORD.fullmatch(part) and not UNPRONOUNCEABLE.search(part))

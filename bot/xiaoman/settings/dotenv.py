@@ -14,7 +14,7 @@ from pydantic_settings import EnvSettingsSource
 from xiaoman.errors import UserError
 from xiaoman.home.text_files import read_text
 from xiaoman.i18n.typos import typo_in
-from xiaoman.settings.spelling import is_ours
+from xiaoman.settings.spelling import has_our_prefix
 
 FILE = Path(".env")
 FIRST_NAME = re.compile(
@@ -44,7 +44,9 @@ class DotenvSource(EnvSettingsSource):
             _check_form(entry)
         parsed = "".join(entry.original.string for entry in entries if not entry.error)
         values = dotenv_values(stream=io.StringIO(parsed))
-        ours = {name.lower(): value for name, value in values.items() if value and is_ours(name)}
+        ours = {
+            name.lower(): value for name, value in values.items() if value and has_our_prefix(name)
+        }
         if ours and _is_tracked(FILE.absolute()):
             raise UserError(
                 "This folder's .env has settings for Xiaoman and is tracked by Git, so it may not "
@@ -70,7 +72,7 @@ def _check_form(entry: Binding) -> None:
     """Each XIAOMAN_ line must be a whole entry: an unclosed quote above may have swallowed it."""
     text = entry.original.string
     names = FIRST_NAME.finditer(unicodedata.normalize("NFKC", text))
-    for name in (each for each in names if is_ours(each[1])):
+    for name in (each for each in names if has_our_prefix(each[1])):
         if name[1] != entry.key or entry.value is None:
             number = name.string.count("\n", 0, name.start()) + 1
             typo = typo_in(text, number) or "write it as NAME=value, and close each quote"

@@ -7,7 +7,7 @@ from xiaoman.errors import UserError
 from xiaoman.home import Home
 
 SERVICE = "xiaoman"
-SENT_TO = {  # by the end of a secret's name, the setting beside it that says where it goes
+SENT_TO = {  # for each ending of a secret's name, the setting with the address that it is sent to
     "api_key": "base_url",
     "qq.token": "url",
     "telegram.token": "api_url",
@@ -40,12 +40,12 @@ class SavedKey:
         try:
             return keyring.get_password(SERVICE, self.in_keyring)
         except keyring.errors.KeyringError:
-            return None  # as over SSH; the vendor's refusal then leads to `xiaoman setup`
+            return None  # as over SSH; the vendor's 401 then suggests `xiaoman setup`
 
     def moved_to_keyring(self, name: str) -> "SavedKey":
         import keyring.errors
 
-        # A label of its own: a crash must not leave a new key under the last one's address.
+        # A new label each time, or a crash could pair the new key with the old address.
         label = f"{name} {secrets.token_hex(4)}"
         try:
             keyring.set_password(SERVICE, label, self.secret or "")

@@ -11,22 +11,22 @@ from xiaoman.settings.dotenv import DotenvSource, check_rights
 from xiaoman.settings.dotted import value_at
 from xiaoman.settings.saved import SavedSettings
 from xiaoman.settings.schema import HomeSetting, Settings
-from xiaoman.settings.spelling import check_sections, check_variables, no_such, variable
+from xiaoman.settings.spelling import check_sections, check_variables, no_such_setting, variable
 
 
 def load_settings(saved: SavedSettings | None = None) -> Settings:
     """With `saved`, that is used instead of the home's files."""
-    above = overrides()
-    below = (saved or SavedSettings.read(find_home())).values(above)
-    check_sections(Settings, below)
-    address = value_at(above, "model.base_url")
-    if address and address != value_at(below, "model.base_url"):
-        below.pop("model", None)  # one vendor's key must never go to another's address
+    overriding = overrides()
+    base = (saved or SavedSettings.read(find_home())).values(overriding)
+    check_sections(Settings, base)
+    address = value_at(overriding, "model.base_url")
+    if address and address != value_at(base, "model.base_url"):
+        base.pop("model", None)  # one vendor's key must never go to another's address
     try:
-        return Settings(**_merged(below, above))
+        return Settings(**_merged(base, overriding))
     except ValidationError as error:
         # Not chained: pydantic's own text shows the value, which may be a secret.
-        raise UserError(_explained(error)) from None
+        raise UserError(_error_message(error)) from None
 
 
 def overrides() -> dict[str, Any]:
@@ -44,23 +44,23 @@ def overrides() -> dict[str, Any]:
 
 
 def find_home() -> Home:
-    """For the commands that must work although another setting is wrong."""
+    """Reads only the home setting, for commands that must work although another is wrong."""
     return HomeSetting(**(EnvSettingsSource(HomeSetting)() or DotenvSource(HomeSetting)())).home
 
 
-def _merged(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
-    merged = below | above
-    for name in below.keys() & above.keys():
-        if isinstance(below[name], dict) and isinstance(above[name], dict):
-            merged[name] = _merged(below[name], above[name])
+def _merged(base: dict[str, Any], overriding: dict[str, Any]) -> dict[str, Any]:
+    merged = base | overriding
+    for name in base.keys() & overriding.keys():
+        if isinstance(base[name], dict) and isinstance(overriding[name], dict):
+            merged[name] = _merged(base[name], overriding[name])
     return merged
 
 
-def _explained(error: ValidationError) -> str:
+def _error_message(error: ValidationError) -> str:
     # A misspelt name comes first: it may be why another setting is incomplete.
     problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     path = [str(part) for part in problem["loc"] if part != "[key]"]
     cause = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden" or "[key]" in problem["loc"]:
-        cause = no_such(Settings, path)
+        cause = no_such_setting(Settings, path)
     return f"Setting {'.'.join(path)} ({variable(path)}): {cause}."

@@ -82,7 +82,7 @@ def _address_of(secret: str, *layers: Mapping[str, Any]) -> str | None:
 
 
 def _without(keys: dict[str, SavedKey], name: str, closes_gap: bool) -> dict[str, SavedKey]:
-    """When an item leaves a list, the keys of the later ones move up with them."""
+    """Drops the keys under `name`. If that closes a gap in a list, later keys are renumbered."""
     *parent, last = gone = name.split(".")
 
     def moved(path: Sequence[str]) -> str:

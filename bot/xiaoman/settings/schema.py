@@ -12,8 +12,8 @@ from xiaoman.settings.sections.browser import BrowserSettings
 from xiaoman.settings.sections.code import CodeSettings
 from xiaoman.settings.sections.core import (
     AppSettings,
+    BotSettings,
     BudgetSettings,
-    DiscordSettings,
     GuestSettings,
     MemorySettings,
     ModelSettings,
@@ -22,7 +22,6 @@ from xiaoman.settings.sections.core import (
     QQSettings,
     SatoriSettings,
     StickerSettings,
-    TelegramSettings,
     WeChatSettings,
 )
 from xiaoman.settings.sections.daily import DailySettings
@@ -103,10 +102,10 @@ class Settings(HomeSetting):
     plugins: Ids = frozenset()
     proactive: ProactiveSettings = ProactiveSettings()
     qq: QQSettings = QQSettings()
-    telegram: TelegramSettings = TelegramSettings()
+    telegram: BotSettings = BotSettings()
     feishu: AppSettings = AppSettings()
     wechat: WeChatSettings = WeChatSettings()
-    discord: DiscordSettings = DiscordSettings()
+    discord: BotSettings = BotSettings()
     qqbot: AppSettings = AppSettings()
     satori: SatoriSettings = SatoriSettings()
     channels: dict[str, PluginChannelSettings] = {}

@@ -16,26 +16,26 @@ def variable(path: Sequence[str]) -> str:
     return PREFIX + "__".join(path).upper()
 
 
-def is_ours(name: str) -> bool:
-    """Also with a typo in the prefix itself."""
+def has_our_prefix(name: str) -> bool:
+    """Whether it starts with XIAOMAN_, or with a misspelling of that."""
     return nearest(name.partition("_")[0], ["xiaoman"], likeness=0.85) is not None
 
 
 def check_variables(schema: type[BaseModel], dotenv: Iterable[str]) -> None:
     """Checks only the sections: pydantic ignores an unknown one, but validates the rest."""
     in_file = {name.upper() for name in dotenv}
-    for name in [*sorted(in_file), *filter(is_ours, os.environ)]:
+    for name in [*sorted(in_file), *filter(has_our_prefix, os.environ)]:
         path = name.lower().partition("_")[2].split("__")
         if name.upper().startswith(PREFIX) and _is_known_section(schema, path):
             continue
-        if name in in_file or _meant(schema, path):  # unlike all of ours, it may be a script's own
-            raise UserError(f"{name}: {no_such(schema, path)}.")
+        if name in in_file or _nearest_name(schema, path):  # else it may be a script's own
+            raise UserError(f"{name}: {no_such_setting(schema, path)}.")
 
 
 def check_sections(schema: type[BaseModel], saved: Iterable[str]) -> None:
     for name in saved:
         if name not in schema.model_fields or name == "home_path":
-            raise UserError(f"{name} in config.toml: {no_such(schema, [name])}.")
+            raise UserError(f"{name} in config.toml: {no_such_setting(schema, [name])}.")
 
 
 def _is_known_section(schema: type[BaseModel], path: Sequence[str]) -> bool:
@@ -44,8 +44,8 @@ def _is_known_section(schema: type[BaseModel], path: Sequence[str]) -> bool:
     return path == ["home"] or is_section or (kind is not None and len(path) == 1)
 
 
-def no_such(schema: type[BaseModel], path: Sequence[str]) -> str:
-    if not (meant := _meant(schema, path)):
+def no_such_setting(schema: type[BaseModel], path: Sequence[str]) -> str:
+    if not (meant := _nearest_name(schema, path)):
         return "there is no such setting; docs/settings.md lists them"
     *section, name = meant
     if name == "home":
@@ -56,8 +56,8 @@ def no_such(schema: type[BaseModel], path: Sequence[str]) -> str:
     return f"there is no such setting; the nearest is {name}{where} ({variable(meant)})"
 
 
-def _meant(schema: type[BaseModel], path: Sequence[str]) -> list[str] | None:
-    """The likelier typos first: in the last name, in the underscores, then in the section."""
+def _nearest_name(schema: type[BaseModel], path: Sequence[str]) -> list[str] | None:
+    """The nearest setting. It tries a typo in the last name, the underscores, then the section."""
     given = [part.lower() for part in path if not part.isdecimal()] or [""]
     *section, name = given
     known = sorted([["home"], *_paths(schema, given)], key=len)

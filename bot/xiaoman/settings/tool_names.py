@@ -73,7 +73,7 @@ def check_name(given: str) -> None:
     name = normalize("NFKC", given).strip().lower()
     if any(fnmatchcase(known, name) for known in NAMES):
         return
-    if meant := _meant(name):
+    if meant := _nearest_name(name):
         raise ValueError(
             f"{given} is no tool or family; the nearest is {meant} "
             f"(for a plugin's tool of that name, write {name}*)"
@@ -85,7 +85,7 @@ def check_name(given: str) -> None:
         )
 
 
-def _meant(name: str) -> str | None:
+def _nearest_name(name: str) -> str | None:
     if name.startswith("mcp__"):
         return None
     if "*" in name:

@@ -73,7 +73,7 @@ class Document:
         return {each.name: each for each in self._listed}
 
     def entry(self, name: str) -> McpServerConfig | None:
-        """None for one that is switched off."""
+        """The server's checked config, or None if it is switched off."""
         if self._counts[name] > 1:
             raise ConfigError("twice", name=name)
         if not isinstance(fields := self.servers[name].value(), dict):
@@ -82,7 +82,7 @@ class Document:
         preamble = _Preamble.model_validate(given)
         if preamble.disabled or not preamble.enabled:
             return None
-        for key in given.keys() - KEYS:  # one that is less alike is another client's
+        for key in given.keys() - KEYS:  # a key like none of ours is another client's
             if (near := nearest(key, KEYS, likeness=0.8)) and near not in given:
                 raise ConfigError("no_such_key", key=key, near=near)
         return McpServerConfig.model_validate(

@@ -36,7 +36,7 @@ Scopes = Annotated[list[str], BeforeValidator(lambda v: v.split() if isinstance(
 
 
 class OAuthClientConfig(BaseModel, frozen=True):
-    """An app that the owner has registered with a server, in VS Code's or Cursor's words."""
+    """An app that the owner has registered with a server, with VS Code's or Cursor's keys."""
 
     client_id: Trimmed = Field("", validation_alias=AliasChoices("clientId", "CLIENT_ID"))
     client_secret: Trimmed = Field(
@@ -59,7 +59,7 @@ class McpServerConfig(BaseModel, frozen=True):
     type: str = ""
     timeout: float = Field(60, gt=0)
     trust: bool = False
-    """Believe the server when it says that a tool only reads."""
+    """Whether to trust the server's hint that a tool is read-only."""
     left_out: tuple[str, ...] = Field(
         (), validation_alias=AliasChoices("disabledTools", "excludeTools"), exclude=True
     )
@@ -80,7 +80,7 @@ class McpServerConfig(BaseModel, frozen=True):
         return bool(self.url) and "authorization" not in map(str.lower, self.headers)
 
     def offers(self, tool: str) -> bool:
-        """What the owner has switched off in another client stays off when it is pasted here."""
+        """False for a tool that the entry's lists switch off."""
         return tool not in self.left_out and (self.only is None or tool in self.only)
 
     @model_validator(mode="after")
@@ -103,7 +103,7 @@ class McpServerConfig(BaseModel, frozen=True):
         return hashlib.sha256(ascii(self.model_dump()).encode()).hexdigest()
 
     def without_secrets(self, text: str, shortest: int = 6) -> str:
-        """Servers repeat a key in their errors."""
+        """Masks this entry's secrets in a text, since servers repeat a key in their errors."""
         address = urlsplit(self.url)
         words = [word for argument in self.args for word in argument.split("=", 1)]
         flags = [(flag, value) for flag, value in pairwise(words) if flag.startswith("-")]

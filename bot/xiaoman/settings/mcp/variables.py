@@ -15,7 +15,7 @@ from xiaoman.i18n.typos import ESCAPED_PATH
 from xiaoman.settings.mcp.errors import ConfigError, MissingValues
 
 VARIABLE = re.compile(r"\$\{(?:(env|input|config|command):([^{}:]+)|(\w+|/))(?::-([^{}]*))?\}")
-# It is never taken to be her workspace: she could then write what runs outside the sandbox.
+# It never defaults to the workspace, or the model could write code that runs outside the sandbox.
 FOLDER = "workspaceFolder"
 EXPANDED = (
     "command",
@@ -44,10 +44,10 @@ class Variables:
         env = fields.get("env", {})
         if isinstance(env, dict):
             given = {name: value for name, value in env.items() if value is not None}
-            env = self._env_file(fields.get("envFile")) | self._in(given, "env")
+            env = self._env_file(fields.get("envFile")) | self._expand(given, "env")
         own = env if isinstance(env, dict) else {}
         filled = {
-            key: self._in(value, key, own if key == "args" else {})
+            key: self._expand(value, key, own if key == "args" else {})
             for key, value in fields.items()
             if key in EXPANDED and key != "env"
         }
@@ -56,11 +56,11 @@ class Variables:
         folder = {"cwd": self.values[FOLDER]} if FOLDER in self.values else {}
         return folder | fields | filled | {"env": env}
 
-    def _in(self, value: Any, place: str, left_to_server: Mapping[str, str] = {}) -> Any:
+    def _expand(self, value: Any, place: str, left_to_server: Mapping[str, str] = {}) -> Any:
         if isinstance(value, list):
-            return [self._in(each, place, left_to_server) for each in value]
+            return [self._expand(each, place, left_to_server) for each in value]
         if isinstance(value, dict):
-            return {key: self._in(each, place) for key, each in value.items()}
+            return {key: self._expand(each, place) for key, each in value.items()}
         if not isinstance(value, str):
             return value
         if ESCAPED_PATH.search(value):
@@ -87,9 +87,9 @@ class Variables:
     def _env_file(self, name: object) -> dict[str, str]:
         if not name:
             return {}
-        path = Path(os.path.expanduser(self._in(str(name), "envFile")))  # noqa: PTH111 (pathlib may raise)
+        path = Path(os.path.expanduser(self._expand(str(name), "envFile")))  # noqa: PTH111 (pathlib may raise)
         if not path.is_absolute():
-            path = os.path.expanduser(self._in(f"${{{FOLDER}}}", "envFile")) / path  # noqa: PTH111
+            path = os.path.expanduser(self._expand(f"${{{FOLDER}}}", "envFile")) / path  # noqa: PTH111
         if self.missing:
             return {}
         try:

@@ -58,8 +58,8 @@ class QQSettings(ChannelSettings):
     url: Url | None = None
 
 
-class TelegramSettings(ChannelSettings):
-    """A Telegram bot."""
+class BotSettings(ChannelSettings):
+    """A Telegram or Discord bot."""
 
     owner: Number | None = None
     token: Secret | None = None
@@ -86,15 +86,6 @@ class WeChatSettings(ChannelSettings):
 
     token: Secret | None = None
     api_url: Url | None = None
-
-
-class DiscordSettings(ChannelSettings):
-    """A Discord bot."""
-
-    owner: Number | None = None
-    token: Secret | None = None
-    api_url: Url | None = None
-    proxy: Secret | None = None  # it may hold a password
 
 
 class SatoriSettings(ChannelSettings):
