@@ -12,7 +12,7 @@ from support.pixels import pixels
 from support.screen import xdotool, xvfb
 from support.service import XIAOMAN, xiaoman
 from support.waiting import eventually
-from xiaoman.cli.reviving import revive
+from xiaoman.cli.crash_restart import restart_if_crashed
 from xiaoman.cli.stop import stop_service
 from xiaoman.home import Home
 from xiaoman.home.address import ServiceAddress
@@ -71,7 +71,7 @@ async def test_the_service_returns_after_a_hangup_and_outlives_her_crash(
                 assert answer.status == 200
 
             await asyncio.to_thread(stop_service, home)
-            await asyncio.to_thread(revive, home)
+            await asyncio.to_thread(restart_if_crashed, home)
             assert not home.is_in_use()
         finally:
             running = [each for each in started if each.is_running()]

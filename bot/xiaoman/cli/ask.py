@@ -1,19 +1,14 @@
 """`xiaoman ask`, and the turn that it shares with `xiaoman code`."""
 
 import asyncio
-import contextlib
-import signal
 import sys
 import time
 from pathlib import Path
-
-from rich.console import Console
 
 from xiaoman.cli.client import ChatClient, connected
 from xiaoman.cli.markdown import printable
 from xiaoman.cli.progress import ProgressBars
 from xiaoman.cli.shared import print_json
-from xiaoman.cli.signals import on_signal
 from xiaoman.errors import UserError
 from xiaoman.home.daily_copy import renew_if_due
 from xiaoman.modes import find_mode, modes
@@ -52,12 +47,9 @@ async def ask_once(
 
 
 async def take_turn(client: ChatClient, text: str, **options: str | bool | None) -> Json:
-    """Up to the answer. Steps go to standard error, and Ctrl-C stops the task."""
-    number, stops = await client.say(text, **options), list[asyncio.Task[int]]()
-    with (
-        on_signal(signal.SIGINT, lambda: stops.append(asyncio.create_task(client.say("/stop")))),
-        contextlib.closing(ProgressBars(Console(stderr=True))) as bars,
-    ):
+    """Returns the answer to the text. Steps go to standard error, and Ctrl-C stops the task."""
+    number = await client.say(text, **options)
+    with client.stopping_on_ctrl_c(), ProgressBars() as bars:
         while (frame := await client.frame())["type"] != "answer" or frame["id"] != number:
             if frame["type"] == "notice":
                 print(printable(frame["text"]), file=sys.stderr)
@@ -69,7 +61,7 @@ async def take_turn(client: ChatClient, text: str, **options: str | bool | None)
 
 
 def reply_of(answer: Json) -> str:
-    """A turn that did not succeed ends the command."""
+    """The reply's text. Raises UserError if the turn did not succeed."""
     reply = printable(answer["reply"])
     if answer["status"] != "success":
         raise UserError(reply or "Stopped.")

@@ -13,7 +13,7 @@ from xiaoman.settings import find_home
 from xiaoman_memory.errors import DamagedError, time_of_daily_copy
 
 
-def write(file: Path) -> None:
+def write_backup(file: Path) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it cleans up
     try:
         manifest = back_up(find_home(), file)

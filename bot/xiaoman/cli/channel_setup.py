@@ -10,8 +10,7 @@ from xiaoman.cli.restart import apply_saved
 from xiaoman.errors import UserError
 from xiaoman.messaging.catalogue import built_in_entry
 from xiaoman.messaging.trial import try_channel
-from xiaoman.settings import ChannelSettings, load_settings, overrides
-from xiaoman.settings.loading import find_home
+from xiaoman.settings import ChannelSettings, find_home, load_settings, overrides
 from xiaoman.settings.saved import SavedSettings, save_settings
 from xiaoman_adapters.channel import ChannelError
 

@@ -1,8 +1,7 @@
 """`xiaoman character`: cards and lorebooks. A running service follows from its next turn."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -12,6 +11,7 @@ from xiaoman.home.database import transact
 
 Name = Annotated[str, typer.Argument(help="A name from `xiaoman character list`.")]
 
+Audience = Literal["owner", "everyone", "nobody"]
 PREVIEW_CHARACTERS = 60
 STATUS = {
     ("card", "everyone"): "character, in use",
@@ -22,14 +22,6 @@ STATUS = {
 }
 
 character = typer.Typer(help="Import, choose, inspect and export character cards and lorebooks.")
-
-
-class Audience(StrEnum):
-    """The values of `--for`."""
-
-    OWNER = "owner"
-    EVERYONE = "everyone"
-    NOBODY = "nobody"
 
 
 @character.command("import")
@@ -79,7 +71,7 @@ def use(
     from xiaoman_memory.characters import Reach
 
     settings = load()
-    reach = Reach(audience.value) if audience else None
+    reach = Reach(audience) if audience else None
     item = transact(
         settings.home, lambda db: library.use(db, name, settings.language, greeting, reach)
     )
@@ -120,12 +112,9 @@ def export(
     settings = load()
     stored = transact(settings.home, lambda db: library.stored(db, name, settings.language))
     data = packed(stored, file.suffix.lower().removeprefix("."))
-    try:
-        if not force and file.is_file() and file.read_bytes() not in (b"", data):
-            raise UserError(f"{file} exists. Choose another name, or add --force.")
-        file.write_bytes(data)
-    except OSError as error:
-        raise UserError(f"{file} cannot be written ({error.strerror}).") from error
+    if not force and file.is_file() and file.read_bytes() not in (b"", data):
+        raise UserError(f"{file} exists. Choose another name, or add --force.")
+    file.write_bytes(data)
     about = {"name": stored.item.name, "file": str(file)}
     print_result(as_json, about, f"Wrote {stored.item.name} to {file}.")
 

@@ -1,6 +1,4 @@
 import asyncio
-import contextlib
-import signal
 
 from prompt_toolkit.application import in_terminal
 from rich.console import Console
@@ -9,7 +7,6 @@ from xiaoman.cli.client import ChatClient, connected
 from xiaoman.cli.keyboard import Keyboard, without_echo
 from xiaoman.cli.markdown import MarkdownStream, printable, rendered
 from xiaoman.cli.progress import ProgressBars
-from xiaoman.cli.signals import on_signal
 from xiaoman.i18n import say
 from xiaoman.i18n.markup import one_line
 from xiaoman.settings import Settings
@@ -29,18 +26,17 @@ async def chat_in_terminal(settings: Settings) -> None:
 
 
 class TerminalChat:
-    """The chat in the terminal. It draws what the service sends, and decides nothing."""
+    """The chat in the terminal. It sends what is typed, and shows the service's frames."""
 
     def __init__(self, client: ChatClient, hello: Json) -> None:
         self._client, self._hello = client, hello
         self._console = Console(highlight=False, markup=False, emoji=False)
         self._bars, self._keyboard = ProgressBars(self._console), Keyboard(hello)
-        self._stops: list[asyncio.Task[int]] = []
 
     async def open(self) -> None:
         """Wait for the model, which may have to be fetched, then show the recent messages."""
         stream, early = MarkdownStream(self._console), []
-        with contextlib.closing(self._bars):
+        with self._bars:
             while (frame := await self._client.frame())["type"] != "ready":
                 if frame["type"] != "progress":
                     early.append(frame)
@@ -48,13 +44,11 @@ class TerminalChat:
                 stream.flush()
                 self._bars.show(frame)
                 if frame["stage"] == "load":
-                    self._note(
-                        say(self._hello["language"], "terminal.loading", model=frame["model"])
-                    )
+                    self._note_phrase("terminal.loading", model=frame["model"])
                 if frame["stage"] in ("load", "ready"):
                     stream.start()
         stream.flush()
-        self._note(say(self._hello["language"], "terminal.hint"))
+        self._note_phrase("terminal.hint")
         self._show_recent(self._hello)
         if not self._hello["recent"] and self._hello["greeting"]:
             self._show({"type": "message", "text": self._hello["greeting"]})
@@ -75,14 +69,10 @@ class TerminalChat:
 
     async def take_turn(self, text: str) -> None:
         number, stream = await self._client.say(text), MarkdownStream(self._console)
-        self._name()
+        self._show_name()
         stream.start()
         try:
-            with (
-                on_signal(signal.SIGINT, self._stop),
-                without_echo(),
-                contextlib.closing(self._bars),
-            ):
+            with self._client.stopping_on_ctrl_c(), without_echo(), self._bars:
                 answer = await self._follow(number, stream)
         finally:
             stream.flush()
@@ -94,7 +84,7 @@ class TerminalChat:
                 rendered(rest), style="yellow" if answer["status"] == "error" else ""
             )
         if answer["status"] == "cancelled":
-            self._note(say(self._hello["language"], "commands.stopped"))
+            self._note_phrase("commands.stopped")
         self._console.print()
 
     async def _follow(self, number: int, stream: MarkdownStream) -> Json:
@@ -122,14 +112,11 @@ class TerminalChat:
                 async with in_terminal():
                     self._show(frame)
 
-    def _stop(self) -> None:
-        self._stops.append(asyncio.create_task(self._client.say("/stop")))
-
     def _show(self, frame: Json) -> None:
         if frame["type"] == "forgot":
             self._clear(frame)
         elif frame["type"] == "message":
-            self._name()
+            self._show_name()
             self._console.print(rendered(frame["text"]), "")
         else:
             self._note(
@@ -151,8 +138,11 @@ class TerminalChat:
             text = one_line(message["text"], LONGEST_RECENT)
             self._note(f"> {text}" if message["mine"] else text)
 
-    def _name(self) -> None:
+    def _show_name(self) -> None:
         self._console.print(printable(self._hello["name"]), style="bold green")
+
+    def _note_phrase(self, phrase: str, **values: object) -> None:
+        self._note(say(self._hello["language"], phrase, **values))
 
     def _note(self, text: str) -> None:
         self._console.print(printable(text), style="dim")

@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 import itertools
+import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 
 import aiohttp
 
+from xiaoman.cli.signals import on_signal
 from xiaoman.errors import UserError
 from xiaoman.home import Home, HomeInUse
 from xiaoman.home.address import ServiceAddress
@@ -30,6 +32,7 @@ class ChatClient:
     ) -> None:
         self._socket, self._reconnect = socket, reconnect
         self._ids = itertools.count(1)
+        self._stops: list[asyncio.Task[int]] = []
         self.reconnects = 0
 
     async def say(self, text: str, **options: str | bool | None) -> int:
@@ -49,6 +52,11 @@ class ChatClient:
         if (frame := dict(received.json()))["type"] == "error":
             raise UserError(frame["text"])
         return frame
+
+    def stopping_on_ctrl_c(self) -> contextlib.AbstractContextManager[None]:
+        return on_signal(
+            signal.SIGINT, lambda: self._stops.append(asyncio.create_task(self.say("/stop")))
+        )
 
     async def aclose(self) -> None:
         await self._socket.close()

@@ -119,7 +119,7 @@ def pair(as_json: AsJson = False) -> None:
     """Print a code that links the chat account which sends it to you."""
     from xiaoman.cli.pair import print_code
 
-    asyncio.run(print_code(load(), as_json))
+    asyncio.run(print_code(load().home, as_json))
 
 
 @app.command()
@@ -131,15 +131,15 @@ def unpair(
     """End a chat account's link to you, as in `unpair qq 12345`. Alone, it lists your accounts."""
     from xiaoman.cli.pair import unpair_or_list
 
-    asyncio.run(unpair_or_list(load(), channel.lower(), id, as_json))
+    asyncio.run(unpair_or_list(load().home, channel.lower(), id, as_json))
 
 
 @app.command()
 def backup(file: Path) -> None:
     """Write all of her data, without keys, to one checked zip file. She may be running."""
-    from xiaoman.cli.backups import write
+    from xiaoman.cli.backups import write_backup
 
-    write(file)
+    write_backup(file)
 
 
 @app.command()

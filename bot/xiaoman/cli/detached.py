@@ -10,7 +10,7 @@ from xiaoman.home import Home, HomeInUse
 
 
 def serve_unless_running(home: Home) -> None:
-    """In a session of its own, so that neither our crash nor Ctrl-C reaches it."""
+    """Starts it in its own session, which neither this process's crash nor Ctrl-C reaches."""
     try:
         with home.claimed():
             home.address_file.unlink(missing_ok=True)  # left by a crash

@@ -11,12 +11,12 @@ from prompt_toolkit.history import InMemoryHistory
 
 from xiaoman_harness.messages import Json
 
-LEAVE = ("/quit", "/exit")
+QUIT = ("/quit", "/exit")
 
 
 @contextlib.contextmanager
 def without_echo() -> Iterator[None]:
-    """Keys pressed while she writes would land in the middle of her reply."""
+    """Hides typed keys, which would otherwise appear in the middle of her reply."""
     if sys.platform == "win32" or not sys.stdin.isatty():
         yield
         return
@@ -38,7 +38,7 @@ class Keyboard:
     def __init__(self, hello: Json) -> None:
         self._prompt: PromptSession[str] | None = None
         if sys.stdin.isatty():
-            commands = [*(f"/{name}" for name in hello["commands"]), LEAVE[0]]
+            commands = [*(f"/{name}" for name in hello["commands"]), QUIT[0]]
             self._prompt = PromptSession(
                 [("bold ansicyan", "> ")],
                 # From the inbox, not from a file of its own that `/forget` would miss.
@@ -55,11 +55,11 @@ class Keyboard:
             buffer.reset(buffer.document)  # it has its own copy of the history
 
     async def read(self) -> str | None:
-        """None when the owner leaves."""
+        """The next message that is not empty. None when the owner quits."""
         text: str | None = ""
         while text == "":
             text = await (self._typed(self._prompt) if self._prompt else self._piped())
-        return None if text in LEAVE else text
+        return None if text in QUIT else text
 
     async def _typed(self, prompt: PromptSession[str]) -> str | None:
         try:

@@ -5,15 +5,16 @@ import time
 
 from xiaoman.cli.shared import print_json
 from xiaoman.errors import UserError
+from xiaoman.home import Home
 from xiaoman.home.address import ServiceAddress
 from xiaoman.home.database import database_of
 from xiaoman.messaging import pairing
-from xiaoman.settings import Settings, load_settings
+from xiaoman.settings import load_settings
 from xiaoman_memory.sessions import OWNER
 
 
-async def print_code(settings: Settings, as_json: bool) -> None:
-    async with database_of(settings.home) as database:
+async def print_code(home: Home, as_json: bool) -> None:
+    async with database_of(home) as database:
         code = await database.write(pairing.new_code, time.time())
     if as_json:
         print_json({"code": code, "minutes": pairing.MINUTES})
@@ -23,15 +24,15 @@ async def print_code(settings: Settings, as_json: bool) -> None:
         print("The account that sends it becomes you, so show it to no one.")
 
 
-async def unpair_or_list(settings: Settings, channel: str, id: str, as_json: bool) -> None:
+async def unpair_or_list(home: Home, channel: str, id: str, as_json: bool) -> None:
     from xiaoman.messaging.access import Access
 
     if channel and not id:
         raise UserError("Name the channel and the id, as in `xiaoman unpair qq 12345`.")
-    address = ServiceAddress.read(settings.home) if id and settings.home.is_in_use() else None
+    address = ServiceAddress.read(home) if id and home.is_in_use() else None
     if address:
         await _unpair_in_service(address, channel, id)
-    async with database_of(settings.home) as database:
+    async with database_of(home) as database:
         access = Access(database, await asyncio.to_thread(load_settings))
         await access.load()
         if id and not address:
@@ -46,7 +47,7 @@ async def unpair_or_list(settings: Settings, channel: str, id: str, as_json: boo
 
 
 async def _unpair_in_service(address: ServiceAddress, channel: str, id: str) -> None:
-    """It keeps the owner's accounts in memory, and may be answering this one."""
+    """A running service must do it, since it keeps the owner's accounts in memory."""
     import aiohttp
 
     try:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xiaoman.cli.crash_restart import keep_running, restart_if_crashed
 from xiaoman.cli.detached import serve_unless_running
-from xiaoman.cli.reviving import keep_running, revive
 from xiaoman.cli.shared import load
 from xiaoman.errors import UserError
 from xiaoman.home.address import ServiceAddress
@@ -59,9 +59,9 @@ def pet(
             serve_unless_running(settings.home)
             keep_running(settings.home, True)
 
-    def revive_service() -> None:
+    def restart_service() -> None:
         if not remote:
-            revive(settings.home)
+            restart_if_crashed(settings.home)
 
     settings.home.create()
     folder, translate = settings.home.path / "pet", Translator(say, settings.language)
@@ -69,7 +69,7 @@ def pet(
         if snapshot:
             launch.snapshot(folder, model, snapshot, environment)
         else:
-            hooks = ConnectionHooks(locate, sense, revive_service)
+            hooks = ConnectionHooks(locate, sense, restart_service)
             launch.run(folder, model, translate, hooks, start_service, environment)
     except DesktopError as error:
         raise UserError(error.message(translate)) from None

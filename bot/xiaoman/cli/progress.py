@@ -1,3 +1,5 @@
+from typing import Self
+
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
@@ -9,15 +11,21 @@ VERBS = {"download": "Downloading", "convert": "Converting"}
 class ProgressBars:
     """Shows the download and conversion of a model that is used for the first time."""
 
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self, console: Console | None = None) -> None:
+        self._console = console or Console(stderr=True)
         self._bar: Progress | None = None
         self._step: tuple[str, str, str] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
 
     def show(self, frame: Json) -> None:
         step = frame["stage"], frame["model"], frame["via"]
         if step != self._step:
-            self.close()
+            self._stop()
             self._step = step
             if frame["stage"] in VERBS:
                 via = frame["via"] and f", from {frame['via']} since the hub cannot be reached"
@@ -27,7 +35,7 @@ class ProgressBars:
             done, total = frame["done"], frame["total"] or None
             self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=size)
 
-    def close(self) -> None:
+    def _stop(self) -> None:
         if self._bar:
             self._bar.stop()
             self._bar = None

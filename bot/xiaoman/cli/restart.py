@@ -16,7 +16,7 @@ SECONDS_TO_RESTART = 30
 
 
 def apply_saved(home: Home, names: Iterable[str]) -> None:
-    """Restart her with the settings that were just saved, or say what overrides them."""
+    """Restart the service with the settings that were just saved, or say what overrides them."""
     fixed = overrides()
     if variable := next(filter(None, (fixed_by(name, fixed) for name in names)), None):
         typer.echo(f"{variable} in the environment or in .env overrides this. Remove it there.")
@@ -25,7 +25,7 @@ def apply_saved(home: Home, names: Iterable[str]) -> None:
 
 
 async def restart_if_running(home: Home) -> bool:
-    """False if none runs."""
+    """Waits until the service has restarted. False if none runs."""
     if not (home.is_in_use() and (address := ServiceAddress.read(home))):
         return False
     try:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 
-from xiaoman.cli.reviving import keep_running
+from xiaoman.cli.crash_restart import keep_running
 from xiaoman.cli.signals import on_signal
 from xiaoman.downloads import Progress
 from xiaoman.home.logs import logging_to

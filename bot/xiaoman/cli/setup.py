@@ -53,7 +53,7 @@ def run_wizard() -> None:
 
 
 def _saved_model() -> ModelChoice | None:
-    """None if it has a mistake, which this command must be able to fix."""
+    """The saved model. None if it has a mistake, which this command must be able to fix."""
     try:
         table = tomllib.loads(read_config(find_home())).get("model", {})
         return ModelSettings.model_validate(normalize(table, ModelSettings))

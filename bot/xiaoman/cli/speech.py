@@ -88,6 +88,7 @@ async def _say(settings: "Settings", text: str, suffix: str) -> tuple[bytes, flo
 async def _call(settings: "Settings") -> None:
     from xiaoman import i18n
     from xiaoman.cli.client import connected
+    from xiaoman.cli.progress import ProgressBars
     from xiaoman.home.address import ServiceAddress
     from xiaoman_desktop.call.client import run_call
     from xiaoman_desktop.i18n import DesktopError, Translator
@@ -101,7 +102,7 @@ async def _call(settings: "Settings") -> None:
     async with connected(settings, screen=True) as client:
         address = ServiceAddress.read(settings.home)
         assert address
-        with contextlib.closing(_bars()) as bars:
+        with ProgressBars() as bars:
             showing = asyncio.create_task(show_messages(client, bars))
             try:
                 await run_call(address.url, address.token, on_frame=partial(_show, bars))
@@ -129,18 +130,11 @@ def _show(bars: "ProgressBars", frame: "Json") -> None:
 
 @contextlib.asynccontextmanager
 async def _engines(settings: "Settings") -> AsyncIterator["SpeechEngines"]:
+    from xiaoman.cli.progress import ProgressBars
     from xiaoman.speech.engines import SpeechEngines
     from xiaoman_harness.clock import Clock
 
-    with contextlib.closing(_bars()) as bars:
+    with ProgressBars() as bars:
         engines = SpeechEngines(settings, Clock(), lambda progress: bars.show(asdict(progress)))
         async with contextlib.aclosing(engines):
             yield engines
-
-
-def _bars() -> "ProgressBars":
-    from rich.console import Console
-
-    from xiaoman.cli.progress import ProgressBars
-
-    return ProgressBars(Console(stderr=True))

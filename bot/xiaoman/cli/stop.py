@@ -5,7 +5,7 @@ import os
 import signal
 import time
 
-from xiaoman.cli.reviving import keep_running
+from xiaoman.cli.crash_restart import keep_running
 from xiaoman.errors import UserError
 from xiaoman.home import Home
 from xiaoman.home.address import ServiceAddress
@@ -14,7 +14,7 @@ SECONDS_TO_STOP = 30
 
 
 def stop_service(home: Home) -> bool:
-    """False if none was running."""
+    """Waits until the service has stopped. False if none was running."""
     keep_running(home, False)
     if not home.is_in_use():  # a crashed service's process id may be another program's by now
         return False

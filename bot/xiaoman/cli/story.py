@@ -39,11 +39,8 @@ def import_file(
     from xiaoman.features.stories import chat_log, importing
 
     settings = load()
-    try:
-        with file.open("rb") as opened:
-            data = opened.read(chat_log.MOST_MEGABYTES * 2**20 + 1)
-    except OSError as error:
-        raise UserError(f"Cannot read {file}: {error.strerror}.") from None
+    with file.open("rb") as opened:
+        data = opened.read(chat_log.MOST_MEGABYTES * 2**20 + 1)
     log = chat_log.read(data, time.time(), partial(read_time, zone=settings.timezone), "en")
 
     async def store() -> tuple[int, str]:

@@ -1,4 +1,4 @@
-"""The pet starts the service again when it has gone, unless the owner has stopped it."""
+"""Lets the pet restart a service that has crashed. A marker file tells that from a stop."""
 
 import contextlib
 import sys
@@ -17,7 +17,7 @@ def keep_running(home: Home, wanted: bool) -> None:
         _marker(home).unlink(missing_ok=True)
 
 
-def revive(home: Home) -> None:
+def restart_if_crashed(home: Home) -> None:
     if _marker(home).exists() and not home.is_in_use() and not _is_supervised(home):
         keep_running(home, False)  # until it has started, so that a failure is not repeated
         with contextlib.suppress(UserError):  # the pet says that it does not run
@@ -29,7 +29,7 @@ def _marker(home: Home) -> Path:
 
 
 def _is_supervised(home: Home) -> bool:
-    """systemd or launchd restarts it, and would find the home taken."""
+    """Whether systemd or launchd restarts it. They would fail if the pet did so first."""
     from xiaoman.cli.service import manager_for
 
     return sys.platform in ("linux", "darwin") and manager_for(home).file.exists()
