@@ -23,23 +23,25 @@ def read(path: Path, part: ReadRange) -> str:
     if declared := re.match(r'"?sep=([\t;,|])"?\r?\n', text):  # Excel's own hint
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = max(SEPARATORS, key=lambda each: _rows_alike(text[:SAMPLE], each))
+        separator = max(SEPARATORS, key=lambda each: _equal_width_rows(text[:SAMPLE], each))
     csv.field_size_limit(max(len(text), MOST_CHARACTERS))
     count = sum(1 for _ in _rows(text, separator))
     heading = f"[{count} rows; {decoded.encoding}, separated by {SEPARATORS[separator]}]"
     return f"{heading}\n{grid(_rows(text, separator), part)}"
 
 
-def _rows_alike(sample: str, separator: str) -> int:
+def _equal_width_rows(sample: str, separator: str) -> int:
     """How many rows it splits into the same number of cells. A title or a total cannot mislead."""
     rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
     # Alipay and others put a tab after a long number, to keep Excel from rounding it.
-    split = (row for row in rows if not any(map(_has_loose_end, row[1:])) or separator != "\t")
+    split = (
+        row for row in rows if not any(map(_starts_with_punctuation, row[1:])) or separator != "\t"
+    )
     widths = Counter(len(row) for row in split if len(row) > 1)
     return max(widths.values(), default=0)
 
 
-def _has_loose_end(cell: str) -> bool:
+def _starts_with_punctuation(cell: str) -> bool:
     return cell.startswith((",", ";", '"'))
 
 

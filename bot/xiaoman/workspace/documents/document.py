@@ -31,11 +31,10 @@ RESAVE = "save it as .docx, .xlsx, .pptx or PDF"
 
 
 def read(path: Path, sheet: str = "", part: str = "") -> str:
+    """For Word, Excel, PowerPoint and CSV. `viewing` reads PDFs and pictures."""
     wanted, kind = ReadRange.parse(sheet, part), kind_of(path)
     if wanted.columns and kind not in ("excel", "csv"):
         raise ToolFailure(f"a {NAMES[kind]} file has no cells; give part as numbers, like 3-5")
-    if kind == "picture":
-        raise ToolFailure("this is a picture, not a PDF, Word, Excel, PowerPoint or CSV file")
     reader = importlib.import_module(f"{__package__}.{kind}")
     with explained(kind):
         return str(reader.read(path, wanted))

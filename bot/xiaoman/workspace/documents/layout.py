@@ -55,7 +55,7 @@ def page_text(boxes: Sequence[Box]) -> str:
 
 def plain_text(boxes: Sequence[Box]) -> str:
     """Line by line, as in a table's cell."""
-    return "\n".join(_across(_cells(line)) for line in _lines(boxes))
+    return "\n".join(_line_text(_cells(line)) for line in _lines(boxes))
 
 
 def _lines(boxes: Sequence[Box]) -> list[Line]:
@@ -82,7 +82,7 @@ def _is_under(box: Box, line: Line) -> bool:
 
 
 def _cells(line: Line) -> Line:
-    """Joins the boxes that no wide gap parts."""
+    """Joins the boxes that have no wide gap between them."""
     cells: Line = []
     base = line[0]
     for box, following in zip(line, [*line[1:], None], strict=True):
@@ -162,7 +162,7 @@ def _has_prose(line: Line) -> bool:
 
 
 def _is_column(lines: list[Line]) -> bool:
-    """Half of its lines are prose alone. A table's rows have short cells, and are read across."""
+    """Whether half of the lines are only prose. Short cells are a sign of a table instead."""
     prose = sum(
         _has_prose(line) and all(cell.is_prose or LIST_MARK.fullmatch(cell.text) for cell in line)
         for line in lines
@@ -175,22 +175,22 @@ def _paragraphs_and_tables(lines: list[Line]) -> Iterator[str]:
     start = 0
     while start < len(lines):
         columns, end = [(cell.left, cell.right) for cell in lines[start]], start + 1
-        while len(columns) > 1 and end < len(lines) and (wider := _fitted(columns, lines[end])):
+        while len(columns) > 1 and end < len(lines) and (wider := _widened(columns, lines[end])):
             columns, end = wider, end + 1
         while end > start + 1 and len(lines[end - 1]) == 1:  # a heading under it is no row
             end -= 1
         if len(columns) > 2 and sum(len(line) > 1 for line in lines[start:end]) > 1:
             rows = [
-                [_across([cell for cell in line if a <= cell.left <= b]) for a, b in columns]
+                [_line_text([cell for cell in line if a <= cell.left <= b]) for a, b in columns]
                 for line in lines[start:end]
             ]
             yield f"\n{table(rows)}\n"
         else:
-            yield from map(_across, lines[start:end])
+            yield from map(_line_text, lines[start:end])
         start = end
 
 
-def _fitted(columns: list[tuple[float, float]], line: Line) -> list[tuple[float, float]]:
+def _widened(columns: list[tuple[float, float]], line: Line) -> list[tuple[float, float]]:
     """The columns, widened for this line. Empty if it would join two, or put two cells in one."""
     merged: list[tuple[float, float]] = []
     for left, right in sorted([*columns, *((cell.left, cell.right) for cell in line)]):
@@ -204,7 +204,7 @@ def _fitted(columns: list[tuple[float, float]], line: Line) -> list[tuple[float,
     return [] if line[0].is_block else merged
 
 
-def _across(cells: Line) -> str:
+def _line_text(cells: Line) -> str:
     if cells and cells[0].is_block:
         return f"\n{cells[0].text}\n"
     text = "".join(

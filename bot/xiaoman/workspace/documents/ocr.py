@@ -16,7 +16,7 @@ SURE, UNSURE, NOISE = 0.9, 0.8, 0.5  # the recogniser's confidence
 MOST_THREADS = 4  # each reserves memory
 
 
-class Found(NamedTuple):
+class TextLine(NamedTuple):
     """A line that was recognised. Its corners go clockwise from the top left."""
 
     corners: Any
@@ -40,13 +40,13 @@ def recognise(picture: Image.Image) -> str:
     return page_text(_boxes(lines)) if lines else ""
 
 
-def _quality(lines: list[Found]) -> float:
+def _quality(lines: list[TextLine]) -> float:
     scores = [line.score * (line.size[1] < 1.5 * line.size[0]) for line in lines]
     return statistics.fmean(scores, [max(line.size) for line in lines]) if lines else 0
 
 
-def _boxes(lines: list[Found]) -> list[Box]:
-    """Turned level, or a tilted photo would put an amount into the next row."""
+def _boxes(lines: list[TextLine]) -> list[Box]:
+    """The lines' boxes with the tilt removed, which would put an amount into the next row."""
     longest = sorted(lines, key=lambda line: line.size[0])[-max(len(lines) // 3, 1) :]
     tops = (line.corners[1] - line.corners[0] for line in longest)
     tilt = statistics.median(math.atan2(dy, dx) for dx, dy in tops)
@@ -64,11 +64,11 @@ def _boxes(lines: list[Found]) -> list[Box]:
     return boxes
 
 
-def _lines(picture: Image.Image) -> list[Found]:
+def _lines(picture: Image.Image) -> list[TextLine]:
     result = _engine()(picture)
     if not getattr(result, "txts", None):
         return []
-    return list(map(Found, result.boxes, result.txts, result.scores))
+    return list(map(TextLine, result.boxes, result.txts, result.scores))
 
 
 @cache

@@ -23,7 +23,6 @@ from xiaoman_harness.tools import ToolFailure
 
 MOST_PAGES = 40
 STAMP = 200  # characters that a scanner or a signature may add to a scan
-SCANNED = "[No text, only a picture: this page is probably scanned.]"
 MATH_FONT = re.compile(r"CMMI|CMEX|Math|MT-?Extra|MTMI")
 STRUCK = re.compile("(?:.\u0336 ?)*.\u0336")
 MARKS = {"StrikeOut": "Text is struck out", "Stamp": "Stamp", "Ink": "Handwriting"}
@@ -39,10 +38,7 @@ def opened(path: Path) -> PDF:
 
 
 def read(
-    path: Path,
-    part: ReadRange,
-    read_scan: Callable[[int], str] = lambda _: SCANNED,
-    is_full: Callable[[], bool] = lambda: False,
+    path: Path, part: ReadRange, read_scan: Callable[[int], str], is_full: Callable[[], bool]
 ) -> str:
     """`read_scan` is given the number of each page whose text is only a picture."""
     pdf = opened(path)
@@ -75,7 +71,7 @@ def _text(page: Page) -> str:
 
 
 def _is_scan(page: Page, text: str) -> bool:
-    """Also a page whose letters are outlines, or in a font that does not say what they are."""
+    """Whether it needs OCR: a scan, letters drawn as outlines, or a font with no Unicode map."""
     if not text:
         return bool(page.images or page.curves)
     covered = sum(image["width"] * image["height"] for image in page.images)

@@ -74,9 +74,7 @@ def _rows(found: Table, texts: dict[Area, str]) -> list[list[str]]:
             cells.append(text if area else text and AS_ABOVE)
         if set(cells) - {"", AS_ABOVE}:
             rows.append(cells)
-    columns = [
-        column for column in zip(*rows, strict=True) if any(column)
-    ]  # shading makes empty ones
+    columns = filter(any, zip(*rows, strict=True))  # shading makes empty ones
     return [list(row) for row in zip(*columns, strict=True)]
 
 

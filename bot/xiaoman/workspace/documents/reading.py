@@ -3,13 +3,13 @@
 import asyncio
 import hashlib
 import re
-import tempfile
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
 from xiaoman.process.parsers import run_parser
+from xiaoman.workspace.scratch import scratch_folder
 from xiaoman_harness.tools import WithImages
 
 SECONDS = 90
@@ -32,19 +32,16 @@ class DocumentReader:
     async def read(
         self, file: Path, sheet: str = "", part: str = "", view: View = "text"
     ) -> WithImages:
-        scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        try:
-            arguments = file, sheet, part, view, self.sees, Path(scratch.name)
+        async with scratch_folder() as scratch:
+            arguments = file, sheet, part, view, self.sees, scratch
             text, pictures = await run_parser(
                 f"{__package__}.viewing:view", *arguments, seconds=SECONDS
             )
-        finally:
-            await asyncio.to_thread(scratch.cleanup)
         names = [await asyncio.to_thread(self._keep, file, each) for each in pictures]
         return WithImages(text, tuple(names))
 
     def _keep(self, source: Path, picture: bytes) -> str:
-        """Named after its source too, so that `/forget` finds it by that name."""
+        """Saves a picture under a name that includes its source's, so `/forget` finds it."""
         title = re.sub(r"\W+", "_", source.stem)[-50:]
         path = self.media / f"{hashlib.sha256(picture).hexdigest()[:16]}-{title}.jpg"
         self.media.mkdir(parents=True, exist_ok=True)

@@ -36,10 +36,10 @@ def view(
     viewer = PageViewer(path, is_pdf=kind != "picture", shows=sees and wanted != "ocr")
     with document.explained(kind):
         if kind == "pdf" and wanted == "text":
-            return pdf.read(path, pages, viewer.look_at, viewer.is_full), viewer.shown
+            return pdf.read(path, pages, viewer.read_page, viewer.is_full), viewer.shown
         if kind == "pdf":
             pdf.opened(path).close()  # it names the cause if the file is encrypted
-        return viewer.look_through(pages), viewer.shown
+        return viewer.read_pages(pages), viewer.shown
 
 
 @dataclass
@@ -59,14 +59,14 @@ class PageViewer:
     def is_full(self) -> bool:
         return len(self.shown) >= MOST_PICTURES or time.monotonic() - self.start > ENOUGH_SECONDS
 
-    def look_through(self, part: ReadRange) -> str:
+    def read_pages(self, part: ReadRange) -> str:
         if (count := self.pages.count) == part.first == 1:
-            return self.look_at(1)
+            return self.read_page(1)
         return excerpt(
-            "pages", count, part, lambda n: f"## Page {n}\n{self.look_at(n)}", self.is_full
+            "pages", count, part, lambda n: f"## Page {n}\n{self.read_page(n)}", self.is_full
         )
 
-    def look_at(self, number: int) -> str:
+    def read_page(self, number: int) -> str:
         if self.shows:
             self.shown.append(jpeg(self.pages.draw(number, MAX_SIDE)))
             return f"[Shown as picture {len(self.shown)}.]"
@@ -79,7 +79,7 @@ class PageViewer:
 
 
 def words_in(paths: list[Path]) -> list[str]:
-    """By OCR. Nothing for a file that is no picture."""
+    """The text in each picture, by OCR. It is empty for a file that is no picture."""
     from xiaoman.workspace.documents import ocr
 
     def words(path: Path) -> str:

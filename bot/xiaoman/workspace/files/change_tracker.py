@@ -210,7 +210,7 @@ def is_command_running(home: Home) -> bool:
 
 
 async def _heartbeat(file: Path) -> None:
-    """A command dies with the service, so this file's time shows until when it ran."""
+    """Touches the file, so that after a crash its time shows when the command was killed."""
     while True:
         await asyncio.sleep(HEARTBEAT_SECONDS)
         with contextlib.suppress(FileNotFoundError):
@@ -218,7 +218,7 @@ async def _heartbeat(file: Path) -> None:
 
 
 def _copy_name(listing: Listing, name: str) -> str:
-    """Another status gives another name, so a copy that exists is up to date."""
+    """A hash of the file's name and status, so a copy that exists is up to date."""
     version = name, *listing.found[name], listing.is_settled(name)
     return hashlib.sha256(ascii(version).encode()).hexdigest()
 

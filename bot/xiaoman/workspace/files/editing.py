@@ -39,7 +39,7 @@ def rewrite(content: str, new: str) -> str:
 
 
 def _with_ends(new: str, old: str, end: str) -> str:
-    """A line that stays keeps its end, and a changed one takes that of the line it replaces."""
+    """Gives each line of `new` the line end that it had in `old`, or else `end`."""
     if "\n" not in new or ("\r\n" not in old and end == "\n"):
         return new
     olds, news = lines(old), lines(new)

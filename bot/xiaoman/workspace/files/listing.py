@@ -1,4 +1,4 @@
-"""Lists the names, sizes and times of all in a folder, without reading files or running Git."""
+"""Lists a folder's files with their sizes and times, without reading them or running Git."""
 
 import math
 import os
@@ -177,7 +177,7 @@ class _Walk:
 
 
 def is_unicode(name: str) -> bool:
-    """The journal can hold no other name."""
+    """Whether the name is valid Unicode, which the journal needs."""
     return name.isascii() or name.encode(errors="ignore").decode() == name
 
 

@@ -39,7 +39,7 @@ def kind(digest: str | None) -> str | None:
 
 
 def read(path: Path) -> tuple[PathState, bytes | None]:
-    """Also returns the content. Raises `disk.FileChanged` for a path that cannot be read."""
+    """The state and the content. Raises `disk.FileChanged` for a path that cannot be read."""
     try:
         mode = (status := path.lstat()).st_mode
         if stat.S_ISLNK(mode):

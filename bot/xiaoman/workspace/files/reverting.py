@@ -199,7 +199,7 @@ def _revert_order(changes: Sequence[Change]) -> int:
 
 
 def _earlier_mode(applied: Sequence[Change], now: PathState) -> int | None:
-    """A mode that the owner has set since stays."""
+    """The mode to restore. One that the owner has set since is kept."""
     left = next((c.after_mode for c in reversed(applied) if c.before_mode or c.after_mode), None)
     kind = path_state.kind
     if left not in (None, now.mode) and kind(applied[0].before) == kind(now.digest):

@@ -43,7 +43,7 @@ def fold(name: str) -> str:
 
 
 def is_secret(folder: str, name: str) -> bool:
-    """Takes names that `fold` has normalized."""
+    """Whether that name in that folder holds secrets. Both must have passed through `fold`."""
     return name in IN_FOLDER.get(folder, ()) or (bool(_NAME.match(name)) and name not in PUBLIC)
 
 

@@ -31,11 +31,11 @@ def decode(data: bytes, name: str) -> FileText:
 
 
 def lines(text: str) -> list[str]:
-    """With their ends. Unlike `splitlines`, it takes no form feed or lone CR for one."""
+    """Splits, keeping the ends. Unlike `splitlines`, it takes no form feed or lone CR for one."""
     *whole, last = text.split("\n")
     return [f"{line}\n" for line in whole] + ([last] if last else [])
 
 
 def with_lf(text: str) -> str:
-    """As the model sees and writes it."""
+    """With LF line ends, which is how the model sees and writes text."""
     return text.replace("\r\n", "\n")

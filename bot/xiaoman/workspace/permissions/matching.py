@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from urllib.parse import unquote, urlsplit
 
+from xiaoman.settings.dotted import leaves
 from xiaoman.settings.sections.permissions import PermissionRule
 from xiaoman.settings.tool_names import mcp_names
 from xiaoman_harness.models.calls import json_object
@@ -124,11 +125,7 @@ def _restricts(rule: PermissionRule, action: Action) -> bool:
 
 def texts_in(value: object) -> Iterator[str]:
     """Every string in a call's arguments."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(each)
+    return (leaf for _, leaf in leaves(value) if isinstance(leaf, str))
 
 
 def _commands_in(line: str) -> Iterator[str]:

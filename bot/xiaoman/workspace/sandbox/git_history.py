@@ -56,7 +56,7 @@ def to_hide(check: HistoryCheck, repository: Path) -> Path | None:
 
 
 def _times(folder: Path) -> tuple[int, ...]:
-    """A new object changes the time of the folder that it is written to."""
+    """The times of the index and the object folders, which change with each new object."""
     watched = sorted([*folder.glob("objects/*"), *folder.glob("index")])
     return tuple(path.stat().st_mtime_ns for path in watched)
 

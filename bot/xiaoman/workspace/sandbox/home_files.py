@@ -15,7 +15,7 @@ READERS = (("read_file", "files"), ("read_document", "documents"))
 
 
 def with_home_files(view: SandboxView, workspace: Workspace) -> SandboxView:
-    """A folder with too many files to hide is left out whole."""
+    """Adds skills and attachments to the view, except a folder with too many files to hide."""
     folders = {skill: list(_private_files(skill)) for skill in _skills(workspace)}
     if workspace.attachments.is_dir():
         folders[workspace.attachments] = list(_denied_attachments(workspace))

@@ -36,7 +36,7 @@ def entry_to(folder: Path) -> Sequence[str]:
 
 @contextlib.asynccontextmanager
 async def kept_open(folder: Path) -> AsyncIterator[None]:
-    """Does nothing on a system that has no network namespaces."""
+    """Keeps the folder's network open. It does nothing on a system without namespaces."""
     namespace = _NAMESPACES.get(folder) or await _create()
     if namespace is None:
         yield

@@ -34,7 +34,7 @@ DOWNLOADS = ("registry", "git/db", "git/checkouts", "go/pkg/mod", ".m2/repositor
 
 
 def installed(network: bool = False) -> list[Path]:
-    """With the network, downloaded packages are left out: a read-only store stops a download."""
+    """Paths to show. With `network`, package caches are not: read-only, they stop a download."""
     etc, user = Path("/etc").resolve(), Path.home()
     found = [
         *map(Path, LINUX + MACOS),

@@ -111,5 +111,5 @@ async def run(
 
 
 def readable(data: bytes | bytearray) -> str:
-    """Line by line, since one command may print both UTF-8 and GBK."""
+    """Decodes line by line, since one command may print both UTF-8 and GBK."""
     return COLOURS.sub("", "\n".join(map(decode_output, data.replace(b"\r\n", b"\n").split(b"\n"))))

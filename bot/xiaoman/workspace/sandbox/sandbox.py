@@ -4,7 +4,6 @@ import asyncio
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from xiaoman.process.environment import COMMAND, ONLINE_COMMAND, child_environme
 from xiaoman.workspace.sandbox import bubblewrap, git_history, programs, running, seatbelt
 from xiaoman.workspace.sandbox.running import CommandResult, OutputBuffer
 from xiaoman.workspace.sandbox.view import SandboxView
+from xiaoman.workspace.scratch import scratch_folder
 
 SECONDS_TO_PROBE = 20
 NAMES_IN_A_NOTE = 10
@@ -35,8 +35,7 @@ class Sandbox:
         variables: Mapping[str, str] | None = None,
         output: OutputBuffer | None = None,
     ) -> CommandResult:
-        with tempfile.TemporaryDirectory(prefix="xiaoman-", ignore_cleanup_errors=True) as made:
-            scratch = await asyncio.to_thread(Path(made).resolve)
+        async with scratch_folder() as scratch:
             if view.repositories:
                 view = await asyncio.to_thread(self._without_denied_history, view, scratch)
             arguments = await asyncio.to_thread(self.arguments, view, scratch)
@@ -101,8 +100,8 @@ async def probe() -> Sandbox | NoSandbox:
     if program is None:
         return NoSandbox(f"{sandbox.name} is not installed", sandbox.remedy)
     sandbox = replace(sandbox, program=program)
-    with tempfile.TemporaryDirectory(prefix="xiaoman-") as made:
-        view = await asyncio.to_thread(_trial, Path(made))
+    async with scratch_folder() as scratch:
+        view = await asyncio.to_thread(_trial_view, scratch)
         test = "echo > made && ! cat ../outside && echo confined"
         tried = await sandbox.run(test, view, SECONDS_TO_PROBE)
     if tried.output.endswith("confined\n"):
@@ -122,7 +121,7 @@ class SharedProbe:
         return self.found
 
 
-def _trial(folder: Path) -> SandboxView:
+def _trial_view(folder: Path) -> SandboxView:
     (folder / "outside").touch()
     (folder / "inside").mkdir()
-    return SandboxView(folder.resolve() / "inside", False, programs.installed())
+    return SandboxView(folder / "inside", False, programs.installed())

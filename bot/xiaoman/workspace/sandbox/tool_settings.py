@@ -26,7 +26,7 @@ def existing(names: tuple[str, ...]) -> list[Path]:
 
 
 def readable() -> Iterator[Path]:
-    """A settings file that may hold a credential is left out whole."""
+    """The files to show to a command. One that may hold a credential is left out."""
     certificates = [os.environ.get(name, "") for name in CERTIFICATES]
     for file in existing((*PIP_FILES, *UV_FILES, *OTHER_FILES)):
         if not CREDENTIAL.search(data := file.read_bytes()):

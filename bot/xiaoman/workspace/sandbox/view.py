@@ -158,7 +158,7 @@ def _by_rule(workspace: Workspace, folder: Path, entry: os.DirEntry[str]) -> Res
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]] | None:
-    """None if it cannot be looked into, which a command could change."""
+    """None if the folder cannot be listed. It is then hidden, since a command could chmod it."""
     try:
         with os.scandir(folder) as entries:
             return list(entries) if os.access(folder, os.X_OK) else None
@@ -169,7 +169,7 @@ def _entries(folder: Path) -> list[os.DirEntry[str]] | None:
 
 
 def _sockets() -> Iterator[Path]:
-    """A read-only folder does not keep a command from a socket in it."""
+    """The machine's Unix sockets. They must be hidden, since read-only does not block them."""
     with contextlib.suppress(OSError):
         for line in Path("/proc/net/unix").read_bytes().splitlines():
             name = line.split(maxsplit=7)[-1]

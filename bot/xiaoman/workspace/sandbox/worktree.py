@@ -26,7 +26,7 @@ def git_folders(root: Path) -> GitFolders | None:
 
 
 def linked_worktree(root: Path) -> GitFolders | None:
-    """A command can write a `.git` file that names any repository, so that must name it back."""
+    """A command can write a `.git` file that names any repository, so that must point back."""
     own = _named_in(root / ".git")
     if own is None or own.parent.name != "worktrees" or own.is_relative_to(root):
         return None

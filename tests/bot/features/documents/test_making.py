@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pptx import Presentation
 
+from support.documents import read
 from xiaoman.features.documents.writers import blocks, pdf, sheets, workbook
 from xiaoman.features.documents.writers.document import WRITERS, make
 from xiaoman.features.documents.writers.markdown import parse
-from xiaoman.workspace.documents.document import read
 from xiaoman_harness.tools import ToolFailure
 
 TABLE = "| 华东 | 585 | 15.2% | 00123 | 续约率高，大客户稳定 |"

@@ -12,7 +12,7 @@ from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Paragraph, SimpleDocTemplate
 
-from xiaoman.workspace.documents.document import read
+from support.documents import read
 from xiaoman.workspace.documents.layout import Box, page_text
 
 

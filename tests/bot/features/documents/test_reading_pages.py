@@ -9,8 +9,8 @@ from pptx import Presentation
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
+from support.documents import read
 from xiaoman.workspace.documents import document
-from xiaoman.workspace.documents.document import read
 from xiaoman_harness.tools import ToolFailure
 
 
@@ -68,7 +68,7 @@ def test_slides_come_in_the_order_of_the_show_with_their_notes(tmp_path):
     ]
 
 
-def test_a_long_pdf_is_read_in_parts_and_a_scanned_page_is_named(tmp_path, png):
+def test_a_long_pdf_is_read_in_parts_and_a_scanned_page_is_shown(tmp_path, png):
     pdf = Canvas(str(tmp_path / "a.pdf"))
     for number in range(1, 45):
         pdf.drawString(72, 700, f"This is page {number}.")
@@ -76,9 +76,7 @@ def test_a_long_pdf_is_read_in_parts_and_a_scanned_page_is_named(tmp_path, png):
     pdf.drawImage(ImageReader(io.BytesIO(png)), 0, 0, 590, 840)
     pdf.save()
     assert read(tmp_path / "a.pdf").startswith('[pages 1-40 of 45; go on with part="41-"]')
-    assert "page 44.\n\n## Page 45\n[No text, only a picture" in read(
-        tmp_path / "a.pdf", part="41-"
-    )
+    assert "page 44.\n\n## Page 45\n[Shown as picture 1.]" in read(tmp_path / "a.pdf", part="41-")
     with pytest.raises(ToolFailure, match="only 45 pages"):
         read(tmp_path / "a.pdf", part="46")
 
@@ -124,7 +122,7 @@ UNREADABLE = {
     "notes.odt": (zipped(mimetype="x"), "OpenDocument"),
     "empty.csv": (b"", "is empty"),
     "noise.csv": (bytes(range(256)) * 3 + b"\x81", "not text"),
-    "photo.jpg": (b"\xff\xd8\xff", "not a PDF"),
+    "photo.jpg": (b"\xff\xd8\xff", "picture file is damaged"),
 }
 
 
