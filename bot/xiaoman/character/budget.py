@@ -33,7 +33,7 @@ def clip(text: str, tokens: int) -> str:
 
 
 def shares(needs: Sequence[int], total: int) -> list[int]:
-    """Small needs are met whole; the large ones split the rest evenly."""
+    """Divides `total`: small needs are met in full, and the large ones share the rest evenly."""
     given = [0] * len(needs)
     for served, index in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
         given[index] = min(needs[index], total // (len(needs) - served))

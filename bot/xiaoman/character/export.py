@@ -76,7 +76,7 @@ def _members(original: bytes | None) -> dict[str, bytes]:
 
 
 def _as_png(picture: bytes | None) -> bytes | None:
-    """Without any card in it."""
+    """The picture as a PNG with no card in it. None if it cannot be read."""
     if not (picture and (image := decoded(picture))):
         return None
     if picture.startswith(png.SIGNATURE):

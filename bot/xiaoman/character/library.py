@@ -143,7 +143,7 @@ def save(
 
 
 def is_built_in(item: LibraryItem) -> bool:
-    """No import can take one of her names, so a stored card that has one is her, edited."""
+    """Whether it is the built-in card, perhaps edited. No import can take one of its names."""
     return item.name.casefold() in map(str.casefold, built_in("en").names)
 
 

@@ -77,7 +77,7 @@ class LoreEntry:
 
     @cached_property
     def id(self) -> str:
-        """From what it says, so that its state survives a new version of the book."""
+        """A hash of its keys and text, so that its state survives a new version of the book."""
         said = repr((self.keys, self.secondary_keys, self.content))
         return hashlib.sha256(said.encode()).hexdigest()[:8]
 
@@ -88,7 +88,7 @@ class LoreEntry:
 
     @property
     def standing(self) -> bool:
-        """On in every turn, and so fit for the stable prefix."""
+        """Whether it applies in every turn, and so can go into the stable prefix."""
         limits = self.groups, self.delay, self.cooldown, self.recursion_level, self.characters
         return self.constant and self.probability >= 100 and not any(limits)
 

@@ -1,4 +1,4 @@
-"""Reads and writes the text chunks of a PNG, in which a card travels."""
+"""Reads and writes the text chunks of a PNG, which hold a card."""
 
 import os
 import struct
@@ -48,7 +48,7 @@ def text_chunk(keyword: bytes, text: bytes) -> Chunk:
 
 
 def chunks(file: BinaryIO) -> Iterator[Chunk]:
-    """All but the last. Pillow would decode the whole picture to reach a text that follows it."""
+    """The chunks before IEND. Pillow would decode the whole picture to reach a later text."""
     size = file.seek(0, os.SEEK_END)
     file.seek(len(SIGNATURE))
     for _ in range(MAX_CHUNKS):

@@ -47,7 +47,7 @@ def main_icon(document: Json) -> Json:
 
 
 def decoded(picture: bytes | None) -> "Image | None":
-    """None if it cannot be read: the card is as good without."""
+    """None if it cannot be read, since a card works without its picture."""
     from PIL import Image, ImageOps
 
     try:

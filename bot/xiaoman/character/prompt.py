@@ -38,7 +38,7 @@ def build_character(card: Card, language: Language, window: int, greeting: int =
     """Her description comes first; the greeting and examples get the room that is left."""
     macros = macros_of(card, language)
     room = max(int(window * budget.CARD), budget.MIN_CARD_TOKENS)
-    parts = about_her(card, macros, room, card.entries)
+    parts = description_parts(card, macros, room, card.entries)
     room -= sum(map(budget.cost, parts))
 
     opening = greetings_of(card, language)[greeting] if card.greetings else ""
@@ -64,7 +64,7 @@ def fitting(texts: Iterable[str], room: int) -> list[str]:
     return kept
 
 
-def about_her(
+def description_parts(
     card: Card, macros: Macros, room: int, entries: Iterable[LoreEntry] = ()
 ) -> list[str]:
     """The system prompt, and then her description among the constant `entries`."""

@@ -10,7 +10,7 @@ from xiaoman.character import budget
 from xiaoman.character.active import ActiveCharacter, load
 from xiaoman.character.lore import LoreScan, LoreState, RecentMessages
 from xiaoman.character.lorebook import Lorebook, LoreEntry, Position
-from xiaoman.character.prompt import about_her, examples_of, fitting
+from xiaoman.character.prompt import description_parts, examples_of, fitting
 from xiaoman.i18n import Language
 from xiaoman_harness.messages import AssistantMessage, Message, UserMessage
 from xiaoman_harness.run import Insert
@@ -56,7 +56,7 @@ def story_prompt(
     card, window = active.character.card, active.window
     macros = replace(active.macros, chat=story.key)
     room = max(int(window * budget.CARD), budget.MIN_CARD_TOKENS)
-    system, *about = about_her(card, macros, room)
+    system, *about = description_parts(card, macros, room)
     examples = fitting(examples_of(card, macros), room - sum(map(budget.cost, (system, *about))))
     room += int(window * (budget.BOOKS + budget.LORE))
     room -= sum(map(budget.cost, (system, *about, *examples)))

@@ -42,7 +42,7 @@ def download_first(
                 failures[host] = _about(hub.name_of(host), failure.phrase)
             except Refused as refused:
                 refusal = _about(source.repo, refused.phrase)
-                if not failures:  # the hub itself has spoken
+                if not failures:  # the hub itself refused, so a mirror would too
                     break
         if refusal is None:
             break
@@ -97,7 +97,7 @@ def _download(
 
 
 def _complete(host: Host, file: RemoteFile, partial: Path, count: Callable[[int], None]) -> None:
-    """It tries again for as long as each try gets further."""
+    """Downloads the rest and checks it. It retries for as long as each try gets further."""
     partial.touch()
     while (before := _size(partial)) < file.size:
         failure = Failed("downloads.dropped")

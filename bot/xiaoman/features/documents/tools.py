@@ -22,7 +22,7 @@ MOST_EDITS = 500
 EDITABLE = (".docx", ".xlsx", ".pptx", ".docm", ".xlsm", ".pptm")
 
 
-async def _apart(function: str, *arguments: object) -> Any:
+async def _in_child_process(function: str, *arguments: object) -> Any:
     return await run_parser(f"{__package__}.{function}", *arguments, seconds=SECONDS)
 
 
@@ -55,7 +55,9 @@ async def make_document(files: DocumentFiles, path: str, markdown: str) -> str:
     file = await files.open(path, WRITERS)
     blocks = await asyncio.to_thread(parse, markdown)
     images = await asyncio.to_thread(files.images, blocks)
-    rendered = await _apart("writers.document:make", file.path.suffix.lower(), blocks, images)
+    rendered = await _in_child_process(
+        "writers.document:make", file.path.suffix.lower(), blocks, images
+    )
     return await files.save(file, RenderedFile(*rendered))
 
 
@@ -70,7 +72,9 @@ async def make_workbook(files: DocumentFiles, path: str, sheets: list[Sheet]) ->
     """Make an .xlsx. A sheet's first row is its header. Give ids as strings, dates as 2026-03-01.
     Only {"formula":"=SUM(B2:B9)"} is a formula."""
     file = await files.open(path, [".xlsx"])
-    return await files.save(file, RenderedFile(*await _apart("writers.workbook:write", sheets)))
+    return await files.save(
+        file, RenderedFile(*await _in_child_process("writers.workbook:write", sheets))
+    )
 
 
 async def _edited(
@@ -85,7 +89,7 @@ async def _edited(
     if source.suffix.lower() not in EDITABLE:
         raise ToolFailure(f"only {', '.join(EDITABLE)} files can be edited")
     file = await files.open(save_as or path, [source.suffix.lower()])
-    data, changes, remark = await _apart("editing.document:edited", source, edits)
+    data, changes, remark = await _in_child_process("editing.document:edited", source, edits)
     return file, RenderedFile(data, remark), changes
 
 

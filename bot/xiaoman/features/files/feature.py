@@ -80,7 +80,7 @@ class FileHooks:
         from xiaoman.features.files.results import made_by
 
         is_done = ending.status is Status.SUCCESS
-        files = await made_by(self._file_tools(turn), self.database) if is_done else ()
+        files = await made_by(self._file_tools(turn)) if is_done else ()
         self._seen.pop(turn.space, None)
         return replace(answer, files=files)
 
@@ -117,6 +117,6 @@ def _attachment_readers(turn: Turn, file_tools: Callable[[Turn], "FileTools"]) -
 
 
 async def _may_ask_to_undo(turn: Turn, database: Database) -> bool:
-    """In Chat and Learn the tool is offered only then, since it costs tokens."""
+    """Whether to offer `undo` in Chat and Learn, where it would otherwise only cost tokens."""
     is_mentioned = mentions_undo(turn.text) or mentions_undo(turn.asker.text)
     return is_mentioned and await database.read(file_changes.has_steps)

@@ -36,7 +36,7 @@ def _mentioned(tools: FileTools) -> Iterator[str]:
 
 
 def _longest_file(tools: FileTools, words: str) -> str | None:
-    """Punctuation or a Chinese sentence may go straight on after the name."""
+    """The longest file name that `words` start with. Punctuation or Chinese may follow it."""
     ends = [match.start() for match in re.finditer(r"(?a)[^\w/.-]|\.(?!\w)|$", words)]
     for end in reversed(ends):
         with contextlib.suppress(ToolFailure):

@@ -9,7 +9,6 @@ from xiaoman.workspace.files import disk
 from xiaoman.workspace.permissions.decision import is_denied
 from xiaoman_harness.tools import ToolFailure
 from xiaoman_memory import file_changes, transcript
-from xiaoman_memory.database import Database
 
 MOST_FILES = 5
 DOCUMENTS = (
@@ -18,9 +17,9 @@ DOCUMENTS = (
 )
 
 
-async def made_by(tools: FileTools, database: Database) -> list[str]:
+async def made_by(tools: FileTools) -> list[str]:
     """Copies of them, unless the job has chosen for itself what to send."""
-    turn, kept = tools.turn, list[str]()
+    turn, database, kept = tools.turn, tools.editor.database, list[str]()
     if await database.read(transcript.has_used, turn.space, "send_file", turn.asker.at):
         return kept
     changes = await database.read(file_changes.of_task, str(turn.asker.id))

@@ -49,7 +49,7 @@ class FileTools:
         return FileSearch(self.workspace, may_read)
 
     def page(self, given: str, first: int, size: int) -> str:
-        """A table's encoding is named, since a script that opens it must be told."""
+        """One page of a file. A CSV's encoding is named, since a script must be told it."""
         data = self.workspace.read(given)
         self.seen[self.workspace.readable(given)] = disk.digest(data)
         _refuse_document(given, data)

@@ -21,7 +21,7 @@ MOST_TOOLS = 2000
 LONGEST_RESULT = 2_000_000
 SHORTEST_KEY = 16  # in a result, a short value such as that of PROJECT_KEY is likely to be data
 SECONDS_TO_END = 8
-MAY_SPEAK_SSE = ("HTTP 400", "HTTP 404", "HTTP 405")
+MAY_NEED_SSE = ("HTTP 400", "HTTP 404", "HTTP 405")
 
 
 class McpConnection:
@@ -92,14 +92,14 @@ class McpConnection:
                         await anyio.sleep_forever()
                 except Exception as error:  # noqa: BLE001 (whatever it is, the next caller is told)
                     self._problem = self._cause(error)
-                    if self._client or not self._may_speak_another(_innermost(error)):
+                    if self._client or not self._may_use_another_protocol(_innermost(error)):
                         break
         self._client = None
         self._opened.set()
 
-    def _may_speak_another(self, error: BaseException) -> bool:
+    def _may_use_another_protocol(self, error: BaseException) -> bool:
         if self._entry.url:
-            return self._transport.last_error in MAY_SPEAK_SSE
+            return self._transport.last_error in MAY_NEED_SSE
         return type(error) is MCPError
 
     def _cause(self, error: BaseException) -> str:

@@ -16,7 +16,7 @@ from xiaoman.features.mcp.remote_tool import RemoteTool
 from xiaoman.features.mcp.server import CALL_OVERHEAD_SECONDS, McpServer
 from xiaoman.workspace.files.workspace import Workspace
 from xiaoman_harness.messages import Json, ToolResult
-from xiaoman_harness.policy import Intent, Risk
+from xiaoman_harness.policy import Intent
 from xiaoman_harness.tools import Effect, Tool, ToolFailure, tool
 from xiaoman_memory.words import terms
 
@@ -68,11 +68,7 @@ class ToolDirectory:
         return [remotes[n] for n in best if scores[n]]
 
 
-async def _find_intent(directory: ToolDirectory, query: str) -> Intent:
-    return Intent(Risk.READ)
-
-
-@tool(effect=Effect.READ, family="mcp", intent=_find_intent, foreign=True, parallel=True)
+@tool(effect=Effect.READ, family="mcp", foreign=True, parallel=True)
 async def mcp_find(directory: ToolDirectory, query: str) -> str:
     """Find tools for mcp_call by English keywords. Servers:"""
     if starting := [server.connect() for server in directory.starting]:

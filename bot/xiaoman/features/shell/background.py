@@ -35,7 +35,7 @@ class BackgroundCommand:
 class BackgroundCommands:
     """The background commands of one job. They end with its task."""
 
-    task_goes_on: Callable[[], Awaitable[bool]]
+    is_task_open: Callable[[], Awaitable[bool]]
     _commands: list[BackgroundCommand] = field(default_factory=list)
     _watcher: asyncio.Task[None] | None = None
 
@@ -46,7 +46,7 @@ class BackgroundCommands:
         task = asyncio.create_task(_run(shell, command, network, output, has_begun))
         self._commands.append(BackgroundCommand(task, output))
         if self._watcher is None or self._watcher.done():
-            self._watcher = asyncio.create_task(self._stop_when_dropped())
+            self._watcher = asyncio.create_task(self._stop_when_task_ends())
         task.add_done_callback(lambda _: has_begun.set())
         await has_begun.wait()
         report = await self.read(len(self._commands), SECONDS_TO_START)
@@ -80,11 +80,11 @@ class BackgroundCommands:
     def _running(self) -> list[asyncio.Task[CommandResult]]:
         return [each.task for each in self._commands if not each.task.done()]
 
-    async def _stop_when_dropped(self) -> None:
+    async def _stop_when_task_ends(self) -> None:
         """A task that waits for the owner can be stopped or denied with no further turn."""
         while running := self._running():
             await asyncio.wait(running, timeout=SECONDS_BETWEEN_CHECKS)
-            if self._running() and not await self.task_goes_on():
+            if self._running() and not await self.is_task_open():
                 await self.stop_all()
 
 

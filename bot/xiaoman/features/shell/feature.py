@@ -47,8 +47,8 @@ class ShellHooks:
 
         if tracker := self._tracker(turn):
             await tracker.record(was_cut_short=True)  # by a crash
-        goes_on = partial(self.database.read, _task_goes_on, turn.space)
-        background = self._background.setdefault(turn.space, BackgroundCommands(goes_on))
+        is_open = partial(self.database.read, _is_task_open, turn.space)
+        background = self._background.setdefault(turn.space, BackgroundCommands(is_open))
         python = None if "code" in turn.mode.tools else self._python
         current = await asyncio.to_thread(python.current) if python else None
         workspace = Workspace.of(self.settings, turn.workspace)
@@ -92,6 +92,6 @@ class ShellHooks:
         return ChangeTracker(workspace, self.database, self.clock, task, store)
 
 
-def _task_goes_on(db: Connection, space: str) -> bool:
+def _is_task_open(db: Connection, space: str) -> bool:
     is_asking = sessions.state(db, space).question or parking.open_approval(db, space)
     return bool(is_asking or inbox.open_in_space(db, space))

@@ -13,21 +13,21 @@ def build(parts: Parts) -> Feature:
     def tools(turn: Turn) -> list[Tool]:
         if {"web", "web_search", "read_page"}.isdisjoint(turn.mode.tools):
             return []
-        return _bound(parts.settings, turn, may_reach_home=True)
+        return _bound(parts.settings, turn, may_reach_lan=True)
 
     def group_tools(turn: Turn) -> list[Tool]:
-        return _bound(parts.settings, turn, may_reach_home=False)
+        return _bound(parts.settings, turn, may_reach_lan=False)
 
     return Feature(tools=tools, group_tools=group_tools)
 
 
-def _bound(settings: Settings, turn: Turn, may_reach_home: bool) -> list[Tool]:
-    """`may_reach_home`: the private addresses that the owner has listed are open."""
+def _bound(settings: Settings, turn: Turn, may_reach_lan: bool) -> list[Tool]:
+    """With `may_reach_lan`, the private addresses in `web.allow` can be opened."""
     from xiaoman.features.web.tools import WebTools, read_page, web_search
     from xiaoman.workspace.network.address_guard import AddressGuard
 
     guard = AddressGuard.of(settings.web, settings.permissions)
-    guard = guard if may_reach_home else replace(guard, allowed=())
+    guard = guard if may_reach_lan else replace(guard, allowed=())
     web = WebTools(guard, settings.web, settings.language, turn.page_bytes)
     return [web_search.bind(web), read_page.bind(web)]
 

@@ -66,7 +66,7 @@ def like(paragraph: Node, text: str) -> Node:
 
 
 def _is_one_of_several(paragraph: Node) -> bool:
-    """A cell or a text box must end in a paragraph."""
+    """Whether it has a sibling paragraph. A cell or a text box must keep one."""
     neighbours = paragraph.getnext(), paragraph.getprevious()
     return any(each is not None and tag(each) == "p" for each in neighbours)
 
@@ -154,7 +154,7 @@ def _pieces(parent: Node) -> list[Node]:
 
 
 def _shown(piece: Node) -> str:
-    """As the reader gives it, where that has the same length."""
+    """The piece's text as the reader shows it, unless that would change its length."""
     text = SIGNS.get(tag(piece)) or piece.text or ""
     shown = scripted(text, _position(piece))
     return shown if len(shown) == len(text) else text

@@ -80,7 +80,7 @@ def _spilled(sheet: str, cell: Node) -> set[Column]:
 
 
 def _drop_calculation_order(package: Package, book: XmlPart) -> None:
-    """Excel reports damage if it lists a cell with no formula, and makes a missing one anew."""
+    """Removes the calcChain. Excel rebuilds a missing one, but reports a stale one as damage."""
     for chain in book.related("calcChain"):
         package.removed.add(chain.path)
         for path in ("[Content_Types].xml", "xl/_rels/workbook.xml.rels"):

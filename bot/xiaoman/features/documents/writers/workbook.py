@@ -75,7 +75,7 @@ def _add_sheet(workbook: Any, sheet: Sheet) -> None:
 
 
 def _typed(cells: list[Cell]) -> list[Typed]:
-    """One id in a column, such as 00123, shows that 10234 beside it is one too."""
+    """Types a column's cells. If one is an id, such as 00123, all of its strings stay text."""
     holds_ids = any(isinstance(cell, str) and is_identifier(cell) for cell in cells)
 
     def typed(cell: Cell) -> Typed:
