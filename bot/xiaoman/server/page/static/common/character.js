@@ -9,7 +9,7 @@ export const her = { name: t("common.xiaoman"), greeting: "", portrait: null, zo
 /** Emits "change" for her character, and "connected" and "lost" for the service. */
 export const serviceEvents = new EventTarget();
 
-const picture = () => her.portrait ?? "page/avatar.png";
+const picture = () => her.portrait ?? import.meta.resolve("../avatar.png");
 
 /** It changes with her character. */
 export const avatar = (attributes) => h("img.avatar.hers", { src: picture(), alt: "", ...attributes });

@@ -92,7 +92,7 @@ async function retry(error) {
 
 async function load(screen) {
   if (!styles.has(screen)) {
-    const link = h("link", { rel: "stylesheet", href: `page/screens/${screen}/style.css` });
+    const link = h("link", { rel: "stylesheet", href: import.meta.resolve(`../screens/${screen}/style.css`) });
     styles.set(screen, new Promise((resolve) => (link.onload = link.onerror = resolve)));
     document.head.append(link);
   }
