@@ -4,6 +4,7 @@ import contextlib
 import re
 import secrets
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
@@ -40,24 +41,36 @@ def save(path: Path, target: Path) -> None:
 
 @contextlib.contextmanager
 def export(path: Path, masks: Mapping[bytes, bytes]) -> Iterator[BinaryIO]:
-    """A checked copy with `masks` applied. Its file has no name, so a kill leaves nothing."""
-    scratch = path.parent / "backups" / f"scratch-{secrets.token_hex(4)}"
-    scratch.parent.mkdir(exist_ok=True)
+    """A copy with `masks` applied. It is checked while it is in use, so leaving may raise."""
+    with contextlib.ExitStack() as stack:
+        draft = stack.enter_context(contextlib.closing(apsw.Connection("")))  # a temporary file
+        with opened(path) as db:
+            copy_pages(db, draft)
+            file = stack.enter_context(_as_file(draft, path.parent / "backups"))
+            if masking.may_be_needed(draft, file, masks):
+                file.close()
+                _check(draft)  # masking writes pages anew, which could hide damage
+                masking.apply(draft, masks)
+                file = stack.enter_context(_as_file(draft, path.parent / "backups"))
+        checking = stack.enter_context(ThreadPoolExecutor(1)).submit(_check, draft)
+        stack.callback(draft.interrupt)
+        yield file
+        with explained(path):
+            checking.result()
+
+
+@contextlib.contextmanager
+def _as_file(db: Connection, folder: Path) -> Iterator[BinaryIO]:
+    """The file has no name, so a kill leaves nothing."""
+    scratch = folder / f"scratch-{secrets.token_hex(4)}"
+    folder.mkdir(exist_ok=True)
     try:
         with scratch.open("x+b") as file:
-            with (
-                contextlib.closing(apsw.Connection(str(scratch))) as result,
-                opened(path) as db,
-                contextlib.closing(apsw.Connection("")) as draft,  # SQLite's own temporary file
-            ):
+            with contextlib.closing(apsw.Connection(str(scratch))) as result:
+                result.pragma("synchronous", "off")
                 with contextlib.suppress(OSError):  # Windows deletes no file that is open
                     scratch.unlink()
-                copy_pages(db, draft)
-                _check(draft)
-                masking.apply(draft, masks)
-                if draft.total_changes():
-                    _check(draft)
-                copy_pages(draft, result)
+                copy_pages(db, result)
             yield file
     finally:
         scratch.unlink(missing_ok=True)

@@ -1,9 +1,24 @@
 """Masking keys in a copy of the database, in whichever table they are."""
 
+import mmap
 from collections.abc import Mapping
+from typing import BinaryIO
 
 from xiaoman_memory import memories, vault_index, words
 from xiaoman_memory.database import Connection
+
+LONGEST_PIECE = 32
+
+
+def may_be_needed(db: Connection, file: BinaryIO, masks: Mapping[bytes, bytes]) -> bool:
+    """False if no key is anywhere in the database's file, which is far quicker to tell."""
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        for key in masks:
+            size = min(len(key) // 2, LONGEST_PIECE)
+            pieces = key[-2 * size : -size], key[-size:]  # a page's end may cut one of them
+            if any(data.find(piece) >= 0 for piece in pieces):
+                return True
+    return _any_in_vault(db, masks)
 
 
 def apply(db: Connection, masks: Mapping[bytes, bytes]) -> None:
@@ -28,7 +43,7 @@ def apply(db: Connection, masks: Mapping[bytes, bytes]) -> None:
                 db.execute(f'UPDATE "{table}" SET {changes} WHERE has_key({", ".join(columns)})')
         for memory in memories.at_rows(db, [each.row for each in changed]):
             memories.update(db, memory)  # its search terms are pieces of the key
-        if any(_is_in_vault(db, key.decode(errors="replace")) for key in masks):
+        if _any_in_vault(db, masks):
             vault_index.clear(db)  # it is rebuilt from the notes
     db.execute("VACUUM")
 
@@ -60,6 +75,7 @@ def _holds(row: tuple[object, ...], masks: Mapping[bytes, bytes]) -> bool:
     return any(key in data for key in masks)
 
 
-def _is_in_vault(db: Connection, key: str) -> bool:
-    query = " AND ".join(f'"{term}"' for term in words.terms(key))
-    return bool(query and db.execute("SELECT 1 FROM vault_words(?) LIMIT 1", (query,)).get)
+def _any_in_vault(db: Connection, masks: Mapping[bytes, bytes]) -> bool:
+    terms = (words.terms(key.decode(errors="replace")) for key in masks)
+    queries = (" AND ".join(f'"{term}"' for term in each) for each in terms if each)
+    return any(db.execute("SELECT 1 FROM vault_words(?) LIMIT 1", (x,)).get for x in queries)

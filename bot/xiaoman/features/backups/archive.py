@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import time
 import tomllib
 import zipfile
@@ -28,7 +29,8 @@ from xiaoman_memory import copies
 from xiaoman_memory.masking import mask
 
 CHUNK_BYTES = 2**20
-COMPRESSION_LEVEL = 1  # a third of the default's time, for a tenth more bytes
+DATABASE_LEVEL = 1  # a third of the default's time, for a tenth more bytes
+COMPRESSED = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".mp3", ".mp4", ".mov", ".ogg"}
 
 
 class Manifest(BaseModel):
@@ -66,7 +68,7 @@ def write_backup(home: Home, file: BinaryIO) -> Manifest:
         variables=variables_set(),
         has_mcp_servers=(home.path / mcp_config.FILE).exists(),
     )
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=DATABASE_LEVEL) as archive:
         writer = _Writer(home, archive, manifest, masks_for(keys))
         writer.add_database()
         if home.config.exists():
@@ -95,9 +97,15 @@ class _Writer:
     masks: Mapping[bytes, bytes] = field(repr=False)
 
     def add_database(self) -> None:
-        member = zipfile.ZipInfo(self.home.database.name, time.localtime()[:6])
-        with copies.export(self.home.database, self.masks) as source:
-            self._add(member, source, {})
+        """By its name, since a member that is given as a `ZipInfo` gets the default level."""
+        name = self.home.database.name
+        with (
+            copies.export(self.home.database, self.masks) as source,
+            self.archive.open(name, "w", force_zip64=True) as target,
+        ):
+            source.seek(0)
+            shutil.copyfileobj(source, target, CHUNK_BYTES)
+        self.archive.getinfo(name).date_time = time.localtime()[:6]
 
     def add_folder(self, folder: Path) -> None:
         for path in sorted(folder.iterdir()) if folder.is_dir() else ():
@@ -116,17 +124,11 @@ class _Writer:
         elif path.is_file():
             member = zipfile.ZipInfo.from_file(path, name, strict_timestamps=False)
             member.filename = mask(os.fsencode(name), self.masks).decode(errors="replace")
-            with path.open("rb") as source:
-                if self._add(member, source, self.masks):
+            if path.suffix.lower() not in COMPRESSED:
+                member.compress_type = zipfile.ZIP_DEFLATED
+            with path.open("rb") as source, self.archive.open(member, "w") as target:
+                if _copy_masked(source, target, self.masks):
                     self.manifest.masked_files.append(member.filename)
-
-    def _add(self, member: zipfile.ZipInfo, source: BinaryIO, masks: Mapping[bytes, bytes]) -> bool:
-        member.compress_type = zipfile.ZIP_DEFLATED
-        member._compresslevel = COMPRESSION_LEVEL  # type: ignore[attr-defined]  # public from 3.13
-        member.file_size = source.seek(0, os.SEEK_END)
-        source.seek(0)
-        with self.archive.open(member, "w") as target:
-            return _copy_masked(source, target, masks)
 
     def _holds_key(self, folder: Path) -> bool:
         with Path(os.devnull).open("wb") as nowhere:

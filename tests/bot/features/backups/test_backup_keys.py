@@ -1,5 +1,6 @@
 """A backup holds no key, and a restore brings the settings without changing what they mean."""
 
+import contextlib
 import json
 import string
 import tomllib
@@ -23,7 +24,7 @@ from xiaoman.settings import Settings, load_settings
 from xiaoman.settings.credentials import credentials_in, without_credentials
 from xiaoman.settings.saved import save_settings
 from xiaoman_harness.models.profiles import vendors
-from xiaoman_memory import copies, lines
+from xiaoman_memory import copies, lines, values
 from xiaoman_memory.database import connect
 
 KEY = "q7Zx91LmPa44TtVb0c"
@@ -197,6 +198,22 @@ async def test_a_known_key_is_masked_in_chats_files_and_indexes(her, vendor, tmp
     restore(her.home, file)
     copies.verify(her.home.database)
     assert "please keep ***" in (await xiaoman("memory", "search", "please keep safe"))[1]
+
+
+def test_a_key_is_masked_also_where_the_end_of_a_page_cuts_it(tmp_path):
+    key, path, cut = b"Zq7Rk2Vx9Lm4Tb8W", tmp_path / "xiaoman.db", 0
+    for after in range(4078, 4092, 4):  # the last page of a long value holds 4,092 bytes of it
+        with contextlib.closing(connect(path)) as db:
+            values.put(db, "notes", "long", f"{'-' * 800}{key.decode()}{'-' * after}")
+        cut += key not in path.read_bytes()
+
+        with copies.export(path, {key: b"*" * len(key)}) as file:
+            file.seek(0)
+            exported = file.read()
+
+        assert key[:8] not in exported
+        assert key[8:] not in exported
+    assert cut
 
 
 def test_a_restore_lists_the_variables_and_saved_keys_that_are_missing(here, tmp_path, monkeypatch):
