@@ -91,14 +91,16 @@ class WeChat(Channel):
         if message.file:
             await self._windows.require_open(user, unasked=message.unasked)
             item = await media.upload(self._api, self._cdn_url, user, message.file)
-        async with self._windows.spend(user, unasked=message.unasked) as context_token:
+        async with self._windows.spend(user, unasked=message.unasked) as window:
+            if window.is_used_up(unasked=message.unasked) and not message.file:
+                item["text_item"]["text"] = f"{message.text}\n\n{message.if_last}".rstrip()
             sending = {
                 "from_user_id": "",
                 "to_user_id": user,
                 "client_id": message.key,
                 "message_type": FROM_BOT,
                 "message_state": FINISHED,
-                "context_token": context_token,
+                "context_token": window.context_token,
                 "item_list": [item],
             }
             response = await self._api.post("sendmessage", {"msg": sending})
@@ -139,9 +141,7 @@ class WeChat(Channel):
             return {}
         except WindowShut:
             raise TryLater("WeChat refused a poll") from None
-        if not updates.get(
-            "msgs"
-        ):  # a server that does not hold the poll must not cause a busy loop
+        if not updates.get("msgs"):  # no busy loop, if the server does not hold the poll
             await asyncio.sleep(began + SHORTEST_IDLE_POLL_SECONDS - time.monotonic())
         return updates
 

@@ -37,9 +37,12 @@ class SendWindow:
             return "its user has not written since the login"
         if now - self.opened_at >= WINDOW_SECONDS:
             return "its user has not written for 24 hours"
-        if self.spent >= (QUOTA if unasked else QUOTA - RESERVE):
+        if self.is_used_up(unasked=unasked):
             return "the quota since its user last wrote is used up"
         return None
+
+    def is_used_up(self, *, unasked: bool) -> bool:
+        return self.spent >= (QUOTA if unasked else QUOTA - RESERVE)
 
 
 class SendWindows:
@@ -75,13 +78,13 @@ class SendWindows:
         return window
 
     @asynccontextmanager
-    async def spend(self, user: str, *, unasked: bool) -> AsyncIterator[str]:
-        """Count one send before it leaves, in case of a crash, and give its context token."""
+    async def spend(self, user: str, *, unasked: bool) -> AsyncIterator[SendWindow]:
+        """Count one send before it leaves, in case of a crash."""
         window = await self.require_open(user, unasked=unasked)
         window.spent += 1
         await self._save(user)
         try:
-            yield window.context_token
+            yield window
         except WindowShut:
             if window is not self._known[user]:
                 raise TryLater("WeChat refused a message just as its user wrote again") from None
