@@ -37,6 +37,7 @@ class CallController(QObject):
                 on_level=self.level.emit,
                 on_state=self.state.emit,
                 on_frame=self._on_frame,
+                via="pet",
             )
         except DesktopError as error:
             self.failed.emit(error)

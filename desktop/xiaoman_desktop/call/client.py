@@ -27,6 +27,7 @@ async def run_call(
     on_state: Callable[[str], object] = lambda _: None,
     on_frame: Callable[[Frame], object] = lambda _: None,
     devices: Callable[[Duplex], AbstractContextManager[object]] = default_devices,
+    via: str = "terminal",
 ) -> None:
     """Cancel it to hang up; any other end is a `DesktopError`. Callbacks run on this event loop."""
     heard: asyncio.Queue[bytes] = asyncio.Queue()
@@ -42,7 +43,7 @@ async def run_call(
         stack.callback(on_level, 0)
         stack.enter_context(devices(duplex))
         http = await stack.enter_async_context(aiohttp.ClientSession())
-        socket = await stack.enter_async_context(await _connect(http, url, token))
+        socket = await stack.enter_async_context(await _connect(http, url, token, via))
         tasks = [
             asyncio.create_task(_send(socket, duplex, heard, on_level)),
             asyncio.create_task(_receive(socket, duplex, on_state, on_frame)),
@@ -53,10 +54,12 @@ async def run_call(
     raise DesktopError("cut_off")
 
 
-async def _connect(http: aiohttp.ClientSession, url: str, token: str) -> Socket:
+async def _connect(http: aiohttp.ClientSession, url: str, token: str, via: str) -> Socket:
     headers = {"Authorization": f"Bearer {token}"}
     try:
-        return await http.ws_connect(f"{url}/api/call", headers=headers, heartbeat=PING_SECONDS)
+        return await http.ws_connect(
+            f"{url}/api/call", params={"via": via}, headers=headers, heartbeat=PING_SECONDS
+        )
     except aiohttp.WSServerHandshakeError as error:
         raise DesktopError("call_refused", status=error.status) from None
     except (aiohttp.ClientError, TimeoutError):

@@ -59,9 +59,9 @@ def build(
         notes = VoiceNotes(engines, settings, clock, database, parts.announcer, parts.replies)
         language = partial(session_language, database, settings, OWNER)
         session = OwnerSession(
-            database, parts.queue, parts.replies, accept_local, turns, language, warm_model
+            database, events, parts.queue, parts.replies, accept_local, turns, language, warm_model
         )
-        new_call = partial(Call, settings, clock, events, engines, session)
+        new_call = partial(Call, settings, clock, engines, session)
         return VoiceService(engines, notes, choice, Background(clock), new_call, language)
 
     voice = LazyVoiceService(load, connections, choice)

@@ -12,6 +12,7 @@ from xiaoman.features.voice.call.socket import CallSocket
 from xiaoman.features.voice.choice import VoiceChoice
 from xiaoman.features.voice.voice_notes import VoiceNotes
 from xiaoman.i18n import Language, say
+from xiaoman.messaging.terminal import WINDOWS
 from xiaoman.process.background import Background
 from xiaoman.speech.engine import SpeechError
 from xiaoman.speech.engines import SpeechEngines
@@ -53,7 +54,8 @@ class VoiceService:
             language = await self.language()
             if self._call:
                 raise SpeechError(say(language, "speech.on_a_call"))
-            await self._run_call(CallSocket(socket))
+            via = request.query.get("via", "")
+            await self._run_call(CallSocket(socket, via if via in WINDOWS else ""))
         except (SpeechError, StorageError) as error:
             text = error.text(language) if isinstance(error, SpeechError) else str(error)
             if not socket.closed:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from support.data import shared
 from support.local_models import FIRST_USE_SECONDS
+from support.pet_line import pet_of
 from support.vendor import Hangs, Says
 from support.voices import STORY, THANKS, WEATHER, owner_says, words
 from support.waiting import eventually
@@ -60,10 +61,10 @@ class Caller:
 
 
 @contextlib.asynccontextmanager
-async def calling(her):
+async def calling(her, **query):
     async with (
         aiohttp.ClientSession(headers=her.address.headers) as http,
-        http.ws_connect(f"{her.address.url}/api/call") as socket,
+        http.ws_connect(f"{her.address.url}/api/call", params=query) as socket,
     ):
         yield Caller(socket)
 
@@ -118,6 +119,26 @@ async def test_a_call_in_which_she_is_interrupted(her, vendor):
 
     await eventually(hanging_up_has_cut_it)
     assert (await her_texts(her))[-2] == "*叹气* You are welcome."
+
+
+@pytest.mark.parametrize("via", ["page", "pet"])
+async def test_a_window_shows_only_what_was_heard_of_its_call(her, vendor, services, via):
+    vendor.answers(TALE)
+    endpoint = {"engine": "openai", "base_url": f"{services.url}/v1", "api_key": services.key}
+    endpoint["model"] = "any"
+    await her.start(**{f"{s}__{k}": v for s in ("hearing", "voice") for k, v in endpoint.items()})
+    async with pet_of(her, via) as window:
+        async with calling(her, via=via) as caller:
+            await caller.until(state="listening")
+            await caller.say(owner_says(STORY))
+            await caller.until(type="sound")
+            await caller.play_all()  # the first clause, and no more
+            await window.shows(TALE)
+        await eventually(lambda: len(window.of("hello")) > 1)
+
+    shown = [(x["text"], x["channel"], x["call"]) for x in window.last("hello")["history"]]
+    assert shown[:2] == [(services.transcript, via, True), ("Of course,", via, True)]
+    assert f", {via}]" in vendor.requests[0].last_user_text
 
 
 async def test_a_cough_only_pauses_her_and_a_task_outlives_an_interruption(her, vendor, services):

@@ -24,7 +24,9 @@ TRICKS = (
     "**Bold** <img src=x onerror=alert(1)> [run](javascript:alert(1)) "
     "![dot](https://pictures.example/dot.png) see https://docs.example/a."
 )
-IS_SOUNDING = "() => document.querySelector('.call').style.getPropertyValue('--level') > 0.1"
+NOTE_ANY_SOUND = """bar => new MutationObserver(() => {
+    if (bar.style.getPropertyValue("--level") > 0.1) bar.dataset.sounded = "yes";
+}).observe(bar, { attributeFilter: ["style"] })"""
 
 
 async def write(page, text):
@@ -185,13 +187,15 @@ async def test_a_call(her, vendor, visit, microphone):
         # Only a recording in which her detector finds speech is sent to be recognised.
         await expect(page.get_by_role("log")).to_contain_text(speech.transcript, timeout=60_000)
         await press(page, "Mute")
+        await bar.evaluate(NOTE_ANY_SOUND)
         muted.set()
-        await page.wait_for_function(IS_SOUNDING)
+        await expect(bar).to_have_attribute("data-sounded", "yes")
         await expect(bar.get_by_role("status")).to_have_text("Listening…")  # all of it was played
         await shoot(page, "call")
         await press(page, "Hang up")
         await expect(bar).to_be_hidden()
     await expect(page.locator(".her .channel").last).to_have_text("Call")
+    assert ", page]" in vendor.requests[0].last_user_text
 
 
 async def test_files_pictures_her_face_and_a_failure_outlast_a_reload(her, qq, vendor, visit):

@@ -11,7 +11,7 @@ from xiaoman.features.voice.call.spoken_reply import SpokenReply
 from xiaoman.features.voice.call.turn_detector import FRAME_BYTES, LIKELY, TurnDetector, TurnEvent
 from xiaoman.features.voice.call.utterance import Utterance
 from xiaoman.i18n import Language, language_of, say
-from xiaoman.messaging.events import Events, ServiceEvent
+from xiaoman.messaging.events import ServiceEvent
 from xiaoman.settings import Settings
 from xiaoman.speech.engine import HEARD_RATE, SPOKEN_RATE, SpeechError
 from xiaoman.speech.engines import SpeechEngines
@@ -30,12 +30,11 @@ class Call:
         self,
         settings: Settings,
         clock: Clock,
-        events: Events,
         engines: SpeechEngines,
         session: OwnerSession,
         socket: CallSocket,
     ) -> None:
-        self._events, self._engines, self._session, self._socket = events, engines, session, socket
+        self._engines, self._session, self._socket = engines, session, socket
         self._vad = SoundProcessor(clock)  # its own, so that no voice note can delay it
         self._turn_detector = TurnDetector(settings.hearing.pause_seconds)
         self._utterance = Utterance(engines.call_transcriber)
@@ -49,7 +48,7 @@ class Call:
         loops = (self._socket.write(), self._listen(), self._converse())
         tasks = [asyncio.create_task(loop) for loop in loops]
         try:
-            with self._events.listening(self._relay_progress):
+            with self._session.events.listening(self._relay_progress):
                 ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             ended.pop().result()
         finally:

@@ -7,6 +7,7 @@ from xiaoman.features.voice.call.owner_session import OwnerSession
 from xiaoman.features.voice.call.socket import CallSocket
 from xiaoman.features.voice.call.spoken_reply import SpokenReply
 from xiaoman.i18n import say
+from xiaoman.messaging.events import TakenBack
 from xiaoman.messaging.replies import Answer, Notice
 from xiaoman.messaging.terminal import TERMINAL, local_message
 from xiaoman_harness.events import Event, Status, Text, ToolStarted
@@ -59,6 +60,7 @@ class CallExchange:
             await asyncio.wait([self._speaking])
             if self._heard is not None and self._is_only_on_call():
                 await self._session.database.write(cut_short, TERMINAL, self._key, *self._heard)
+                self._session.events.publish(TakenBack())
         except StorageError as error:
             self._speaking.cancel()
             self._socket.send("notice", text=str(error))
@@ -70,7 +72,8 @@ class CallExchange:
         if await session.database.read(tries_to_approve, words):
             return Answer(Status.SUCCESS, addendum=self._approve_in_writing)
         with session.replies.waiting(self._key, streams=True) as waiter:
-            message = replace(local_message(TERMINAL, self._key, words), spoken="call")
+            message = local_message(TERMINAL, self._key, words)
+            message = replace(message, spoken="call", via=self._socket.via)
             await asyncio.shield(session.accept(message))
             while not isinstance(update := await waiter.updates.get(), Answer):
                 self._on_update(update)

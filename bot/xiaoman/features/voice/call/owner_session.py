@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from xiaoman.feature import Turn
 from xiaoman.i18n import Language
+from xiaoman.messaging.events import Events
 from xiaoman.messaging.queue import Queue
 from xiaoman.messaging.replies import Replies
 from xiaoman_memory.database import Database
@@ -14,6 +15,7 @@ class OwnerSession:
     """What a call needs to send the owner's messages, and to follow and stop their turns."""
 
     database: Database
+    events: Events
     queue: Queue
     replies: Replies
     accept: Callable[[InboxMessage], Awaitable[None]]

@@ -24,8 +24,10 @@ class Played(BaseModel):
 class CallSocket:
     """A call's WebSocket, and how much of her speech the caller has really played."""
 
-    def __init__(self, socket: web.WebSocketResponse) -> None:
+    def __init__(self, socket: web.WebSocketResponse, via: str) -> None:
         self._socket = socket
+        self.via = via
+        """The window that calls. Empty for a terminal."""
         self._frames: asyncio.Queue[Json | bytes] = asyncio.Queue()
         self._played_more = asyncio.Event()
         self._state: State | None = None

@@ -16,7 +16,7 @@ export async function runCall() {
   try {
     microphone = await openMicrophone();
     await audio.audioWorklet.addModule(new URL("duplex.js", import.meta.url));
-    socket = await openSocket("api/call");
+    socket = await openSocket("api/call?via=page");
     await new Promise((hangUp, fail) => {
       const failWith = (text) => fail(new UserError(text));
       const [track] = microphone.getAudioTracks();

@@ -7,8 +7,8 @@ import { on } from "./socket.js";
 
 const LAST_SEEN = "chat.seen";
 
-/** What she says unasked has no channel. An answer in a chat app is read there. */
-const isForThePage = ({ who, channel }) => who !== "owner" && ["", "page"].includes(channel);
+/** What she says unasked has no channel. An answer in a chat app is read there, and one on a call is heard. */
+const isForThePage = ({ who, channel, call }) => who !== "owner" && !call && ["", "page"].includes(channel);
 
 /** Returns an element for the end of the conversation. */
 export function unreadTracker(toEnd) {
