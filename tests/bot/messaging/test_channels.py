@@ -13,6 +13,7 @@ from PIL import Image
 
 from support.clock import FakeClock
 from support.feishu import FakeFeishu
+from support.page import restarting
 from support.peer import Media
 from support.qq import QQ
 from support.service import xiaoman
@@ -110,6 +111,25 @@ async def test_a_long_reply_resumes_at_the_part_that_hit_a_rate_limit(her, vendo
     assert whole.count("A sentence of prose.") == 150
 
 
+async def test_a_long_reply_that_wechat_holds_back_says_how_to_get_the_rest(her, vendor):
+    her.clock = FakeClock(skip_under=2)
+    her.use_only()
+    parts = [f"第{number}章。" + "很长的故事。" * 200 for number in range(10)]
+    async with FakeWeChat() as wechat:
+        await her.start(wechat)
+        vendor.answers("\n\n".join(parts))
+        await wechat.say("讲个长故事")
+        *first, eighth = await wechat.replies(8)
+        assert first == parts[:7]
+        assert eighth.startswith(parts[7])
+        assert "随便回我一句" in eighth
+        await her.settled()
+
+        await wechat.say("然后呢")
+        assert (await wechat.replies(11))[8:] == [*parts[8:], "ok"]
+        await her.stop()
+
+
 async def test_a_message_whose_send_was_cut_off_still_arrives(her, telegram):
     her.clock = FakeClock(datetime.now(UTC), skip_under=1)
     await her.start(telegram)
@@ -138,6 +158,19 @@ async def test_a_reply_is_kept_while_the_token_is_refused(her, vendor, telegram)
 
     assert await telegram.replies() == ["Still here."]
     assert not telegram.refusals
+
+
+async def test_the_page_saves_only_a_telegram_token_that_works(her, telegram):
+    await her.start(telegram__api_url=telegram.url, telegram__owner=telegram.owner)
+    await telegram.say("hello")
+    for language, token in (("en", telegram.token[:-1]), ("zh", "mistyped")):
+        wrong = {"telegram.token": token}
+        refusal = await restarting(her, "change", language=language, values=wrong)
+        assert refusal.startswith("Nothing was saved" if language == "en" else "没有保存")
+    assert her.host.restarts == 0
+
+    assert not await restarting(her, "change", values={"telegram.token": telegram.token})
+    assert await telegram.replies() == ["ok"]  # the trial has left the message for her
 
 
 async def test_a_send_whose_answer_was_lost_holds_nothing_up(her, vendor, peer):

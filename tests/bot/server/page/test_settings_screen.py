@@ -144,10 +144,12 @@ async def test_feishu_is_connected_after_a_wrong_secret(her, visit):
         await page.get_by_label("App Secret").fill("mistyped")
         await page.keyboard.press("Enter")
         await expect(dialog.get_by_role("alert")).to_contain_text("请检查 App ID")
-        await expect(dialog.get_by_role("button", name="保存")).to_be_focused()
+        await expect(page.get_by_label("App Secret")).to_be_focused()
+        assert (load_settings().feishu.app_id, her.host.restarts) == (None, 0)
         await shoot(page, "settings-feishu")
         await page.get_by_label("App Secret").fill(feishu.secret)
         await page.keyboard.press("Enter")
+        await expect(dialog.get_by_role("button", name="保存")).to_be_focused()
         await feishu.say(await page.locator(".pairing code").text_content())
 
         await expect(dialog).to_contain_text(feishu.owner)

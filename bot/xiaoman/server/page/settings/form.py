@@ -32,7 +32,10 @@ Typed = bool | int | float | str | list[str] | list[dict[str, str | float]] | di
 RULES = "permissions.rules"
 QQ_TOKEN_SALT = ("page", "QQ token")
 MADE_WHEN_NEEDED = ("workspace", "senses.diagnostics_file")
-CREDENTIALS = {"discord.token", "qqbot.app_id", "qqbot.app_secret", "satori.token"}
+CREDENTIALS = {
+    *("telegram.token", "discord.token", "satori.token"),
+    *("feishu.app_id", "feishu.app_secret", "qqbot.app_id", "qqbot.app_secret"),
+}
 SECONDS_FOR_A_TRIAL = 20
 
 
