@@ -109,8 +109,9 @@ async def test_saying_something_twice_is_not_a_swipe(her, send):
 async def test_a_swipe_takes_back_nothing_that_was_said_elsewhere(her, send):
     await send(*CHAT, user("a poem"))
     await her.ask("from the terminal")
-    with pytest.raises(openai.BadRequestError, match="has gone on"):
+    with pytest.raises(openai.BadRequestError, match="has gone on") as refused:
         await send(*CHAT, user("a poem"))
+    assert "has gone on" in refused.value.response.reason_phrase  # all that SillyTavern shows
     assert await conversation(her) == ["a poem", "ok", "from the terminal", "ok"]
 
 

@@ -34,6 +34,13 @@ REFUSALS = {
 Updates = AsyncGenerator[Event | Notice | Answer]
 
 
+class Refused(Exception):
+    """A request that was sent again, and cannot be run again."""
+
+    def __init__(self, phrase: str) -> None:
+        self.phrase = phrase
+
+
 async def list_models(_: web.Request) -> web.Response:
     model = {"id": MODEL, "object": "model", "created": 0, "owned_by": MODEL}
     return web.json_response({"object": "list", "data": [model]})
@@ -43,6 +50,11 @@ async def complete(service: Service, request: web.Request) -> web.StreamResponse
     try:
         body = await asyncio.to_thread(CompletionRequest.model_validate_json, await request.read())
         updates = await _begin(service, request, body)
+    except Refused as refused:
+        response = error_response(400, say(service.settings.language, refused.phrase))
+        # SillyTavern shows only the status line, which must be ASCII.
+        response.set_status(400, say("en", refused.phrase))
+        return response
     except ValidationError as error:
         problem = error.errors()[0]
         return error_response(
@@ -57,7 +69,7 @@ async def complete(service: Service, request: web.Request) -> web.StreamResponse
 
 
 async def _begin(service: Service, request: web.Request, body: CompletionRequest) -> Updates:
-    """Raises ValueError for a request that is refused."""
+    """Raises `Refused`, or ValueError for a malformed request."""
     language = service.settings.language
     is_marked = request.headers.get(TASK_HEADER, "").strip() not in NO_TASK
     if is_marked or await asyncio.to_thread(side_tasks.has_known_prompt, body):
@@ -71,7 +83,7 @@ async def _begin(service: Service, request: web.Request, body: CompletionRequest
     if meaning is Meaning.SIDE_TASK:
         return side_tasks.answer(body, service.roles.model("background", OWNER), language)
     if meaning in REFUSALS:
-        raise ValueError(say(language, REFUSALS[meaning]))
+        raise Refused(REFUSALS[meaning])
 
     text = {Meaning.RETRY: "/retry", Meaning.EDIT: f"/edit {said.text}"}.get(meaning, said.text)
     message = local_message(API, position.new_key(), text)
