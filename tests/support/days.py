@@ -58,6 +58,7 @@ class Days:
         vendor.script = self._answer
         her.build_with("checkins", self._build_checkins)
         her.build_with("reminders", self._build_reminders)
+        her.never_types()
 
     async def begin(self, at, *peers, zone="UTC", **settings):
         self.zone = ZoneInfo(zone)

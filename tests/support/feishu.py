@@ -103,7 +103,7 @@ class FakeFeishu(Peer):
         )
 
     async def connect(self, service_url=None):
-        await eventually(lambda: self.link.socket is not None)
+        await eventually(lambda: self.link.is_up)
 
     def save_events_and_publish(self):
         """In the console, which saves the long connection only while a client holds one."""

@@ -29,8 +29,14 @@ class LongConnection:
         self.unacknowledged = {}
         """Delivered again on the next connection."""
         self._tickets = set()
+        self._pinged = None
         self._sent_at = {}
         self._writing = asyncio.Lock()
+
+    @property
+    def is_up(self):
+        """The bot sends its first ping once it counts itself as connected."""
+        return self.socket is not None and self.socket is self._pinged
 
     def endpoint(self, url):
         self._tickets.add(ticket := secrets.token_hex())
@@ -89,6 +95,7 @@ class LongConnection:
             await socket.close()
         elif frame.method == 0 and headers["type"] == "ping":
             self.pings.append(data)
+            self._pinged = socket
             if self.answers_pings:
                 settings = json.dumps(self._config() | self.later_settings).encode()
                 await socket.send_bytes(_frame(0, settings, type="pong"))

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import aiohttp
 
+from support.clock import FakeClock
 from support.waiting import eventually
 from xiaoman import app
 from xiaoman.cli.client import ChatClient
@@ -19,6 +20,8 @@ from xiaoman.feature import Feature
 from xiaoman.home import Home
 from xiaoman.home.address import ServiceAddress
 from xiaoman.server.host import hosted
+from xiaoman.session import turns
+from xiaoman.session.presence import Presence
 from xiaoman.settings import load_settings
 from xiaoman_harness.clock import Clock
 
@@ -133,6 +136,10 @@ class InProcess(Her):
 
     def build_with(self, name, build):
         self._monkeypatch.setattr(getattr(app, name), "build", build)
+
+    def never_types(self):
+        """No typing and no drafts, whose timers would spin a clock that skips short sleeps."""
+        self._monkeypatch.setattr(turns, "Presence", lambda _: Presence(FakeClock()))
 
     async def _launch(self):
         hosting = hosted(load_settings(), self.clock, self.features)

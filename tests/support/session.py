@@ -1,4 +1,4 @@
-"""A real desktop session of the test's own: X, a window manager, D-AtspiTree and AT-SPI."""
+"""A real desktop session of the test's own: X, a window manager, D-Bus and AT-SPI."""
 
 import asyncio
 import contextlib
@@ -15,6 +15,7 @@ import pytest
 from support.environment import pet_environment
 from support.screen import xvfb
 from support.waiting import eventually
+from xiaoman.messaging.sensor_readings import ReadingsChanged
 from xiaoman_desktop.senses import Choices
 from xiaoman_desktop.senses.connection import stay_connected
 from xiaoman_desktop.senses.polling import Clock
@@ -91,11 +92,19 @@ async def attached(her, clock=None, **choices):
     """The desktop's side of the senses, once the service has heard from all that is on."""
     choices, heard = Choices(**choices, environment=pet_environment), []
     line = stay_connected(her.address.url, her.address.token, choices, clock or Clock())
-    with her.service.events.listening(lambda event: heard.append(getattr(event, "readings", None))):
+
+    def listen(event):
+        if isinstance(event, ReadingsChanged):
+            heard.append(event.readings)
+
+    with (service := her.service).events.listening(listen):
         task = asyncio.create_task(line)
         try:
-            await eventually(lambda: heard and set(heard[-1] or ()) == set(choices.sensors))
+            await eventually(lambda: heard and set(heard[-1]) == set(choices.sensors))
             yield heard
         finally:
+            count = len(heard)
             task.cancel()
             await asyncio.wait([task])
+        if her.service is service:  # or its leaving could pass for the next one's arrival
+            await eventually(lambda: heard[count:] and not heard[-1])

@@ -103,7 +103,7 @@ class FakeTelegram(Peer):
         return Telegram(store, token=TOKEN, api_url=self.url)
 
     async def connect(self, service_url=None):
-        await eventually(lambda: self._poll, timeout=90)
+        await eventually(lambda: self._poll and self._poll.transport, timeout=90)
 
     async def drop(self):
         poll, self._poll = self._poll, None
@@ -195,7 +195,8 @@ class FakeTelegram(Peer):
             raise Refusal(409, "Conflict: can't use getUpdates method while webhook is active")
         offset = int(params.get("offset", 0))
         self.updates = [update for update in self.updates if update["update_id"] >= offset]
-        self._poll = request
+        if int(params.get("timeout", 0)):  # the bot is up only after its first, short poll
+            self._poll = request
         try:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(min(int(params.get("timeout", 0)), 50)):

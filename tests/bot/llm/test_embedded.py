@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import json
 import sys
 from dataclasses import replace
@@ -25,6 +26,11 @@ CITY = {
     "type": "object",
     "properties": {"city": {"enum": ["Paris", "Rome"]}},
     "required": ["city"],
+}
+ENDLESS = {  # the grammar lets no reply end early
+    "type": "object",
+    "properties": {"numbers": {"type": "array", "items": {"enum": [123]}, "minItems": 900}},
+    "required": ["numbers"],
 }
 
 
@@ -153,8 +159,13 @@ async def test_a_server_that_died_in_mid_reply_is_started_again(embed):
     model = embed()
     await model.warm(Request(SYSTEM, []))
     (server,) = servers()
+
+    def kill(text):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            server.kill()
+
     with pytest.raises(ModelError, match="stopped") as failure:
-        await model.respond(asking("Tell me a long story.", 300), lambda text: server.kill())
+        await model.respond(asking("Count.", 3500, schema=ENDLESS), kill)
     assert failure.value.fault is Fault.TRANSIENT
     assert (await model.respond(asking())).message.text
 

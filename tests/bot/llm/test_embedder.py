@@ -13,6 +13,7 @@ from xiaoman.llm.embedder import load_embedder
 pytestmark = pytest.mark.timeout(FIRST_USE_SECONDS)
 PUBLISHED = "sentence-transformers/all-MiniLM-L6-v2"  # what ENGLISH_EMBEDDER was exported from
 TEXTS = ["My cat is ill.", "The kitten is sick.", "Stocks fell sharply today."]
+NEVER_FINISHES = "import pathlib, time; pathlib.Path.rename = lambda *_: time.sleep(600)"
 
 
 def load(choice, on_progress=lambda progress: None):
@@ -92,10 +93,15 @@ async def test_a_folder_is_known_by_its_weights_and_not_by_its_place(folder, emp
     assert (await load(str(moved))).name != first.name
 
 
-async def test_after_an_interrupted_conversion_two_homes_convert_at_once(folder, empty_cache):
+async def test_after_an_interrupted_conversion_two_homes_convert_at_once(
+    folder, empty_cache, tmp_path, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text(NEVER_FINISHES)
     seen = []
-    loading = asyncio.create_task(load(str(folder), seen.append))
-    await eventually(lambda: any(progress.done for progress in seen))
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(tmp_path))
+        loading = asyncio.create_task(load(str(folder), seen.append))
+        await eventually(lambda: any(progress.done for progress in seen))
     loading.cancel()
     await asyncio.wait([loading])
     assert cached(ModelKind.EMBEDDING, str(folder)) is None

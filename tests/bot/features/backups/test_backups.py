@@ -15,7 +15,6 @@ import tomlkit
 
 from support.forgetting import files_that_hold
 from support.service import XIAOMAN, xiaoman
-from support.waiting import eventually
 from xiaoman.errors import UserError
 from xiaoman.features.backups.archive import back_up
 from xiaoman.features.backups.restore import restore
@@ -28,6 +27,17 @@ HERS = {"media/a.png", "tool-output/1/a.txt", "patches/task-1.patch", "snapshots
 OWNERS = {"rescued/code-1/shop.py", "skills/a/SKILL.md", "agents/a.md", "stickers/a.png", "pet/a"}
 KEYS = {"token", "secrets.json", "mcp.json"}
 CACHES = {"browser/Cookies", "repo-maps/a.json", "backups/scratch-a/backup.zip", "xiaoman.log.1"}
+
+NEVER_FINISHES = """
+import time, zipfile
+
+def write_and_wait(member, data, write=zipfile._ZipWriteFile.write):
+    write(member, data)
+    print("zipping", flush=True)
+    time.sleep(600)
+
+zipfile._ZipWriteFile.write = write_and_wait
+"""
 
 
 @pytest.fixture
@@ -107,16 +117,22 @@ async def test_a_killed_backup_leaves_no_copy_and_keeps_the_last(home, tmp_path,
         values.put(db, "bulk", "noise", os.urandom(10_000_000).hex())
     before = file.read_bytes(), set(home.path.rglob("*"))
 
-    process = await asyncio.create_subprocess_exec(XIAOMAN, "backup", file)
+    (tmp_path / "sitecustomize.py").write_text(NEVER_FINISHES)
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    process = await asyncio.create_subprocess_exec(
+        XIAOMAN, "backup", file, env=env, stdout=asyncio.subprocess.PIPE
+    )
 
     def is_zipping():
         with contextlib.suppress(OSError):
             opened = Path(f"/proc/{process.pid}/fd").iterdir()
             return any(drive in fd.readlink().parents and fd.stat().st_size for fd in opened)
 
-    await eventually(is_zipping)
+    await process.stdout.readline()
+    was_zipping = is_zipping()
     getattr(process, ending)()
 
+    assert was_zipping
     assert await process.wait() != 0
     assert list(drive.iterdir()) == [file]
     assert (file.read_bytes(), set(home.path.rglob("*"))) == before

@@ -1,10 +1,12 @@
 import asyncio
 import json
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import tzlocal
 
+from support.clock import FakeClock
 from support.service import xiaoman
 from support.vendor import Fails, Hangs, Says
 from support.waiting import eventually
@@ -113,13 +115,14 @@ async def test_an_hourly_one_does_not_pile_up_behind_a_dead_channel(days, qq):
     assert len(alarms(qq)) == 1
 
 
-async def test_a_reminder_survives_kill_9_and_comes_while_the_model_is_down(process, qq, vendor):
+async def test_a_reminder_survives_kill_9_and_needs_no_model(process, her, qq, vendor):
     vendor.script = lambda request: Fails(503)
     await process.start(qq)
-    await qq.say("/remind in 3 seconds tea")
+    await qq.say("/remind in 1 hour tea")
     await qq.replies(1)
     await process.kill()
-    await process.start()
+    her.clock = FakeClock(datetime.now(UTC) + timedelta(hours=1), skip_under=2)
+    await her.start(qq)
     await eventually(lambda: alarms(qq))
     assert [text.splitlines()[0] for text in alarms(qq)] == ["⏰ Reminder: tea"]
     assert vendor.requests == []
