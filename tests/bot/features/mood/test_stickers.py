@@ -114,7 +114,9 @@ async def test_a_sticker_leaves_wechats_reserve_to_reminders(her, vendor, folder
             await eventually(lambda: pet.of("sticker"))
         await her.settled()
         await her.service.announcer.announce(Announcement("Take your pills."))
-        assert (await wechat.replies(9))[-2:] == ["Have a hug.", "Take your pills."]
+        *_, reply, reminder = await wechat.replies(9)
+        assert reply.startswith("Have a hug.\n\n(I may not be allowed to send more")
+        assert reminder == "Take your pills."
         assert not files(wechat)
         await her.stop()
 
