@@ -65,13 +65,9 @@ class CheckRunner:
         subjects = [name for name in names if not (name.endswith(PROSE) or _is_a_test(name))]
         if self.turn.simple_request or len(subjects) > MOST_RELATED:
             return tests
-        for name in subjects:
-            if not await insight.related_tests([name]):
-                return tests
-        related = await insight.related_tests(names)
-        return (
-            len(related) <= MOST_RELATED and project_commands.for_tests(tests, related)
-        ) or tests
+        related = await insight.related_tests(names, required=subjects)
+        narrowed = project_commands.for_tests(tests, related)
+        return narrowed if narrowed and len(related) <= MOST_RELATED else tests
 
     async def lacks_a_runner(self, changed: Sequence[str]) -> bool:
         """The project has tests for this change, and no command that would run them."""

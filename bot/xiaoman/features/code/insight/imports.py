@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import filterfalse
 
 from xiaoman.features.code.insight.grammars import GO, GRAMMARS, PYTHON, RUST, grammar_of, suffix_of
 from xiaoman.features.code.insight.outline import Outline
@@ -56,18 +55,31 @@ def is_test(name: str) -> bool:
     return bool(re.search(grammar_of(name).tests, name))
 
 
-def related_tests(files: Mapping[str, Outline], changed: Sequence[str]) -> list[str]:
-    """The changed tests, those named after a change, then by distance in imports."""
-    changed = [name for name in changed if suffix_of(name) in GRAMMARS]
+def related_tests(
+    files: Mapping[str, Outline], changed: Sequence[str], required: Sequence[str]
+) -> list[str]:
+    """The tests of the changed files. Empty if any file in `required` has none."""
+    outlines = {name: Outline() for name in changed if suffix_of(name) in GRAMMARS} | dict(files)
     importers = defaultdict(list)
-    for name, imported in import_graph({**dict.fromkeys(changed, Outline()), **files}).items():
+    for name, imported in import_graph(outlines).items():
         for other in imported:
             importers[other].append(name)
-    for name in filterfalse(is_test, changed):
-        importers[name] += [other for other, file in files.items() if _may_load(file, name)]
+    if not all(_tests_of([name], files, importers) for name in required):
+        return []
+    return _tests_of(changed, files, importers)
+
+
+def _tests_of(
+    changed: Sequence[str], files: Mapping[str, Outline], importers: Mapping[str, list[str]]
+) -> list[str]:
+    """The changed tests, those named after a change, then by distance in imports."""
+    changed = [name for name in changed if suffix_of(name) in GRAMMARS]
     reached, seen = list(changed), set(changed)
     for name in reached:  # it grows, breadth first
-        further = sorted({*importers[name], *_implicit_dependents(name, files)} - seen)
+        users = {*importers.get(name, ()), *_implicit_dependents(name, files)}
+        if name in changed and not is_test(name):
+            users |= {other for other, file in files.items() if _may_load(file, name)}
+        further = sorted(users - seen)
         reached += further
         seen.update(further)
     subjects = {_subject(name) for name in changed}

@@ -28,10 +28,10 @@ class CodeInsight:
     async def repo_map(self, task: str, tokens: int = 1000) -> str:
         return await asyncio.to_thread(repo_map.repo_map, await self._index(), task, tokens)
 
-    async def related_tests(self, paths: Sequence[str]) -> list[str]:
-        """The nearest first. A path may be that of a deleted file."""
+    async def related_tests(self, paths: Sequence[str], required: Sequence[str] = ()) -> list[str]:
+        """The nearest first, or none if a `required` path has none. A file may be deleted."""
         files, names = (await self._index()).files, [*map(posixpath.normpath, paths)]
-        return await asyncio.to_thread(imports.related_tests, files, names)
+        return await asyncio.to_thread(imports.related_tests, files, names, required)
 
     async def diagnostics(self, paths: Sequence[str]) -> Diagnostics:
         """Deleted files, and those that no server reads, are passed over."""
