@@ -44,9 +44,8 @@ class TaskChanges:
         return [c for c in changes if c.after == FOLDER or Path(c.path).is_relative_to(root)]
 
     async def differences(self) -> list[FileDiff]:
-        return await patches.differences(
-            self.project.database, await self._without("command", "check")
-        )
+        changes = await self._without("command", "check")
+        return await patches.differences(self.project.database, changes)
 
     async def names(self) -> list[str]:
         """The files that the task has changed, by a tool or by a command."""
@@ -75,7 +74,7 @@ class TaskChanges:
     async def save_patch(self) -> None:
         if found := await self.differences():
             self.record.changed = [each.name for each in found]
-            await asyncio.to_thread(lambda: patches.store(self.patch, patches.patch_of(found)))
+            await asyncio.to_thread(patches.save, self.patch, found)
 
     async def roll_back(self) -> dict[str, list[str]]:
         """Keeps what changed during a check, which may be the owner's edit.
@@ -86,9 +85,8 @@ class TaskChanges:
         return await self.revert(await self._without(*spared))
 
     async def revert(self, changes: Sequence[Change]) -> dict[str, list[str]]:
-        outcomes = await reverting.Reverter(self.project.database, self.rescue_folder).revert(
-            changes
-        )
+        reverter = reverting.Reverter(self.project.database, self.rescue_folder)
+        outcomes = await reverter.revert(changes)
         done = [change for change in changes if change.name not in outcomes.get("failed", ())]
         await self.project.database.write(file_changes.mark, done, ROLLED_BACK)
         return outcomes

@@ -6,8 +6,9 @@ from datetime import datetime
 
 from xiaoman.errors import UserError
 from xiaoman.feature import CommandCall
-from xiaoman.features.code import patches, project_commands
+from xiaoman.features.code import patches
 from xiaoman.features.code.project import BREAKER, COMMANDS, TRUSTED, Project
+from xiaoman.features.code.project_commands import KINDS, detect
 from xiaoman.features.code.record import records
 from xiaoman.i18n import say
 from xiaoman.i18n.markup import code_block
@@ -36,15 +37,13 @@ async def _trust(project: Project, call: CommandCall) -> str:
 
 async def _init(project: Project, call: CommandCall) -> str:
     kind, command = [*call.argument.split(maxsplit=1), "", ""][:2]
-    if kind and kind.lower() not in project_commands.KINDS:
-        raise UserError(
-            say(call.language, "code.init_usage", jobs=", ".join(project_commands.KINDS))
-        )
+    if kind and kind.lower() not in KINDS:
+        raise UserError(say(call.language, "code.init_usage", jobs=", ".join(KINDS)))
     if kind:
         commands = await project.commands() | {kind.lower(): command.strip("`")}
     else:
-        commands = await asyncio.to_thread(project_commands.detect, project.workspace)
-    commands = {kind: commands[kind] for kind in project_commands.KINDS if commands.get(kind)}
+        commands = await asyncio.to_thread(detect, project.workspace)
+    commands = {kind: commands[kind] for kind in KINDS if commands.get(kind)}
     await project.store_value(COMMANDS, json.dumps(commands) if commands or kind else "")
     if not commands:
         return say(call.language, "code.init_nothing", folder=project.folder)
@@ -62,7 +61,8 @@ async def _breaker(project: Project, call: CommandCall) -> str:
 async def _show_log(project: Project, call: CommandCall, replies: Replies) -> str:
     database, zone = project.database, project.settings.timezone
     latest = records(await database.read(code_tasks.latest, project.folder, 1))
-    number = int(call.argument[:9]) if call.argument.isdecimal() else latest[0].id if latest else 0
+    last = latest[0].id if latest else 0
+    number = int(call.argument[:9]) if call.argument.isdecimal() else last
     log = await database.read(code_tasks.log_of, number)
     if not log:
         return say(call.language, "code.no_task_log")

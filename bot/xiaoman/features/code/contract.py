@@ -48,9 +48,8 @@ class Contract:
 
     @cached_property
     def _matchers(self) -> tuple["PathMatcher", "PathMatcher"]:
-        return PathMatcher(self.allowed), PathMatcher(
-            [pattern.casefold() for pattern in self.excluded]
-        )
+        excluded = [pattern.casefold() for pattern in self.excluded]
+        return PathMatcher(self.allowed), PathMatcher(excluded)
 
 
 class PathMatcher:

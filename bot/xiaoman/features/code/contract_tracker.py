@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 from xiaoman.features.code import patches
 from xiaoman.features.code.changes import ROLLED_BACK, TaskChanges, described
 from xiaoman.features.code.contract import Contract
+from xiaoman.features.code.file_kinds import TEST, TEST_SETUP
 from xiaoman.features.code.record import TaskRecord, Writer
-from xiaoman.features.code.routes import TEST, TEST_SETUP
 from xiaoman.workspace.files import reverting
 from xiaoman.workspace.files.change_tracker import ChangeTracker, DetectedChange
 from xiaoman.workspace.files.listing import Listing
@@ -120,7 +120,7 @@ class ContractTracker:
         changes = await self.changes.project.database.read(file_changes.of_task, key)
         differences = await patches.differences(self.changes.project.database, changes)
         patch = self.changes.patch.with_stem(key)
-        await asyncio.to_thread(lambda: patches.store(patch, patches.patch_of(differences)))
+        await asyncio.to_thread(patches.save, patch, differences)
         return changes, patch
 
     @property

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from xiaoman.home.private_files import write_private
 from xiaoman.process.environment import COMMAND, child_environment
 from xiaoman.workspace.files import disk, path_state
 from xiaoman.workspace.files.path_state import FOLDER, PathState
@@ -57,12 +58,8 @@ async def differences(database: Database, changes: Sequence[Change]) -> list[Fil
         except disk.FileChanged:
             new = ABSENT
         mode = next((c.before_mode for c in each if c.before_mode is not None), new[0].mode)
-        old = (
-            PathState(first.before, mode if path_state.kind(first.before) == "file" else None),
-            data,
-        )
-        if first.before in (None, FOLDER):
-            old = ABSENT
+        before = PathState(first.before, mode if path_state.kind(first.before) == "file" else None)
+        old = ABSENT if first.before in (None, FOLDER) else (before, data)
         if old[0] != new[0] and not path_state.is_opaque(new[0].digest):
             found.append(FileDiff(first.name, old, new))
     return sorted(found, key=lambda difference: difference.name)
@@ -94,10 +91,13 @@ def apply(patch: Path, folder: Path) -> None:
         raise ToolFailure(done.stderr.decode(errors="replace").strip())
 
 
-def store(path: Path, patch: bytes) -> None:
+def save(path: Path, found: Sequence[FileDiff]) -> None:
+    store(path, patch_of(found))
+
+
+def store(path: Path, data: bytes) -> None:
     path.parent.mkdir(exist_ok=True)
-    path.with_suffix(".partial").write_bytes(patch)
-    path.with_suffix(".partial").replace(path)
+    write_private(path, data)
 
 
 def readable(patch: bytes) -> str:

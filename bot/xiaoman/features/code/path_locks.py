@@ -21,17 +21,19 @@ SECONDS = 30 * 60
 WRITERS = ("files", "documents", "browser")
 
 
-def holders(db: Connection, own: str = "") -> tuple[list[TaskRecord], list[TaskRecord]]:
-    """The open tasks that can still continue, and those that never will.
-
-    Another space's running task can. In the caller's `own` space, only one that waits can.
-    """
+def live_tasks(db: Connection, own: str = "") -> list[TaskRecord]:
+    """The open tasks that wait for approval, or run in another space than the caller's `own`."""
     waiting = (parking.parked(db, x, parking.APPROVAL) for x in parking.open_approvals(db))
     running = (row for row in inbox.open_in(db, OWNER) if row.state == "taken" and row.space != own)
     alive = {task.asker for task in waiting if task}
     alive |= {row.answers.asker if row.answers else row.id for row in running}
-    found = records(code_tasks.still_open(db))
-    return [r for r in found if r.asker in alive], [r for r in found if r.asker not in alive]
+    return [record for record in records(code_tasks.still_open(db)) if record.asker in alive]
+
+
+def abandoned_tasks(db: Connection, own: str = "") -> list[TaskRecord]:
+    """The open tasks that will never continue."""
+    live = live_tasks(db, own)
+    return [record for record in records(code_tasks.still_open(db)) if record not in live]
 
 
 def overlaps(holder: TaskRecord, paths: Iterable[Path]) -> bool:
@@ -57,7 +59,7 @@ def enforce_in_other_modes(
     async def intent(inner: IntentFunction, /, *subject: object, **arguments: object) -> Intent:
         found = await inner(*subject, **arguments)
         if found.risk is Risk.WRITE:
-            for holder in (await database.read(holders, space))[0]:
+            for holder in await database.read(live_tasks, space):
                 if overlaps(holder, [root / found.target]):
                     refuse_if_held(holder, clock.now().timestamp())
         return found

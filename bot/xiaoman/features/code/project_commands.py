@@ -29,13 +29,7 @@ BY_FILE: dict[str, ProjectCommands] = {
         "format": "gofmt -w .",
     },
 }
-NPM_SCRIPTS = {
-    "build": "build",
-    "test": "test",
-    "lint": "lint",
-    "fix": "lint:fix",
-    "format": "format",
-}
+NPM_SCRIPTS = {kind: kind for kind in KINDS} | {"fix": "lint:fix"}
 PLACEHOLDER = re.compile(
     r"""(?:[\s;&@]*+(?:echo\b[^\n;&|$`]*+|exit 0|true\b|:))++\s*|.*no test specified.*"""
 )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from xiaoman.features.code import breaker, path_locks, project_commands, routes
+from xiaoman.features.code import breaker, file_kinds, path_locks, project_commands, routes
 from xiaoman.features.code.contract import EVERYTHING, Contract, parse_contract
 from xiaoman.features.code.record import TaskRecord
 from xiaoman.features.code.reporting import route_line
@@ -107,8 +107,8 @@ async def propose(
         route = route.adding(*routes.in_request(turn.request), *named, *size)
 
     paths = [Path(project.folder, stem) for stem in contract.stems]
-    alive, _ = await turn.project.database.read(path_locks.holders, turn.space)
-    expired = [r for r in alive if r.asker != turn.asker.id and path_locks.overlaps(r, paths)]
+    live = await project.database.read(path_locks.live_tasks, turn.space)
+    expired = [r for r in live if r.asker != turn.asker.id and path_locks.overlaps(r, paths)]
     for holder in expired:
         path_locks.refuse_if_held(holder, turn.now)
     return Proposal(turn, contract, route, expired)
@@ -130,7 +130,7 @@ async def _completed(
             raise ToolFailure(turn.say("no_command", job=missing))
         checks = (commands[check],) if check else ()
         return replace(contract, job=commands.get(work, ""), acceptance=checks)
-    has_tests = any(map(routes.TEST.search, files))
+    has_tests = any(map(file_kinds.TEST.search, files))
     if project_commands.is_assumed(commands.get("test", "")) and not has_tests:
         del commands["test"]
     usual = tuple(commands[kind] for kind in ("build", "test") if kind in commands)

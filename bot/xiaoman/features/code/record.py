@@ -90,13 +90,17 @@ class TaskRecord(BaseModel):
     """The message whose answer carries the verdict."""
 
     @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+    @property
     def results(self) -> list[CheckResult]:
         return self.rounds[-1] if self.rounds else []
 
     @property
     def journal_name(self) -> str:
         """While it is open, the file tools journal its changes under the request's number."""
-        return str(self.asker) if self.state == "open" else self.ended_journal_name
+        return str(self.asker) if self.is_open else self.ended_journal_name
 
     @property
     def ended_journal_name(self) -> str:

@@ -57,9 +57,8 @@ def for_the_model(record: TaskRecord) -> str:
 
 
 async def patch_text(turn: CodeTurn, record: TaskRecord) -> str:
-    return patches.readable(
-        await asyncio.to_thread(TaskChanges(turn.project, record).patch.read_bytes)
-    )
+    patch = TaskChanges(turn.project, record).patch
+    return patches.readable(await asyncio.to_thread(patch.read_bytes))
 
 
 def _evidence(turn: CodeTurn, record: TaskRecord) -> str:

@@ -35,12 +35,7 @@ class Responder:
         if own := self._reply_by_code(run, task):
             return Reply(own, Usage(0, 0, 0))
         reply = await self._ask(run, task)
-        if (
-            reply.message.calls
-            or not task
-            or task.record.state != "open"
-            or await task.is_waiting()
-        ):
+        if reply.message.calls or not (task and task.record.is_open) or await task.is_waiting():
             return reply
         # The model says that it is done. That only starts the checks.
         task.record.claim = reply.message.text
@@ -53,12 +48,11 @@ class Responder:
         last = next((m for m in reversed(messages) if isinstance(m, ToolResult)), None)
         has_model = turn.means != "base"
         was_steered = len(turn.messages) > 1 and not isinstance(messages[-1], ToolResult)
-        if task and task.record.state != "open" and last and not (was_steered and has_model):
+        if task and not task.record.is_open and last and not (was_steered and has_model):
             if task.record.held and last.name == "check_work":
                 return _call("apply_change")
-            goes_on = has_model and task.record.state != "failed" and asked_for(turn.request)
-            if goes_on:
-                return None
+            if has_model and task.record.state != "failed" and asked_for(turn.request):
+                return None  # the model goes on, to commit or push
             self.ended_by = "verdict"
             return AssistantMessage(for_the_model(task.record))
         if turn.simple_request and (step := self._simple_request_step(task, last)):
@@ -87,7 +81,7 @@ class Responder:
     async def _ask(self, run: Run, task: CodeTask | None) -> Reply:
         """In `hybrid`, the owner's local model, if any, gets the first try at a fast task."""
         turn, usual = self.turn, run.setup.model
-        record = task.record if task and task.record.state == "open" else None
+        record = task.record if task and task.record.is_open else None
         is_easy = record and record.route.name == "fast" and not breaker.failed(record.rounds)
         if is_easy and turn.means == "hybrid" and "local" in turn.project.settings.roles:
             local = turn.roles.model("local", OWNER)
@@ -103,10 +97,9 @@ class Responder:
         turn = self.turn
         if task := await CodeTask.current(turn):
             await task.recover()
-        _, dead = await turn.project.database.read(path_locks.holders, turn.space)
-        for record in dead:
+        for record in await turn.project.database.read(path_locks.abandoned_tasks, turn.space):
             if (record.asker, record.folder) != (turn.asker.id, turn.project.folder):
-                await CodeTask(turn, record).set_aside()
+                await CodeTask(turn, record).abandon_and_notify()
 
 
 def _call(name: str, **arguments: object) -> AssistantMessage:

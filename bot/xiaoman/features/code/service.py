@@ -3,8 +3,8 @@ from pathlib import Path
 
 from xiaoman.feature import CommandCall, Turn
 from xiaoman.features.code import commands, path_locks, prompt, reporting
-from xiaoman.features.code.git.commands import git
 from xiaoman.features.code.git.publishing import publish
+from xiaoman.features.code.git.viewing import git
 from xiaoman.features.code.insight.tools import inspect_code, repo_map
 from xiaoman.features.code.project import TRUSTED, Project
 from xiaoman.features.code.responder import Responder
@@ -91,23 +91,23 @@ class CodeService:
                 await task.end("unverified", "stopped")
             else:
                 await task.end("failed", "cut_short")
-        found, ended_by = await turn.records(), self._responders.pop(turn.messages[0].id).ended_by
-        ended = [record for record in found if record.ended_in == turn.messages[0].id]
+        records, ended_by = await turn.records(), self._responders.pop(turn.messages[0].id).ended_by
+        ended = [record for record in records if record.ended_in == turn.messages[0].id]
         if ended_by == "verdict" and not ended:  # the owner has declined a held change
-            ended = found[-1:]
-        words = [await reporting.report(turn, record) for record in ended]
+            ended = records[-1:]
+        reports = [await reporting.report(turn, record) for record in ended]
         went_well = ended_by != "refusal" and all(map(reporting.went_well, ended[-1:]))
         is_an_order = orders_a_change(turn.text) and not mentions_undo(turn.text)
-        if not (found or answer.asks) and ended_by == "model" and is_an_order:
-            words, went_well = [turn.say("no_change")], False  # whatever the model has claimed
+        if not (records or answer.asks) and ended_by == "model" and is_an_order:
+            reports, went_well = [turn.say("no_change")], False  # whatever the model has claimed
         if answer.status is Status.SUCCESS and not (went_well or answer.asks):
             answer = replace(answer, status=Status.ERROR)
 
         if ended_by == "refusal":
-            answer, words = replace(answer, text=""), [answer.text, *words]
+            answer, reports = replace(answer, text=""), [answer.text, *reports]
         elif ended_by == "verdict":  # the model's "done" is repeated only if it held
             answer = replace(answer, text=ended[-1].claim if went_well else "")
-        return replace(answer, addendum="\n\n".join(filter(None, [*words, answer.addendum])))
+        return replace(answer, addendum="\n\n".join(filter(None, [*reports, answer.addendum])))
 
     async def command(self, name: str, call: CommandCall) -> str:
         chosen = (await self.database.read(sessions.preferences, OWNER)).workspace
@@ -117,7 +117,7 @@ class CodeService:
     async def dropped(self, call: CommandCall) -> str:
         """Ends the tasks that /stop or /deny dropped. A running turn ends its own task."""
         reports = []
-        for record in (await self.database.read(path_locks.holders))[1]:
+        for record in await self.database.read(path_locks.abandoned_tasks):
             asker = await self.database.read(inbox.get, record.asker)
             if (lock := self.jobs.queue.between_turns(asker.space)).locked():
                 continue

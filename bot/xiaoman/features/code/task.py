@@ -44,7 +44,7 @@ class CodeTask:
     @classmethod
     async def current(cls, turn: CodeTurn) -> Self | None:
         task = await cls.latest(turn)
-        return task if task and task.record.state == "open" else None
+        return task if task and task.record.is_open else None
 
     @property
     def changes(self) -> TaskChanges:
@@ -82,15 +82,13 @@ class CodeTask:
             return await self._repair_or_give_up(f"`{last.command}` failed:\n{last.excerpt}")
         if last and last.outcome == "unavailable" and has_new_failures(last, record.failing_before):
             problem = f"`{last.command}` could not run. Mend that if you can:\n{last.excerpt}"
-            return await self._send_back("machine", problem) or await self.end(
-                "unverified", "machine"
-            )
+            return await self._repair_once_or_end("machine", problem)
         by_command = [name for name, writer in record.unpatched.items() if writer == "command"]
         has_changed = found or any(map(record.contract.permits, by_command))
         if record.contract.allowed and not (has_changed or self.turn.simple_request):
             idle = "No file has changed. Make the change, or say why none is needed."
-            return await self._send_back("idle", idle) or await self.end("unverified", "idle")
-        if advice and (repair := await self._send_back("diagnostics", advice)):
+            return await self._repair_once_or_end("idle", idle)
+        if advice and (repair := await self._repair_once("diagnostics", advice)):
             return repair
         if objection := await self._review(run, diff):
             return objection
@@ -103,7 +101,7 @@ class CodeTask:
         for reviewer in routes.REVIEWERS[self.record.route.name] if diff else ():
             objection = await reviewers.review(self.turn, run, self.record, reviewer, diff)
             await self.log(f"{reviewer}: {objection or 'no objection'}")
-            if objection and (repair := await self._send_back(reviewer, objection)):
+            if objection and (repair := await self._repair_once(reviewer, objection)):
                 return repair
         return ""
 
@@ -118,7 +116,10 @@ class CodeTask:
             return await self.end("failed", "out_of_repairs")
         return failure
 
-    async def _send_back(self, source: str, advice: str) -> str:
+    async def _repair_once_or_end(self, reason: str, advice: str) -> str:
+        return await self._repair_once(reason, advice) or await self.end("unverified", reason)
+
+    async def _repair_once(self, source: str, advice: str) -> str:
         """Advice is no failed check, so each source gets one repair. After that it is a warning."""
         if source in self.record.sent_back_by or self.turn.simple_request:
             return ""
@@ -127,6 +128,7 @@ class CodeTask:
         return advice
 
     async def end(self, verdict: State, reason: str = "") -> str:
+        """Returns an empty text, which for `check` means that nothing is left to repair."""
         record = self.record
         await self._clean_up_interrupted()
         await self.changes.save_patch()
@@ -160,12 +162,12 @@ class CodeTask:
             workspace = Workspace(Path(record.folder), turn.project.settings.home)
             turn = replace(turn, project=replace(turn.project, workspace=workspace))
         await (task := CodeTask(turn, record)).recover()
-        if record.state == "open":
+        if record.is_open:
             await task.end("unverified", "stopped" if is_stopped else "abandoned")
         has_changes = record.changed or record.strays or record.unpatched
         return await report(turn, record) if has_changes else ""
 
-    async def set_aside(self) -> None:
+    async def abandon_and_notify(self) -> None:
         """Abandons it during another request, and tells the owner."""
         if text := await self.abandon():
             title = self.turn.say("earlier_task", goal=self.record.contract.goal)
@@ -173,8 +175,8 @@ class CodeTask:
 
     async def is_waiting(self) -> bool:
         """Whether one of its calls waits for approval. Other messages then do not end it."""
-        alive, _ = await self.turn.project.database.read(path_locks.holders, self.turn.space)
-        return any(record.id == self.record.id for record in alive)
+        live = await self.turn.project.database.read(path_locks.live_tasks, self.turn.space)
+        return any(record.id == self.record.id for record in live)
 
     async def recover(self) -> None:
         """Finishes the step that a crash interrupted."""
@@ -184,7 +186,7 @@ class CodeTask:
     async def _clean_up_interrupted(self) -> None:
         """Cleans up after a command or a check that was interrupted."""
         await self.tracker.recover()
-        await original_tests.put_back(self.changes)
+        await original_tests.restore_edits(self.changes)
 
     async def _finish(self) -> None:
         record, changes = self.record, self.changes

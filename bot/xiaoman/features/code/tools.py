@@ -49,7 +49,7 @@ def _open_contract_tool(turn: CodeTurn) -> Tool:
             await turn.project.store_value(TRUSTED, "yes")
             run.setup = await prompt.with_instructions(turn, run.setup)
         for holder in proposal.expired:
-            await CodeTask(turn, holder).set_aside()
+            await CodeTask(turn, holder).abandon_and_notify()
         if task := await CodeTask.current(turn):
             task.record.contract, task.record.route = proposal.contract, proposal.route
             await task.log(f"amended: {proposal.contract}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xiaoman.features.code import routes
+from xiaoman.features.code import file_kinds
 from xiaoman.features.code.changes import TaskChanges
 from xiaoman.features.code.checks import failures, original_tests
 from xiaoman.features.code.checks.runner import CheckRunner
@@ -26,8 +26,8 @@ async def record_baseline(checks: CheckRunner) -> None:
         record.problems_before = (await turn.project.insight.diagnostics(record.diagnosed)).problems
     # A folder or a glob may come to hold a file whose tests cannot be foreseen.
     names = [*in_scope, *(path for path in contract.allowed if path not in snapshot.files)]
-    if contract.tests not in contract.acceptance and (command := await checks.own_tests(names)):
-        record.failing_before = failures.failure_keys(await checks.one(command))
+    if contract.tests not in contract.acceptance and (command := await checks.test_command(names)):
+        record.failing_before = failures.failure_keys(await checks.run_one(command))
 
 
 async def run_checks(
@@ -36,7 +36,7 @@ async def run_checks(
     """Records a round of checks. Returns the new errors that a language server finds."""
     record = changes.record
     record.flags = []
-    if tests := routes.changed_tests(found, record.contract):
+    if tests := file_kinds.changed_tests(found, record.contract):
         record.flags.append(turn.say("flag_tests_changed", names=name_list(tests)))
     errors = await _new_errors(turn, changes, found)
 
@@ -44,7 +44,7 @@ async def run_checks(
     snapshot, record.tree = await changes.snapshot(), ""
     for _ in range(2):
         checks = CheckRunner(turn, run, changes, snapshot, diff)
-        results = await checks.all(await changes.names())
+        results = await checks.run_all(await changes.names())
         record.doubt = await _why_unverified(checks, results, found)
         before, snapshot = snapshot, await changes.snapshot()
         if before.tree == snapshot.tree:
@@ -88,6 +88,6 @@ async def _why_unverified(
     if not results:
         return "no_checks"
     # Where there is neither code nor a check, the approved commands are all that there can be.
-    is_code = any(routes.SOURCE.search(each.name) for each in found)
+    is_code = any(file_kinds.SOURCE.search(each.name) for each in found)
     needs_its_own = contract.own_checks or checks.has_test_files or is_code
     return "no_own_checks" if needs_its_own and not any(r.is_own for r in results) else ""

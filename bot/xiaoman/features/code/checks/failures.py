@@ -1,4 +1,4 @@
-"""Reads a check's output: whether it failed, whether the machine is the cause, and why."""
+"""Reads a check's output: whether it failed, whether the environment is the cause, and why."""
 
 import re
 from collections.abc import Callable, Collection
@@ -58,7 +58,7 @@ def read(command: str, ran: CommandResult, is_own_module: Callable[[str], bool])
     if ran.code == 0 and not (ran.stopped or nothing_ran or some_failed):
         return CheckResult(command=command, outcome="passed", totals=counts)
     missing = MISSING_MODULE.findall(output)
-    is_the_machine = (
+    is_unavailable = (
         (nothing_ran and not ran.stopped)
         or NO_RUNNER.search(output)
         or ran.code == NOT_FOUND
@@ -69,7 +69,7 @@ def read(command: str, ran: CommandResult, is_own_module: Callable[[str], bool])
     is_cut = "bytes left out]" in output and len(names) < (counts.failed if counts else 1)
     return CheckResult(
         command=command,
-        outcome="unavailable" if is_the_machine else "failed",
+        outcome="unavailable" if is_unavailable else "failed",
         failures=names,
         totals=counts,
         is_partial=bool(ran.stopped or is_cut or not names or NOT_ALL_RAN.search(output)),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from xiaoman.features.code import routes
+from xiaoman.features.code import file_kinds
 from xiaoman.features.code.changes import TaskChanges
 from xiaoman.features.code.checks.runner import CheckRunner
 from xiaoman.features.code.patches import FileDiff
@@ -22,16 +22,16 @@ async def still_pass(
 ) -> bool:
     """Whether the tests do as well with the task's changes to them reverted.
 
-    If this is interrupted, `put_back` restores those changes.
+    If this is interrupted, `restore_edits` restores those changes.
     """
     changes, contract = checks.changes, checks.changes.record.contract
     if any(_weakens_rust_tests(each) for each in found if each.name.endswith(".rs")):
         return False
     names = await changes.names()
-    settings = {name for name in names if routes.sets_up_checks(name, contract)}
-    if not (contract.own_checks and (settings or routes.changed_tests(found, contract))):
+    settings = {name for name in names if file_kinds.sets_up_checks(name, contract)}
+    if not (contract.own_checks and (settings or file_kinds.changed_tests(found, contract))):
         return True
-    tests = {name for name in names if routes.TEST.search(name)} | settings
+    tests = {name for name in names if file_kinds.TEST.search(name)} | settings
     new_tests = {each.name for each in found if each.is_new} & (tests - settings)
 
     project = changes.project
@@ -43,9 +43,9 @@ async def still_pass(
     earlier = replace(checks, snapshot=await changes.snapshot())
     commands = [result.command for result in results if result.is_own]
     if contract.tests:
-        commands = [await earlier.own_tests([name for name in names if name not in new_tests])]
-    originals = [await earlier.one(command) for command in commands if command]
-    await put_back(changes)
+        commands = [await earlier.test_command([name for name in names if name not in new_tests])]
+    originals = [await earlier.run_one(command) for command in commands if command]
+    await restore_edits(changes)
 
     failing = {name for result in results for name in result.failures}
     return outcomes.keys() <= {*DONE, "partly"} and all(
@@ -56,7 +56,7 @@ async def still_pass(
     )
 
 
-async def put_back(changes: TaskChanges) -> None:
+async def restore_edits(changes: TaskChanges) -> None:
     database = changes.project.database
     if taken := await database.read(file_changes.of_task, _journal_name(changes)):
         await Reverter(database).revert(taken)

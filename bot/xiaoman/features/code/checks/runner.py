@@ -3,11 +3,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from xiaoman.features.code import project_commands, routes
+from xiaoman.features.code import project_commands
 from xiaoman.features.code.changes import TaskChanges
 from xiaoman.features.code.checks import failures
 from xiaoman.features.code.checks.totals import Totals
 from xiaoman.features.code.contract_tracker import ContractTracker
+from xiaoman.features.code.file_kinds import SOURCE, TEST
 from xiaoman.features.code.insight.grammars import GRAMMARS, suffix_of
 from xiaoman.features.code.insight.imports import is_test
 from xiaoman.features.code.record import CheckResult
@@ -33,14 +34,14 @@ class CheckRunner:
 
     @property
     def has_test_files(self) -> bool:
-        return any(routes.TEST.search(n) and routes.SOURCE.search(n) for n in self.snapshot.files)
+        return any(TEST.search(name) and SOURCE.search(name) for name in self.snapshot.files)
 
-    async def all(self, changed: Sequence[str]) -> list[CheckResult]:
+    async def run_all(self, changed: Sequence[str]) -> list[CheckResult]:
         """The project's tests, then the acceptance commands up to the first that does not pass."""
         record, results = self.changes.record, []
-        command = await self.own_tests(changed)
+        command = await self.test_command(changed)
         if command and command not in record.contract.acceptance:
-            result = await self.one(command, is_own=True)
+            result = await self.run_one(command, is_own=True)
             if not self.found_no_tests(result):
                 results.append(result)
                 # The owner did not ask for these, so the work is at fault only for what is new.
@@ -49,18 +50,17 @@ class CheckRunner:
                 if result.outcome == "failed":
                     result.outcome = "unavailable" if result.is_partial else "failed_before"
         for command in record.contract.acceptance:
-            if not self.found_no_tests(result := await self.one(command)):
+            if not self.found_no_tests(result := await self.run_one(command)):
                 results.append(result)
                 if result.outcome != "passed":
                     break
         return results
 
-    async def own_tests(self, names: Sequence[str]) -> str:
+    async def test_command(self, names: Sequence[str]) -> str:
         """The command for the tests that these files may affect: all, unless each has its own."""
         tests, insight = self.changes.record.contract.tests, self.turn.project.insight
-        if not (names and tests) or (
-            project_commands.is_assumed(tests) and not self.has_test_files
-        ):
+        has_none = project_commands.is_assumed(tests) and not self.has_test_files
+        if has_none or not (names and tests):
             return ""
         subjects = [name for name in names if not (name.endswith(PROSE) or _is_a_test(name))]
         if self.turn.simple_request or len(subjects) > MOST_RELATED:
@@ -77,13 +77,12 @@ class CheckRunner:
         related = await insight.related_tests(changed)
         return not all(project_commands.can_run(contract.tests, test) for test in related)
 
-    async def one(self, command: str, is_own: bool = False) -> CheckResult:
+    async def run_one(self, command: str, is_own: bool = False) -> CheckResult:
         tracker = ContractTracker(self.changes)
         # A simple request runs only the owner's commands, and its contract names what has no copy.
         can_restrict = await self.turn.shell.has_sandbox() and not self.turn.simple_request
-        async with tracker.tracking(
-            "check", protection := await tracker.plan("check", can_restrict)
-        ):
+        protection = await tracker.plan("check", can_restrict)
+        async with tracker.tracking("check", protection):
             ran = await self.turn.run_approved(self.run, command, protection.read_only)
         result = failures.read(command, ran, self._is_own_module)
         result.is_own = is_own or command in self.changes.record.contract.own_checks

@@ -43,10 +43,8 @@ async def edits_of(database: Database, path: Path) -> list[Change]:
     for change in await database.read(file_changes.of_path, str(path)):
         if joined and (joined[-1].task, joined[-1].after) == (change.task, change.before):
             first = joined[-1]
-            old, new = (
-                first.before_mode or change.before_mode,
-                change.after_mode or first.after_mode,
-            )
+            old = first.before_mode or change.before_mode
+            new = change.after_mode or first.after_mode
             joined[-1] = replace(first, after=change.after, before_mode=old, after_mode=new)
         else:
             joined.append(change)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from xiaoman.features.code.git import authorship
 from xiaoman.features.code.git.authorship import FileVersions, OwnEdits
-from xiaoman.features.code.git.commands import GIT, folders_of, write_git
+from xiaoman.features.code.git.sandboxed import GIT, folders_of, write_git
 from xiaoman.features.code.patches import Version, version_at, write_tree
 from xiaoman.features.code.turn import CodeTurn
 from xiaoman.i18n.markup import name_list

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from xiaoman.features.code import gate
 from xiaoman.features.code.git import committing
-from xiaoman.features.code.git.commands import GIT, ask_git, folders_of, write_git
 from xiaoman.features.code.git.committing import WantedFiles
 from xiaoman.features.code.git.publish_requests import PublishStep, asked_for
+from xiaoman.features.code.git.sandboxed import GIT, folders_of, read_git, write_git
 from xiaoman.features.code.record import records
 from xiaoman.features.code.task import CodeTask
 from xiaoman.features.code.turn import CodeTurn
@@ -59,13 +59,13 @@ async def _plan(
         warning = turn.say("warn_theirs", names=name_list(commit.theirs)) * bool(commit.theirs)
         command = ["git", "commit", "-m", message, "--", *commit.edits]
         return PublishPlan(command, await asyncio.to_thread(commit.diff), warning=warning)
-    branch = await ask_git(turn, "symbolic-ref", "--short", "HEAD")
-    url = await ask_git(turn, "remote", "get-url", "--push", "origin")
+    branch = await read_git(turn, "symbolic-ref", "--short", "HEAD")
+    url = await read_git(turn, "remote", "get-url", "--push", "origin")
     if not re.match(r"(https?|ssh)://|[\w.@-]{2,}:(?!:|//)", url):
         url = await asyncio.to_thread(_bare_repository, turn, url)
     if step == "push":
-        head = await ask_git(turn, "rev-parse", "HEAD")
-        log = await ask_git(turn, "log", "--oneline", "-30", "HEAD", "--not", "--remotes=origin")
+        head = await read_git(turn, "rev-parse", "HEAD")
+        log = await read_git(turn, "log", "--oneline", "-30", "HEAD", "--not", "--remotes=origin")
         return PublishPlan(["git", "push", "--", url, f"{head}:refs/heads/{branch}"], log, branch)
     if not shutil.which("gh"):
         raise ToolFailure("a pull request needs GitHub's program `gh`, which is not installed")
@@ -80,7 +80,7 @@ async def _new_branch(turn: CodeTurn, name: str) -> str:
     await asyncio.to_thread(folders_of, turn)
     if not re.fullmatch(r"\w[\w./+-]{0,199}", name) or re.search(r"\.\.|//|(\.|/|\.lock)$", name):
         raise ToolFailure("the message must be the new branch's name, such as fix/rounding")
-    if await ask_git(turn, "branch", "--list", name):
+    if await read_git(turn, "branch", "--list", name):
         raise ToolFailure(f"the branch {name} exists; only the user can switch to it")
     return name
 
@@ -151,7 +151,7 @@ async def _author(turn: CodeTurn) -> list[str]:
     """The owner's name, which the sandbox would not find."""
     author = []
     for key in ("user.name", "user.email"):
-        if not await ask_git(turn, "config", "--default=", key):
+        if not await read_git(turn, "config", "--default=", key):
             value = await _run_outside_sandbox(["git", "config", "--default=", key])
             author += ["-c", f"{key}={value}"]
     return author

@@ -68,4 +68,4 @@ def _load(file: Path) -> Entries:
 def _save(file: Path, entries: Entries) -> None:
     with contextlib.suppress(OSError):  # on a full disk the map is slower, but still right
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_private(file, ENTRIES.dump_json(entries).decode())
+        write_private(file, ENTRIES.dump_json(entries))

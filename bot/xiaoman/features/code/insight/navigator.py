@@ -46,9 +46,7 @@ class Navigator:
             position, note = await to_thread(_nearest, document, dotted, line)
             return "\n".join([*note, await self._answer(question, server, position, word)])
         except ServerUnavailable as why:
-            search = FileSearch(
-                self.sources.workspace, lambda name: not self.sources.is_denied(name)
-            )
+            search = FileSearch(self.sources.workspace, self._may_read)
             hits = await to_thread(search.lines, whole_word(word).pattern, ".")
             return (
                 f"[{why}]\n[Instead, grep finds these lines, which may mean other things.]\n{hits}"
@@ -113,18 +111,13 @@ class Navigator:
         shown = {position.document.name: position.document}
         if question == "hover":
             text = await server.ask([position.document], position.hover)
-            locations = (
-                []
-                if server.is_sandboxed
-                else await server.ask([position.document], position.definition)
-            )
-            if await to_thread(any, map(self._is_private, locations)):
-                return "It is defined outside the project, where you may not read."
+            if not server.is_sandboxed:
+                locations = await server.ask([position.document], position.definition)
+                if await to_thread(any, map(self._is_private, locations)):
+                    return "It is defined outside the project, where you may not read."
             return text[:LONGEST_HOVER] or "Not known."
         if question == "references":
-            others = (
-                d for d in self.mentioning(word, server) if not self.sources.is_denied(d.name)
-            )
+            others = (d for d in self.mentioning(word, server) if self._may_read(d.name))
             shown = {d.name: d for d in await to_thread(list, islice(others, MOST_OPENED))} | shown
         ask = position.references if question == "references" else position.definition
         locations = await server.ask([*shown.values()], ask)
@@ -143,6 +136,9 @@ class Navigator:
             except ToolFailure:
                 quotes.append("[In a file that cannot be read.]")
         return list(dict.fromkeys(quotes))
+
+    def _may_read(self, name: str) -> bool:
+        return not self.sources.is_denied(name)
 
     def _is_private(self, location: Location) -> bool:
         """Without a sandbox, a server follows an import or a link to any of the owner's files."""

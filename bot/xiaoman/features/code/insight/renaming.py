@@ -87,10 +87,8 @@ class Rename:
             is_inside = location.path.is_relative_to(workspace.real_root)
             if not is_inside or (name := workspace.name(location.path)) not in shown:
                 raise self._refusal("closed")
-            changes[name][shown[name].offset(*location.start)] = (
-                shown[name].offset(*location.end),
-                text,
-            )
+            start, end = (shown[name].offset(*at) for at in (location.start, location.end))
+            changes[name][start] = end, text
         if any(at.offset not in changes.get(at.document.name, ()) for at in namesakes):
             places = [at.document.place(at.offset) for at in namesakes]
             raise self._refusal("ambiguous", places=_listed(places))
