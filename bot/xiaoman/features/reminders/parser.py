@@ -51,17 +51,14 @@ class ReminderParser:
         from xiaoman.dates.parsing.parse import parse_time
 
         named = NAMED_CHANNEL.search(sentence)
-        parsed = parse_time(NAMED_CHANNEL.sub("", sentence, count=1), self.at, self.zone)
-        if isinstance(parsed, TimeQuestion):
-            raise UnclearTime(parsed, self.language)
+        rest = NAMED_CHANNEL.sub("", sentence, count=1)
+        parsed = self._or_ask(parse_time(rest, self.at, self.zone))
         return self._reminder(parsed, parsed.subject, named[1] or named[2] if named else "")
 
     def from_fields(self, when: str, text: str, channel: str = "", message: str = "") -> Reminder:
         from xiaoman.dates.parsing.parse import parse_when
 
-        parsed = parse_when(when, self.subject(text), self.at, self.zone)
-        if isinstance(parsed, TimeQuestion):
-            raise UnclearTime(parsed, self.language)
+        parsed = self._or_ask(parse_when(when, self.subject(text), self.at, self.zone))
         reminder = self._reminder(parsed, parsed.subject, channel)
         return replace(reminder, message=self.subject(message))
 
@@ -77,17 +74,17 @@ class ReminderParser:
 
         due = instant(reminder.due or reminder.since)
         move = Reschedule(from_json(reminder.schedule), reminder.words, due, self.at, self.zone)
-        parsed = self._complete(parse_change(when, move), when, reminder.text)
+        parsed = self._or_ask(parse_change(when, move))
+        if parsed.subject.lower() not in reminder.text.lower():  # time words that no rule has read
+            raise UnclearTime(TimeQuestion(Doubt.UNCLEAR, when), self.language)
         return with_times_of(self._reminder(parsed, "", ""), reminder)
 
     def retimed(self, reminder: Reminder, when: str) -> Reminder:
         return with_times_of(self.from_fields(when, reminder.text), reminder)
 
-    def _complete(self, parsed: ParsedTime | TimeQuestion, when: str, text: str) -> ParsedTime:
+    def _or_ask(self, parsed: ParsedTime | TimeQuestion) -> ParsedTime:
         if isinstance(parsed, TimeQuestion):
             raise UnclearTime(parsed, self.language)
-        if parsed.subject.lower() not in text.lower():  # more of the time, which no rule has read
-            raise UnclearTime(TimeQuestion(Doubt.UNCLEAR, when), self.language)
         return parsed
 
     def _reminder(self, parsed: ParsedTime, text: str, channel: str) -> Reminder:
@@ -118,9 +115,7 @@ def with_todays_holidays(reminder: Reminder, zone: ZoneInfo) -> Reminder:
     """One for "the next working day" is read again: it may be older than the holiday notice."""
     schedule = from_json(reminder.schedule)
     if isinstance(schedule, Once) and schedule.official and reminder.fired_at is None:
+        parser = ReminderParser("", instant(reminder.since), zone, "en")
         with contextlib.suppress(UnclearTime):
-            again = ReminderParser("", instant(reminder.since), zone, "en").from_sentence(
-                reminder.words
-            )
-            return replace(reminder, schedule=again.schedule)
+            return replace(reminder, schedule=parser.from_sentence(reminder.words).schedule)
     return reminder

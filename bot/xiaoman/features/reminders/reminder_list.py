@@ -105,10 +105,10 @@ class ReminderList:
         now = self.parser.at.timestamp()
         if number is not None:
             old = await self.find(number)
-        elif not (fired := await self.database.read(reminders.last_fired, self.session, now)):
-            raise self._error("nothing_to_snooze")
-        else:
+        elif fired := await self.database.read(reminders.last_fired, self.session, now):
             old = fired
+        else:
+            raise self._error("nothing_to_snooze")
         if old.fired_at is None and isinstance(from_json(old.schedule), Once):
             raise self._error("not_yet", number=old.id)
         again = await asyncio.to_thread(self.parser.retimed, old, when or USUAL_SNOOZE)

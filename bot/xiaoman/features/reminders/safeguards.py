@@ -43,7 +43,7 @@ def guarded(tool: Tool, reminders: ReminderList, turn: Turn) -> Tool:
     """Gives the bound `remind` or `reminders` its intent, and a receipt under outside text."""
 
     async def intent(**arguments: Any) -> Intent:
-        judge = _sets if tool.spec.name == "remind" else _manages
+        judge = _remind_intent if tool.spec.name == "remind" else _reminders_intent
         return await judge(reminders, OwnWords.of(turn), **arguments)
 
     async def function(**arguments: Any) -> str:
@@ -59,7 +59,7 @@ def guarded(tool: Tool, reminders: ReminderList, turn: Turn) -> Tool:
     return replace(tool, intent=intent, function=function)
 
 
-async def _sets(
+async def _remind_intent(
     reminders: ReminderList,
     own: OwnWords,
     when: str,
@@ -84,7 +84,7 @@ async def _sets(
 
 async def _may_pick(reminders: ReminderList, own: OwnWords, when: str) -> bool:
     """People ask to watch a page without saying how often, so she may pick a modest rate."""
-    if not any(_orders(WATCH, each) for each in own.clauses):
+    if not any(_asks_to(WATCH, each) for each in own.clauses):
         return False
     parser = reminders.parser
     try:
@@ -95,31 +95,31 @@ async def _may_pick(reminders: ReminderList, own: OwnWords, when: str) -> bool:
     return all(later - earlier >= SHORTEST_CHOSEN_GAP for earlier, later in pairwise(times))
 
 
-async def _manages(
+async def _reminders_intent(
     reminders: ReminderList, own: OwnWords, action: str, id: int, when: str, text: str, **_: str
 ) -> Intent:
+    if action == "list":
+        return Intent(Risk.NONE)
     try:
         old = await reminders.find(id) if id or action != "snooze" else None
     except UserError:  # the tool itself says that there is none
         return Intent(Risk.NONE)
-    if action == "list":
-        return Intent(Risk.NONE)
-    orders = [each for each in own.clauses if _orders(VERBS[action], each)]
+    orders = [each for each in own.clauses if _asks_to(VERBS[action], each)]
     is_theirs = bool(orders) and own.has_phrase(when) and own.has_words(text)
     if old:
-        is_theirs &= await _is_meant(reminders, old, " ".join(orders), action)
+        is_theirs &= await _names_reminder(reminders, old, " ".join(orders), action)
         is_theirs &= not old.mode or own.has_phrase(text)
     parts = [reminders.wording.line(old) if old else "", f"{when} {text}".strip()]
     shown = _say(reminders, action, " → ".join(filter(None, parts)))
     return Intent(Risk.RECORD, shown=shown, requested=is_theirs)
 
 
-def _orders(verbs: str, clause: str) -> bool:
+def _asks_to(verbs: str, clause: str) -> bool:
     verb = re.search(verbs, clause)
     return bool(verb and not NEGATION.search(clause[: verb.start()]))
 
 
-async def _is_meant(reminders: ReminderList, old: Reminder, order: str, action: str) -> bool:
+async def _names_reminder(reminders: ReminderList, old: Reminder, order: str, action: str) -> bool:
     """The order names this reminder and no other, or corrects the one that was just set."""
     said, pending = words_of(order), await reminders.pending()
     named = {each.id: words_of(each.text) & said for each in [*pending, old]}

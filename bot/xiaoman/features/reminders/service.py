@@ -31,8 +31,7 @@ class ReminderService:
     def for_message(
         self, message: InboxMessage, language: Language, request: str = ""
     ) -> ReminderList:
-        """The same request of one message sets one reminder, however often a crash repeats it."""
-        key = f"{message.id}:{crc32(ascii(request).encode())}"  # no text: it outlives a rename
+        key = request_key(message, request)
         parser = ReminderParser(key, instant(message.at), self.zone, language)
         wording = ReminderWording(self.zone, language, reader=message.session)
         return ReminderList(self.database, parser, wording, message.session, self.on_change)
@@ -42,6 +41,11 @@ class ReminderService:
         parser = ReminderParser(new_id(), self.clock.now(), self.zone, language)
         wording = ReminderWording(self.zone, language, markdown=False)
         return ReminderList(self.database, parser, wording, OWNER, self.on_change)
+
+
+def request_key(message: InboxMessage, request: str) -> str:
+    """The same request of one message sets one reminder, however often a crash repeats it."""
+    return f"{message.id}:{crc32(ascii(request).encode())}"  # no text: it outlives a rename
 
 
 def is_from(reminder: Reminder, message: InboxMessage) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
-from xiaoman.features.reminders.watching import FAILURES_UNTIL_TOLD, Look, PageReader
+from xiaoman.features.reminders.watching import FAILURES_UNTIL_TOLD, PageReader, PageState
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import name_list
 from xiaoman.messaging.announcer import Announcement, Announcer
@@ -38,30 +38,30 @@ class ScheduledTasks:
         if not task.watch:
             await self._start(task, note, at, mark_fired)
         elif await self.database.write(mark_fired):  # a slow page must hold up no reminder
-            self.background.start(partial(self._look, task, note, at))
+            self.background.start(partial(self._check_page, task, note, at))
 
-    async def _look(self, task: Reminder, note: str, at: float) -> None:
-        before = Look.from_json(task.watched)
+    async def _check_page(self, task: Reminder, note: str, at: float) -> None:
+        before = PageState.from_json(task.watched)
         try:
             text = await self.read_page(task.watch)
         except ToolFailure:
             await self._failed(task, before.after_a_failure())
             return
-        keep = partial(_keep, task=task, look=Look.at(text))
+        save = partial(_save_state, task=task, state=PageState.of(text))
         if change := before.change_in(text):
             page = f"[It watches this page: {task.watch}]"
-            await self._start(task, "\n".join([note, page, change, UNLESS_TRIVIAL]), at, keep)
+            await self._start(task, "\n".join([note, page, change, UNLESS_TRIVIAL]), at, save)
         else:
-            await self.database.write(keep)
+            await self.database.write(save)
 
-    async def _failed(self, task: Reminder, look: Look) -> None:
-        keep = partial(_keep, task=task, look=look)
-        if look.failures != FAILURES_UNTIL_TOLD:
-            await self.database.write(keep)
+    async def _failed(self, task: Reminder, state: PageState) -> None:
+        save = partial(_save_state, task=task, state=state)
+        if state.failures != FAILURES_UNTIL_TOLD:
+            await self.database.write(save)
             return
-        blanks = {"address": name_list([task.watch]), "number": task.id, "count": look.failures}
+        blanks = {"address": name_list([task.watch]), "number": task.id, "count": state.failures}
         text = say(cast(Language, task.language), "reminders.watch_fails", **blanks)
-        await self.announcer.announce(Announcement(text), along_with=keep)
+        await self.announcer.announce(Announcement(text), along_with=save)
 
     async def _start(self, task: Reminder, note: str, at: float, along_with: AlongWith) -> None:
         assert task.mode
@@ -95,9 +95,9 @@ def _key_of(task: Reminder) -> str:
     return f"schedule:{task.id}:"
 
 
-def _keep(db: Connection, task: Reminder, look: Look) -> bool:
-    """False if the task was cancelled meanwhile, or another look was quicker."""
+def _save_state(db: Connection, task: Reminder, state: PageState) -> bool:
+    """False if the task was cancelled meanwhile, or another read was quicker."""
     old = reminders.get(db, task.id)
     if old is None or (old.watch, old.watched) != (task.watch, task.watched):
         return False
-    return reminders.swap(db, old, replace(old, watched=look.to_json()))
+    return reminders.swap(db, old, replace(old, watched=state.to_json()))

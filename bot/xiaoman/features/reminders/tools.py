@@ -13,8 +13,8 @@ from xiaoman.features.reminders.duplicates import same_delay, same_subject, same
 from xiaoman.features.reminders.parser import UnclearTime
 from xiaoman.features.reminders.reminder_list import ReminderList, as_task
 from xiaoman.features.reminders.safeguards import granted_by, guarded
-from xiaoman.features.reminders.service import BY_CODE, ReminderService
-from xiaoman.features.reminders.watching import Look, PageReader
+from xiaoman.features.reminders.service import BY_CODE, ReminderService, request_key
+from xiaoman.features.reminders.watching import PageReader, PageState
 from xiaoman.i18n import say
 from xiaoman.modes import modes
 from xiaoman_harness.messages import UserMessage
@@ -44,11 +44,8 @@ class ReminderTools:
         if old.id in self.handled:
             return False
         is_related = not old.text or not set(terms(new.text)).isdisjoint(terms(old.text))
-        keys = {
-            self.service.for_message(each, self.turn.language, BY_CODE).parser.key
-            for each in messages
-        }
-        if old.key in keys:  # of several messages, each may have its own subject
+        if old.key in {request_key(each, BY_CODE) for each in messages}:
+            # Of several messages, each may have its own subject.
             is_at_its_time = old.due == new.due or same_delay(new, old)
             return is_at_its_time and (len(messages) == 1 or is_related)
         said = (each.text for each in history if isinstance(each, UserMessage))
@@ -70,7 +67,7 @@ class ReminderTools:
     async def as_task(self, reminder: Reminder, allow: Sequence[str], watch: str) -> Reminder:
         """A watched page is read now, so that a wrong address shows at once."""
         task = as_task(reminder, modes()["work"] if allow else self.turn.mode)
-        watched = Look.at(await self.read_page(watch)).to_json() if watch else ""
+        watched = PageState.of(await self.read_page(watch)).to_json() if watch else ""
         return replace(task, grants=granted_by(allow), watch=watch, watched=watched)
 
     async def others_like(self, reminders: ReminderList, new: Reminder) -> str:
@@ -148,16 +145,13 @@ async def reminders(
         match action:
             case "list":
                 return reminder_list.wording.listing(await reminder_list.pending())
-            case "change":
-                return await tools.confirm(
-                    reminder_list, await reminder_list.change(id, when, text)
-                )
-            case "snooze":
-                return await tools.confirm(
-                    reminder_list, await reminder_list.snooze(id or None, when)
-                )
             case "cancel":
                 return await reminder_list.cancel(id)
+            case "change":
+                new = await reminder_list.change(id, when, text)
+            case "snooze":
+                new = await reminder_list.snooze(id or None, when)
+    return await tools.confirm(reminder_list, new)
 
 
 def tools_for(service: ReminderService, read_page: PageReader, turn: Turn) -> list[Tool]:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from typing import Self
 
 from pydantic import TypeAdapter
 
@@ -16,25 +17,25 @@ FAILURES_UNTIL_TOLD = 3
 
 
 @dataclass(frozen=True)
-class Look:
+class PageState:
     """What is kept of a page: a hash of each line, and none of its words."""
 
     lines: frozenset[int] = frozenset()
     failures: int = 0
-    """How many looks in a row have failed since."""
+    """How many reads in a row have failed since."""
 
     @classmethod
-    def at(cls, text: str) -> "Look":
+    def of(cls, text: str) -> Self:
         return cls(frozenset(_lines(text)))
 
     @classmethod
-    def from_json(cls, stored: str) -> "Look":
+    def from_json(cls, stored: str) -> Self:
         return TypeAdapter(cls).validate_json(stored or "{}")
 
     def to_json(self) -> str:
-        return TypeAdapter(Look).dump_json(self).decode()
+        return TypeAdapter(type(self)).dump_json(self).decode()
 
-    def after_a_failure(self) -> "Look":
+    def after_a_failure(self) -> Self:
         return replace(self, failures=self.failures + 1)
 
     def change_in(self, text: str) -> str:

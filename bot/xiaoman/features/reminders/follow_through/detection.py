@@ -69,7 +69,7 @@ def leaves_the_hour_unsaid(asked: str, reply: str, due: datetime, now: datetime)
 
 
 def _masked(sentence: Sentence) -> str:
-    """With a sign in the place of each time phrase, but for words such as 不用提醒."""
+    """The text with `TIME` in place of each time phrase. Words such as 不用提醒 stay."""
     text = sentence.text
     for phrase in reversed(sentence.phrases):
         unread = only(Unparsed, phrase.parts)
@@ -89,13 +89,10 @@ def _reminder_request(sentence: Sentence, masked: str) -> UserRequest | None:
     if re.search("[定设订]", request[0]):
         after = re.sub(f"^{TIME}的?(?:闹钟|提醒|计时)", "", after)
     subject, *later = patterns.BREAK.split(after.lstrip(" ,:"))
-    opening, is_a_call = (
-        patterns.BREAK_OR_SPACE.split(before)[-1],
-        bool(re.search("叫|喊", request[0])),
-    )
-    is_imperative = NOTHING.fullmatch(
-        patterns.INTRODUCES.sub("", opening)
-    ) or patterns.IMPERATIVE.match(request[0])
+    opening = patterns.BREAK_OR_SPACE.split(before)[-1]
+    is_a_call = bool(re.search("叫|喊", request[0]))
+    opens_the_clause = NOTHING.fullmatch(patterns.INTRODUCES.sub("", opening))
+    is_imperative = opens_the_clause or patterns.IMPERATIVE.match(request[0])
     is_talk = (
         any(patterns.REPORTED.search(each) for each in (before, ",".join(later)))
         or patterns.TAKEN_BACK.search(opening + request[0] + after)
@@ -149,9 +146,8 @@ def _is_no_subject(subject: str) -> bool:
 
 def _correction(sentence: Sentence, masked: str) -> UserRequest | None:
     """As 算了还是8点, "make it 8" and "never mind"."""
-    if patterns.TAKEN_BACK.search(masked) and NOTHING.fullmatch(
-        patterns.HESITATES.sub("", patterns.TAKEN_BACK.sub("", masked))
-    ):
+    rest, retractions = patterns.TAKEN_BACK.subn("", masked)
+    if retractions and NOTHING.fullmatch(patterns.HESITATES.sub("", rest)):
         return UserRequest("correct")
     if not reads_as_a_correction(sentence.text):
         return None
@@ -161,9 +157,8 @@ def _correction(sentence: Sentence, masked: str) -> UserRequest | None:
         return UserRequest("correct", True, f"at {hour[1]}")
     rest = re.sub(rf"{TIME}|(?:提醒|叫醒?)我|\b(?:remind|wake) me(?: up)?\b", "", _masked(bare))
     if len(timed) == 1 and NOTHING.fullmatch(rest):
-        return UserRequest(
-            "correct", has(timed[0].parts, ClockTime, DayPart, Routine), bare.words_of(timed)
-        )
+        sure = has(timed[0].parts, ClockTime, DayPart, Routine)
+        return UserRequest("correct", sure, bare.words_of(timed))
     return None
 
 
@@ -181,9 +176,8 @@ def _quiet(text: str, now: datetime) -> UserRequest | None:
     if not (found := next(filter(None, map(patterns.LEAVE_ME_ALONE.fullmatch, clauses)), None)):
         return None
     others = [each for each in clauses if not patterns.LEAVE_ME_ALONE.fullmatch(each)]
-    if patterns.REPORTED.search(text) or (
-        "?" in text and not patterns.POLITE_QUESTION.search(text)
-    ):
+    is_asking = "?" in text and not patterns.POLITE_QUESTION.search(text)
+    if is_asking or patterns.REPORTED.search(text):
         return None
     if not all(
         NOTHING.fullmatch(x) or patterns.FOR_TODAY.fullmatch(x) or _is_own(x) for x in others
@@ -196,7 +190,5 @@ def _quiet(text: str, now: datetime) -> UserRequest | None:
 
 
 def _is_own(clause: str) -> bool:
-    return (
-        bool(patterns.A_REASON.search(clause) and not patterns.NOT_THEIR_OWN.search(clause))
-        or "sorry" in clause
-    )
+    is_their_reason = patterns.A_REASON.search(clause) and not patterns.NOT_THEIR_OWN.search(clause)
+    return bool(is_their_reason) or "sorry" in clause

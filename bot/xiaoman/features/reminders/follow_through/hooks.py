@@ -187,16 +187,21 @@ class FollowThrough:
         claims = PROMISES.search(text) or SAYS_IT_IS_DONE.search(text)
         is_false = left and claims and not is_partly_done
         is_a_guess = self._receipts and self.tracker.has_set_a_reminder
-        lines = ["" if is_false or is_a_guess else text, *self._receipts, *dict.fromkeys(left)]
-        return replace(reply, message=replace(reply.message, text="\n\n".join(filter(None, lines))))
+        kept = "" if is_false or is_a_guess else text
+        return _with_text(reply, kept, *self._receipts, *dict.fromkeys(left))
 
     async def _with_picked_hours(self, reply: Reply) -> Reply:
         """The owner can correct only an hour that they are told."""
-        lines = [reply.message.text, *await self.tracker.unsaid_in(reply.message.text)]
-        return replace(reply, message=replace(reply.message, text="\n\n".join(filter(None, lines))))
+        text = reply.message.text
+        return _with_text(reply, text, *await self.tracker.unsaid_in(text))
 
     def _say(self, name: str, **values: object) -> str:
         return say(self.tracker.turn.language, f"reminders.{name}", **values)
+
+
+def _with_text(reply: Reply, *paragraphs: str) -> Reply:
+    text = "\n\n".join(filter(None, paragraphs))
+    return replace(reply, message=replace(reply.message, text=text))
 
 
 def _calls_in(run: Run) -> tuple[set[str], set[str]]:

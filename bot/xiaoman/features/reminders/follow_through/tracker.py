@@ -133,7 +133,7 @@ class RequestTracker:
         to_remind = [each for each in self._open if each.tool != "quiet"]
         if len(to_remind) < 2 or any(each.tool == "reminders" for each in to_remind):
             return []
-        if len(await self.set_by_tools()) >= len(to_remind):  # though one may have been moved since
+        if len(await self._set_in_this_turn()) >= len(to_remind):  # one may have been moved since
             return []
         reminders = self._reminders(self.turn.messages[-1])
         set_already = {each.due for each in await reminders.pending()}
