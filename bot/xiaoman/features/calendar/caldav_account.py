@@ -44,7 +44,7 @@ class CalDavAccount:
 
     async def own_calendar(self) -> str:
         """The name of the calendar that new events go to."""
-        return await self._run(lambda client: self._own(_calendars(client))[0])
+        return self._own(await asyncio.to_thread(self._with_client, _calendars))[0]
 
     async def files(self, start: datetime, end: datetime) -> list[EventFile]:
         def search(client: Any) -> list[EventFile]:
@@ -65,7 +65,7 @@ class CalDavAccount:
                 )
             ]
 
-        return await self._run(search)
+        return await asyncio.to_thread(self._with_client, search)
 
     async def write(self, file: EventFile | None, text: str) -> None:
         """Without a file it adds one, and without text it deletes it. No newer version is lost."""
@@ -90,7 +90,7 @@ class CalDavAccount:
             if status >= 300:
                 raise ToolFailure(f"{self._host} refused the request: HTTP {status}")
 
-        await self._run(change)
+        await asyncio.to_thread(self._with_client, change)
 
     @property
     def _host(self) -> str:
@@ -108,10 +108,7 @@ class CalDavAccount:
             raise ToolFailure(f"name your own calendar in Settings, one of: {names}")
         return found[0]
 
-    async def _run(self, work: Callable[[Any], T]) -> T:
-        return await asyncio.to_thread(self._blocking, work)
-
-    def _blocking(self, work: Callable[[Any], T]) -> T:
+    def _with_client(self, work: Callable[[Any], T]) -> T:
         settings, host = self.settings, self._host
         if not find_spec("caldav"):
             raise ToolFailure(f"the mail extra is not installed; run {install_command('mail')}")

@@ -1,6 +1,5 @@
 """Reads the feed and the CalDAV account as one calendar."""
 
-import contextlib
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Self
@@ -45,15 +44,17 @@ class Calendars:
 
     async def find(self, id: str) -> tuple[EventFile, Occurrence]:
         """An id holds the occurrence's day, so it is found again with nothing stored."""
-        day = None
-        with contextlib.suppress(ValueError):
+        unknown = ToolFailure(f"there is no event {id[:40]}; `calendar` gives the present ids")
+        try:
             day = date.fromisoformat(id[:8])
-        for file in await self._files(day, 1) if day else ():
-            if day and id.endswith(f"-{file.source}"):
+        except ValueError:
+            raise unknown from None
+        for file in await self._files(day, 1):
+            if id.endswith(f"-{file.source}"):
                 listing = await self._parse([(file.data, file.source, file.is_own)], day, 1)
                 if event := next((each for each in listing.events if each.id == id), None):
                     return file, event
-        raise ToolFailure(f"there is no event {id[:40]}; `calendar` gives the present ids")
+        raise unknown
 
     async def _files(self, first: date, days: int) -> list[EventFile]:
         # A day more on each side: the server reads all-day events in a zone of its own.

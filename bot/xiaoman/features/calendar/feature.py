@@ -22,11 +22,11 @@ def build(parts: Parts) -> CalendarFeature:
     if not (settings.daily.calendar_url or settings.caldav.is_set_up):
         return CalendarFeature()
     from xiaoman.features.calendar.calendars import Calendars
-    from xiaoman.features.calendar.today import Today
+    from xiaoman.features.calendar.today import TodaysEvents
     from xiaoman.features.calendar.tools import CalendarTools, calendar, delete_event, save_event
 
     calendars = Calendars.of(settings)
-    today = Today(calendars, parts.clock)
+    today = TodaysEvents(calendars, parts.clock)
     offered = [calendar, save_event, delete_event] if calendars.account else [calendar]
 
     def tools(turn: Turn) -> list[Tool]:

@@ -22,7 +22,7 @@ MOST_EVENTS, LONGEST_TITLE = 12, 40
 OPENING = "[Their calendar for "
 
 
-class Today:
+class TodaysEvents:
     """Keeps today's and tomorrow's events, so that the day can turn between two readings."""
 
     def __init__(self, calendars: Calendars, clock: Clock) -> None:

@@ -41,13 +41,13 @@ class CalendarTools:
         if not (id or (title.strip() and start)):
             raise ToolFailure("a new event needs a title and a start")
         file, old = await self.calendars.find(id) if id else (None, None)
-        times = _times(start, end, old, self.calendars.zone)
-        new = old or Occurrence(*times, title="")
+        first, last, is_all_day = _times(start, end, old, self.calendars.zone)
+        new = old or Occurrence(first, last, is_all_day, title="")
         new = replace(
             new,
-            start=times[0],
-            end=times[1],
-            is_all_day=times[2],
+            start=first,
+            end=last,
+            is_all_day=is_all_day,
             title=one_line(title) or new.title,
             place=new.place if place is None else one_line(place),
             notes=new.notes if notes is None else _plain(notes),

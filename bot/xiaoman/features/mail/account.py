@@ -28,7 +28,7 @@ class MailServer:
     password: str = field(repr=False)
 
     @classmethod
-    def of(cls, settings: MailSettings, url: str | None, password: SecretStr | None) -> Self:
+    def _of(cls, settings: MailSettings, url: str | None, password: SecretStr | None) -> Self:
         if not (find_spec("imap_tools") and find_spec("aiosmtplib")):
             raise ToolFailure(f"the mail extra is not installed; run {install_command('mail')}")
         parts, username = urlsplit(url or ""), settings.username or settings.address
@@ -37,13 +37,21 @@ class MailServer:
         port, is_tls = parts.port or PORTS[parts.scheme], parts.scheme.endswith("s")
         return cls(parts.hostname, port, is_tls, username, password.get_secret_value())
 
+    @classmethod
+    def imap(cls, settings: MailSettings) -> Self:
+        return cls._of(settings, settings.imap_url, settings.imap_password)
+
+    @classmethod
+    def smtp(cls, settings: MailSettings) -> Self:
+        return cls._of(settings, settings.smtp_url, settings.smtp_password)
+
     @property
     def needs_starttls(self) -> bool:
         """Only a bridge on this machine gets the password without TLS."""
         address = ip_literal(self.host)
         return not (self.starts_with_tls or (address and address.is_loopback))
 
-    def words(self, answer: object) -> str:
+    def _quoted(self, answer: object) -> str:
         """The server's answer on one line, without the password if it repeats that."""
         text = answer.decode(errors="replace") if isinstance(answer, bytes) else str(answer)
         return one_line(text.replace(self.password, "…"), 300)
@@ -51,11 +59,11 @@ class MailServer:
     def refused_login(self, answer: object) -> ToolFailure:
         return ToolFailure(
             f"{self.host} refused the login. Use an app password or authorisation code, and "
-            f"switch IMAP and SMTP on in the mailbox's settings. It said: {self.words(answer)}"
+            f"switch IMAP and SMTP on in the mailbox's settings. It said: {self._quoted(answer)}"
         )
 
     def refused(self, answer: object) -> ToolFailure:
-        return ToolFailure(f"{self.host} refused the request: {self.words(answer)}")
+        return ToolFailure(f"{self.host} refused the request: {self._quoted(answer)}")
 
     def lacks_tls(self) -> ToolFailure:
         return ToolFailure(f"{self.host} offers no TLS on that port, so it gets no password")
@@ -63,12 +71,10 @@ class MailServer:
 
 async def check(settings: MailSettings) -> None:
     """Logs in to each server, and sends nothing. Raises `ToolFailure`."""
-    reading = MailServer.of(settings, settings.imap_url, settings.imap_password)
+    reading = MailServer.imap(settings)
     from xiaoman.features.mail import imap, smtp
 
     await imap.run(reading, lambda mailbox: mailbox.open("INBOX"))
     if settings.smtp_url:
-        async with smtp.logged_in(
-            MailServer.of(settings, settings.smtp_url, settings.smtp_password)
-        ):
+        async with smtp.logged_in(MailServer.smtp(settings)):
             pass

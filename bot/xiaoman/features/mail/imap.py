@@ -58,7 +58,7 @@ class Mailbox:
         criteria = imap_tools.AND(all=True, seen=False if unread else None, date_gte=since)
         return set(map(int, self._box.uids(str(criteria)[1:-1], charset=None)))
 
-    def having(self, words: Sequence[str]) -> set[int]:
+    def containing(self, words: Sequence[str]) -> set[int]:
         """Empty if the server cannot search: some refuse to, and some match every mail."""
         hits = set.intersection(*map(self._with_text, words))
         return set() if hits == self.uids() and self._with_text(secrets.token_hex(12)) else hits
@@ -91,7 +91,7 @@ class Mailbox:
         """Unless the provider has put a copy there itself."""
         name = self.open("sent")
         is_there = self._box.uids(f'HEADER Message-ID "{message_id}"', charset=None)
-        if not (is_there and self.having([message_id])):
+        if not (is_there and self.containing([message_id])):
             self._box.append(data, name, flag_set=["\\Seen"])
 
     def _with_text(self, word: str) -> set[int]:

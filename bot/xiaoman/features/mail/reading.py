@@ -39,7 +39,7 @@ class MailReader:
 
         def search(box: imap.Mailbox) -> tuple[str, list[int], list[imap.RawMail], list[str]]:
             name, uids = box.open(folder), box.uids(unread, since)
-            hits = sorted(uids & box.having(words) if words else uids, reverse=True)
+            hits = sorted(uids & box.containing(words) if words else uids, reverse=True)
             if hits:
                 return name, hits, box.fetch(hits[skip : skip + LISTED], START_BYTES), []
             return name, [], box.fetch(sorted(uids)[-SCANNED:]), list(box.folders())
@@ -49,13 +49,12 @@ class MailReader:
         if not hits:  # the server may be unable to search, above all in Chinese
             found = [each for each in found if _has_words(each[1], words)]
             found, count = found[skip : skip + LISTED], len(found)
-            remarks.append(f"Folders: {', '.join(folders[:50])}")
             if raw:
-                remarks.insert(
-                    0,
+                remarks.append(
                     f"The server found none, so the newest {len(raw)} were searched "
-                    "by sender, recipient and subject.",
+                    "by sender, recipient and subject."
                 )
+            remarks.append(f"Folders: {', '.join(folders[:50])}")
         if count > skip + LISTED:
             remarks.append(f"For older ones, set skip={skip + LISTED}.")
         entries = (_entry(name, *each) for each in found)

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 MOST_RECIPIENTS, LONGEST_SUBJECT, FILES_MEGABYTES = 50, 300, 20
 SECONDS_FOR_THE_COPY = 60
-FILES_SENT_MAIL_ITSELF = ("smtp.gmail.com",)
+SAVES_A_COPY_ITSELF = ("smtp.gmail.com",)
+
+Texts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,7 @@ class MailTools:
 
     @property
     def imap(self) -> MailServer:
-        account = self.settings.mail
-        return MailServer.of(account, account.imap_url, account.imap_password)
+        return MailServer.imap(self.settings.mail)
 
     @property
     def reader(self) -> "MailReader":
@@ -49,12 +50,12 @@ class MailTools:
         return MailReader(server, self.settings.timezone)
 
     async def compose(
-        self, body: str, answers: str, to: list[str], subject: str, cc: list[str], files: list[str]
+        self, body: str, answers: str, to: Texts, subject: str, cc: Texts, files: Texts
     ) -> OutgoingMail:
         account, thread = self.settings.mail, []
         if answers:
             first = await self.reader.headers(answers)
-            to = to or list(filter(MAIL_ADDRESS.fullmatch, first["reply_addresses"]))
+            to = to or tuple(filter(MAIL_ADDRESS.fullmatch, first["reply_addresses"]))
             topic, thread = first["headers"].get("Subject", ""), first["thread"]
             prefix = "" if topic.lower().startswith(("re:", "回复")) else "Re: "
             subject = subject or (prefix + topic)[:LONGEST_SUBJECT]
@@ -85,7 +86,7 @@ class MailTools:
         now = self.clock.now().astimezone(self.settings.timezone)
         return message_id, await asyncio.to_thread(mail.as_bytes, message_id, now)
 
-    def _read_files(self, paths: list[str]) -> dict[str, bytes]:
+    def _read_files(self, paths: Texts) -> dict[str, bytes]:
         files = {}
         for path in paths:
             name = self.workspace.name(self.workspace.readable(path))
@@ -132,10 +133,10 @@ async def draft_mail(
     tools: MailTools,
     body: str,
     answers: str = "",
-    to: list[str] = [],  # noqa: B006 (pydantic copies a default)
+    to: Texts = (),
     subject: str = "",
-    cc: list[str] = [],  # noqa: B006
-    files: list[str] = [],  # noqa: B006
+    cc: Texts = (),
+    files: Texts = (),
 ) -> str:
     """Save a mail in the owner's Drafts folder, unsent. answers: the id of the mail that it
     replies to, which gives `to` and `subject`. files: paths to attach."""
@@ -166,21 +167,21 @@ async def send_mail(
     tools: MailTools,
     body: str,
     answers: str = "",
-    to: list[str] = [],  # noqa: B006 (pydantic copies a default)
+    to: Texts = (),
     subject: str = "",
-    cc: list[str] = [],  # noqa: B006
-    files: list[str] = [],  # noqa: B006
+    cc: Texts = (),
+    files: Texts = (),
 ) -> str:
     """Send a plain-text mail as the owner, who is first shown it for approval. Arguments as in
     draft_mail."""
-    mail, account = await tools.compose(body, answers, to, subject, cc, files), tools.settings.mail
-    server = MailServer.of(account, account.smtp_url, account.smtp_password)
+    mail = await tools.compose(body, answers, to, subject, cc, files)
+    server = MailServer.smtp(tools.settings.mail)
     from xiaoman.features.mail import imap, smtp
 
     message_id, data = await tools.encode(mail)
     await smtp.send(server, mail.sender, mail.recipients, data)
     try:
-        if server.host not in FILES_SENT_MAIL_ITSELF:
+        if server.host not in SAVES_A_COPY_ITSELF:
             async with asyncio.timeout(SECONDS_FOR_THE_COPY):
                 await imap.run(tools.imap, lambda box: box.add_sent(data, message_id))
     except (ToolFailure, TimeoutError):
