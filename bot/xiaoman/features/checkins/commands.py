@@ -33,7 +33,7 @@ async def dismiss(database: Database, call: CommandCall) -> str:
     last = await database.read(last_open, call.message.at)
     if last is None:
         raise UserError(say(call.language, "checkins.nothing_to_dismiss"))
-    await database.write(history.learn, last, Reaction.DISMISSED, call.message.at)
+    await database.write(history.record_outcome, last, Reaction.DISMISSED, call.message.at)
     return say(call.language, "checkins.dismissed")
 
 

@@ -113,7 +113,7 @@ def decide(
     now, gap = situation.now, timedelta(hours=limits.gap_hours)
     asks_first = signal.action is not None and limits.autonomy == "suggest"
     pause = UNTIL_CLOSED if signal.kind is SignalKind.FOLLOW_UP else RECENT_CHAT
-    gate = [
+    rules = [
         (now >= signal.expires, Verdict.DROP, Reason.EXPIRED),
         (situation.unanswered >= MOST_UNANSWERED, Verdict.DROP, Reason.NOT_ANSWERING),
         (score.total < THRESHOLD, Verdict.DROP, Reason.LOW_SCORE),
@@ -128,7 +128,7 @@ def decide(
         (limits.autonomy == "observe", Verdict.DROP, Reason.OBSERVING),
         (asks_first, Verdict.ESCALATE, Reason.NEEDS_CONSENT),
     ]
-    for applies, verdict, reason in gate:
+    for applies, verdict, reason in rules:
         if applies:
             return Decision(verdict, reason, score)
     return Decision(Verdict.ACT, Reason.WORTH_IT, score)

@@ -7,7 +7,7 @@ from functools import partial
 from xiaoman.feature import Command, Feature, Parts
 from xiaoman.features.checkins.commands import accept, dismiss, why
 from xiaoman.features.checkins.drafting import BriefWriter, CheckInDrafter
-from xiaoman.features.checkins.quiet import QuietService, quiet
+from xiaoman.features.checkins.quiet import QuietContext, QuietService, quiet
 from xiaoman.features.checkins.scheduler import CheckInScheduler
 from xiaoman.features.checkins.sensor_signals import SensorSignals
 from xiaoman.features.checkins.sources import SOURCES
@@ -37,7 +37,7 @@ def build(
         database, clock, settings, drafter, parts.announcer, parts.queue, jobs, sources, sensors
     )
     return CheckInsFeature(
-        tools=lambda turn: [quiet.bind((quiet_service, turn))],
+        tools=lambda turn: [quiet.bind(QuietContext(quiet_service, turn))],
         commands=[
             Command("quiet", "checkins.quiet_help", quiet_service.command),
             Command("accept", "checkins.accept_help", partial(accept, database, jobs)),

@@ -65,7 +65,7 @@ def outcomes_due(db: Connection, now: float) -> list[tuple[CheckIn, Reaction]]:
     return found
 
 
-def learn(db: Connection, check_in: CheckIn, outcome: Reaction, now: float) -> None:
+def record_outcome(db: Connection, check_in: CheckIn, outcome: Reaction, now: float) -> None:
     learned = weights(db, now).after(check_in.kind, outcome)
     values.put(db, SCOPE, WEIGHTS, json.dumps(asdict(learned)))
     proposal = None if outcome is Reaction.DISMISSED else check_in.proposal

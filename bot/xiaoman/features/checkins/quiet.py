@@ -89,18 +89,26 @@ class QuietService:
         return say(language, "checkins.quiet_until", until=moment)
 
 
-async def _pauses(subject: tuple[QuietService, Turn], until: str) -> Intent:
-    own, words = OwnWords.of(subject[1]), until.strip().lower()
+@dataclass(frozen=True)
+class QuietContext:
+    """What the `quiet` tool works with in one turn."""
+
+    service: QuietService
+    turn: Turn
+
+
+async def _quiet_intent(context: QuietContext, until: str) -> Intent:
+    own, words = OwnWords.of(context.turn), until.strip().lower()
     is_named = FOR_GOOD_IN_WORDS.search(own.text) if words in FOR_GOOD else own.has_phrase(words)
-    shown = say(subject[1].language, "permissions.quiet", until=until).strip(":： ")
+    shown = say(context.turn.language, "permissions.quiet", until=until).strip(":： ")
     is_theirs = is_named and any(map(ASKS_FOR_QUIET.search, own.clauses))
     return Intent(Risk.RECORD, shown=shown, requested=bool(is_theirs))
 
 
-@tool(effect=Effect.IDEMPOTENT, intent=_pauses)
-async def quiet(subject: tuple[QuietService, Turn], until: str = "") -> str:
+@tool(effect=Effect.IDEMPOTENT, intent=_quiet_intent)
+async def quiet(context: QuietContext, until: str = "") -> str:
     """Pause your check-ins, not reminders. until: the user's words, forever or off."""
-    service, language = subject[0], subject[1].language
+    service, language = context.service, context.turn.language
     undo = await service.command_to_restore()
     try:
         done = await service.ask(until, language)
@@ -127,4 +135,4 @@ def _start_quiet(db: Connection, until: datetime, now: datetime) -> None:
         stale_at = last.sent_at + FRESH_SECONDS
         outbox.replace(db, [row for row in waiting if row.routing.expires_at == stale_at], [])
         if last.outcome is None and at - last.sent_at < history.ANSWER_SECONDS:
-            history.learn(db, last, Reaction.DISMISSED, at)
+            history.record_outcome(db, last, Reaction.DISMISSED, at)

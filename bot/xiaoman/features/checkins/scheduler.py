@@ -55,7 +55,7 @@ class CheckInScheduler:
         now, signals = self._now().timestamp(), self._signals(db)
         history.restart_misdated_quiet(db, now)
         for check_in, outcome in history.outcomes_due(db, now):
-            history.learn(db, check_in, outcome, now)
+            history.record_outcome(db, check_in, outcome, now)
         for check_in in history.recent(db, now):
             if check_in.verdict == Verdict.QUEUE and check_in.key not in signals:
                 history.drop(db, check_in, Reason.EXPIRED, now)

@@ -10,7 +10,7 @@ from xiaoman_memory import check_ins
 from xiaoman_memory.database import Connection
 
 LONGEST_HOLD = 3 * HOUR
-QUOTE_NOTHING = ("idle", "battery", "disk", "git")  # any other sensor's news may be a stranger's
+TRUSTED_SENSORS = ("idle", "battery", "disk", "git")  # any other sensor's news may be a stranger's
 
 
 class SensorSignals:
@@ -34,7 +34,7 @@ class SensorSignals:
             if not any(x.tries and x.key.startswith(sensor) and x.key != key for x in recent):
                 kind = SignalKind.MACHINE if reading.warning else SignalKind.ACTIVITY
                 about = json.dumps(reading.news, ensure_ascii=False)
-                yield Signal(kind, key, about, now + HOUR, foreign=name not in QUOTE_NOTHING)
+                yield Signal(kind, key, about, now + HOUR, foreign=name not in TRUSTED_SENSORS)
 
     def is_busy(self, signal: Signal, now: datetime) -> bool:
         return any(x.busy and _holds_back(x, signal, now) for x in self._readings.values())

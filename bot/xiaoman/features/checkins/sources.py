@@ -19,7 +19,7 @@ HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 def follow_ups(db: Connection, now: datetime, last_wrote: datetime) -> Iterator[Signal]:
     for fact in facts.follow_ups(db, OWNER, now - 2 * DAY):
         if (at := fact.follow_up_at) and at + 3 * HOUR <= now and fact.origin is not Origin.HER:
-            yield _of(fact, now, SignalKind.FOLLOW_UP, _key_of_event(fact), at + 2 * DAY)
+            yield _signal(fact, now, SignalKind.FOLLOW_UP, _key_of_event(fact), at + 2 * DAY)
 
 
 def promises(db: Connection, now: datetime, last_wrote: datetime) -> Iterator[Signal]:
@@ -27,7 +27,7 @@ def promises(db: Connection, now: datetime, last_wrote: datetime) -> Iterator[Si
     for fact in facts.follow_ups(db, OWNER, now - 2 * DAY):
         at = fact.follow_up_at if fact.section is Section.PROMISE else None
         if at and at <= now and not check_ins.has_reminder_near(db, at.timestamp()):
-            yield _of(fact, now, SignalKind.PROMISE, _key_of_event(fact), at + 2 * DAY)
+            yield _signal(fact, now, SignalKind.PROMISE, _key_of_event(fact), at + 2 * DAY)
 
 
 def anniversaries(db: Connection, now: datetime, last_wrote: datetime) -> Iterator[Signal]:
@@ -37,13 +37,8 @@ def anniversaries(db: Connection, now: datetime, last_wrote: datetime) -> Iterat
         days = Days(monthdays=(day,), months=(month,), lunar=lunar, or_last=True)
         is_today = now.hour >= 7 and fact.at < _at(now, 0) and days.fits(now.date())
         if is_today and fact.origin is not Origin.HER:
-            yield _of(
-                fact,
-                now,
-                SignalKind.ANNIVERSARY,
-                f"yearly:{fact.id}:{now:%Y-%m-%d}",
-                _at(now, 0) + DAY,
-            )
+            key = f"yearly:{fact.id}:{now:%Y-%m-%d}"
+            yield _signal(fact, now, SignalKind.ANNIVERSARY, key, _at(now, 0) + DAY)
 
 
 def mornings_and_evenings(db: Connection, now: datetime, last_wrote: datetime) -> Iterator[Signal]:
@@ -59,7 +54,7 @@ def mornings_and_evenings(db: Connection, now: datetime, last_wrote: datetime) -
             worth_it = now - fact.at < 36 * HOUR
         if worth_it:
             expires = min(_at(now, ends), fact.follow_up_at or _at(now, ends))
-            yield _of(fact, now, kind, f"news:{fact.id}", expires)
+            yield _signal(fact, now, kind, f"news:{fact.id}", expires)
             return
 
 
@@ -106,7 +101,7 @@ def _key_of_event(fact: Memory) -> str:
     return f"after:{fact.id}:{fact.follow_up_at:%Y-%m-%d}"
 
 
-def _of(fact: Memory, now: datetime, kind: SignalKind, key: str, expires: datetime) -> Signal:
+def _signal(fact: Memory, now: datetime, kind: SignalKind, key: str, expires: datetime) -> Signal:
     about = f"{fact.text} ({fact.at.astimezone(now.tzinfo):%Y-%m-%d})"
     return Signal(kind, key, about, expires, fact.important, foreign=fact.origin is Origin.OUTSIDE)
 

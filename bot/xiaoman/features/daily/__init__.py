@@ -1,1 +1,1 @@
-"""Daily life: weather, exchange rates, sums and units, the calendar, and music."""
+"""Daily life: weather, exchange rates, sums and units, and music."""

@@ -6,7 +6,7 @@ import re
 from pydantic import BaseModel
 from yarl import URL
 
-from xiaoman.features.daily.services import ask
+from xiaoman.features.daily.services import fetch_json
 from xiaoman.i18n import HAN
 from xiaoman.workspace.network.address_guard import AddressGuard
 from xiaoman_harness.tools import ToolFailure
@@ -52,7 +52,7 @@ async def find_places(guard: AddressGuard, url: URL, text: str) -> list[Place]:
     fields: dict[str, str | int] = {"count": 30, "language": "zh" if is_chinese else "en"}
     answers = await asyncio.gather(
         *(
-            ask(guard, url.update_query({**fields, "name": x}), _Found)
+            fetch_json(guard, url.update_query({**fields, "name": x}), _Found)
             for x in dict.fromkeys(spellings)
         )
     )

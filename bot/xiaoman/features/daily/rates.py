@@ -6,7 +6,7 @@ from decimal import Decimal
 from pydantic import BaseModel
 from yarl import URL
 
-from xiaoman.features.daily.services import ask
+from xiaoman.features.daily.services import fetch_json
 from xiaoman.workspace.network.address_guard import AddressGuard
 from xiaoman_harness.tools import ToolFailure
 
@@ -20,7 +20,7 @@ class _Table(BaseModel):
 
 
 async def exchange(guard: AddressGuard, url: URL, amount: Decimal, currency: str, to: str) -> str:
-    table = await ask(guard, url, _Table)
+    table = await fetch_json(guard, url, _Table)
     source, target = (_code(name, table) for name in (currency, to))
     rate = table.rates[target] / table.rates[source]
     total = amount * rate

@@ -1,4 +1,4 @@
-"""Asking one of the JSON services whose address is a setting."""
+"""Fetches JSON from a service whose address is a setting."""
 
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from xiaoman_harness.tools import ToolFailure
 Answer = TypeVar("Answer", bound=BaseModel)
 
 
-async def ask(guard: AddressGuard, url: URL, shape: type[Answer]) -> Answer:
+async def fetch_json(guard: AddressGuard, url: URL, shape: type[Answer]) -> Answer:
     fetched = await fetch(guard.trusting(url), url, megabytes=1)
     try:
         return shape.model_validate_json(fetched.body)

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from yarl import URL
 
 from xiaoman.features.daily.places import Place
-from xiaoman.features.daily.services import ask
+from xiaoman.features.daily.services import fetch_json
 from xiaoman.workspace.network.address_guard import AddressGuard
 
 Reading = float | None
@@ -77,7 +77,7 @@ async def forecast(guard: AddressGuard, url: URL, place: Place, days: int) -> st
         forecast_days=days,
         timezone="auto",
     )
-    answer = await ask(guard, query, _Forecast)
+    answer = await fetch_json(guard, query, _Forecast)
     now = answer.current
     lines = [
         f"{place} (Open-Meteo.com)",

@@ -51,9 +51,8 @@ def _written_in(vault: Vault, folder: str) -> list[Exercise]:
 
 async def synced_progress(context: LearnContext) -> list[ExerciseProgress]:
     await asyncio.to_thread(context.vault.require)
-    await sync_exercises(
-        context.vault, context.settings.learn.folder, context.database, context.clock
-    )
+    folder = context.settings.learn.folder
+    await sync_exercises(context.vault, folder, context.database, context.clock)
     return await context.database.read(exercises.all_progress)
 
 
@@ -70,9 +69,7 @@ async def append_exercises(context: LearnContext, note: str, new: Sequence[Exerc
     title = say(context.turn.language, "learn.answer")
     text = "\n".join(exercise_markdown.written(exercise, title) for exercise in new)
     await _change(context, note, lambda before: appended(before, text))
-    await sync_exercises(
-        context.vault, context.settings.learn.folder, context.database, context.clock
-    )
+    await synced_progress(context)
 
 
 async def write_progress(context: LearnContext) -> str:

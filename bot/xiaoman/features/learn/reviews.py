@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
+from typing import get_args
 
-from xiaoman.i18n import say
+from xiaoman.i18n import Language, say
 from xiaoman.messaging.signals import Signal, SignalKind
 from xiaoman.settings.sections.permissions import PermissionSettings
 from xiaoman_harness.messages import AssistantMessage, Message, Outcome, ToolResult, UserMessage
@@ -39,16 +40,9 @@ def due_question(
     if exercise := next((x.exercise for x in due if x.exercise.id not in unanswered), None):
         topic = exercise.topic.rpartition("/")[2]
         blanks = {"topic": topic, "id": exercise.id, "question": exercise.question}
-        yield Signal(
-            SignalKind.REVIEW,
-            f"review:{exercise.id}:{now:%Y-%m-%d}",
-            topic,
-            midnight + timedelta(days=1),
-            words={
-                "en": say("en", "learn.review", **blanks),
-                "zh": say("zh", "learn.review", **blanks),
-            },
-        )
+        words = {each: say(each, "learn.review", **blanks) for each in get_args(Language)}
+        key = f"review:{exercise.id}:{now:%Y-%m-%d}"
+        yield Signal(SignalKind.REVIEW, key, topic, midnight + timedelta(days=1), words=words)
 
 
 def open_question(history: Sequence[Message]) -> str | None:

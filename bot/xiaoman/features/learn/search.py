@@ -28,10 +28,10 @@ class VaultSearch:
     """Whether the owner's rules keep a note out of searches."""
 
     async def find(self, query: str) -> str:
-        tags = [folded(tag) for tag in TAG.findall(query)]
-        wanted = list(dict.fromkeys(terms(TAG.sub("", query))))[:MOST_TERMS]
         if not query.strip():
             return await asyncio.to_thread(self._overview)
+        tags = [folded(tag) for tag in TAG.findall(query)]
+        wanted = list(dict.fromkeys(terms(TAG.sub("", query))))[:MOST_TERMS]
         waiting = await self._indexer.refresh(with_pdfs=True)
         hits = [(name, 0) for name in await self._called(query)]
         if wanted or tags:

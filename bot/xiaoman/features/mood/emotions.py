@@ -12,7 +12,7 @@ GESTURES = ("nod", "shake", "wave", "tilt", "bow", "bounce")
 
 HALF_LIFE_SECONDS = 30 * 60
 FELT_HALF_LIFE_SECONDS = 8 * 3600  # her face relaxes long before she stops minding
-PASSING = ("surprised", "sleepy")
+SHORT_LIVED = ("surprised", "sleepy")
 STEP = 0.55  # over a half, so that her face never contradicts her latest words
 FAINTEST = 0.1
 SCOPE, NAME = "mood", "owner"
@@ -41,7 +41,7 @@ class Mood:
     def felt(self, now: float) -> str:
         """The emotion that her prompt names."""
         emotion, left = self._strongest(now, FELT_HALF_LIFE_SECONDS)
-        return emotion if left >= FAINTEST and emotion not in PASSING else NEUTRAL
+        return emotion if left >= FAINTEST and emotion not in SHORT_LIVED else NEUTRAL
 
     def shown(self, now: float) -> tuple[str, float]:
         """The strongest emotion, and its intensity."""

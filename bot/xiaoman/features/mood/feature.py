@@ -11,10 +11,10 @@ from xiaoman.feature import Command, CommandCall, Feature, Parts, Turn
 from xiaoman.features.mood import markers, stickers
 from xiaoman.features.mood.activity_feed import ActivityFeed
 from xiaoman.features.mood.emotions import EMOTIONS, GESTURES
-from xiaoman.features.mood.keeping import StickerStore, asks_to_keep, keep_sticker
 from xiaoman.features.mood.marker_model import MarkerModel, OriginalReplies
 from xiaoman.features.mood.note import mood_note
 from xiaoman.features.mood.sticker_sender import ROUTE, StickerSender
+from xiaoman.features.mood.sticker_tool import StickerStore, asks_to_keep, keep_sticker
 from xiaoman.features.mood.stickers import BUILT_IN, Sticker
 from xiaoman.i18n import say
 from xiaoman.messaging.events import Answered, EmbedderLoaded, ServiceEvent, TurnEnded

@@ -23,28 +23,28 @@ class Lexicon:
     names: dict[str, str]
     """By keyword."""
     keyword: re.Pattern[str]
-    denial: re.Pattern[str]
+    negation: re.Pattern[str]
 
 
 def names_in(text: str) -> list[str]:
     """One emotion and one gesture at most: the most frequent, and of those the first."""
-    lexicon, text = _lexicon(), spoken(text)
+    lexicon, text = _lexicon(), prose_of(text)
     found = Counter(
         lexicon.names[keyword[0]]
         for keyword in lexicon.keyword.finditer(text)
-        if not is_denied(text, keyword.start())
+        if not is_negated(text, keyword.start())
     )
     ranked = [name for name, _ in found.most_common()]
     return [name for kind in (EMOTIONS, GESTURES) for name in [n for n in ranked if n in kind][:1]]
 
 
-def spoken(text: str) -> str:
+def prose_of(text: str) -> str:
     """The beginning of a text, without its code, addresses and quotations."""
     return folded(NOT_PROSE.sub("\n", text[:CHARACTERS_READ])).replace("’", "'")
 
 
-def is_denied(text: str, start: int) -> bool:
-    return _lexicon().denial.search(text, max(0, start - 40), start) is not None
+def is_negated(text: str, start: int) -> bool:
+    return _lexicon().negation.search(text, max(0, start - 40), start) is not None
 
 
 def pattern_of(keywords: Iterable[str]) -> str:
@@ -70,7 +70,7 @@ def _lexicon() -> Lexicon:
         for name, keywords in tables["keywords"].items()
         for keyword in keywords.split(", ")
     }
-    denials = pattern_of(tables["denials"].split(", "))
-    # Up to three words or characters may come between. 特别 (very) denies nothing.
-    denial = rf"(?<!特)(?:{denials})(?:(?: [a-z]+){{0,3}} |[\u4e00-\u9fff]{{0,3}})\Z"
-    return Lexicon(names, re.compile(pattern_of(names)), re.compile(denial))
+    negations = pattern_of(tables["negations"].split(", "))
+    # Up to three words or characters may come between. 特别 (very) negates nothing.
+    negation = rf"(?<!特)(?:{negations})(?:(?: [a-z]+){{0,3}} |[\u4e00-\u9fff]{{0,3}})\Z"
+    return Lexicon(names, re.compile(pattern_of(names)), re.compile(negation))

@@ -21,7 +21,7 @@ from xiaoman_memory.sessions import OWNER
 
 LONGEST_REPLY = 400  # a longer one is no small talk, and may need all of WeChat's quota
 BUILT_IN_SPACING = 18  # times `minutes_between`: her own are few, and nobody asked for them
-GRAVE = {"sad", "worried", "angry"}
+SERIOUS = {"sad", "worried", "angry"}
 ROUTE = "/api/pet/stickers/"
 
 
@@ -55,13 +55,13 @@ class StickerSender:
     ) -> None:
         now = self._clock.monotonic()
         sent_at, last = self._last.get(message.session, (-math.inf, None))
-        has_waited = now - sent_at >= self._settings.minutes_between * 60
+        waited, gap = now - sent_at, self._settings.minutes_between * 60
         takes_pictures = message.channel not in LOCAL or channel_of(message) in WINDOWS
-        if not (has_waited and takes_pictures and len(reply) <= LONGEST_REPLY):
+        if not (waited >= gap and takes_pictures and len(reply) <= LONGEST_REPLY):
             return
         matching = offered and await asyncio.to_thread(self.chooser.matching, offered, reply, names)
-        if not matching and now - sent_at >= self._settings.minutes_between * 60 * BUILT_IN_SPACING:
-            matching = await self._her_own(message, names)
+        if not matching and waited >= gap * BUILT_IN_SPACING:
+            matching = await self._built_in(message, names)
         if matching:
             sticker = random.choice([each for each in matching if each != last] or matching)
             self._last[message.session] = now, sticker
@@ -71,12 +71,12 @@ class StickerSender:
         allowed = self._settings.allow
         return session == OWNER or not allowed.isdisjoint(("*", session.split(":", 2)[-1]))
 
-    async def _her_own(self, message: InboxMessage, names: set[str]) -> list[Sticker]:
+    async def _built_in(self, message: InboxMessage, names: set[str]) -> list[Sticker]:
         """They show her face, so another character sends none."""
         suited = [each for each in BUILT_IN if each.phrases[0] in names]
         if not (suited and self._settings.built_in and self._is_allowed(message.session)):
             return []
-        if GRAVE & {*names, *lexicon.names_in(message.text)}:
+        if SERIOUS & {*names, *lexicon.names_in(message.text)}:
             return []
         her = await character.current(self._database, self._language, session=message.session)
         return suited if her.is_built_in else []
@@ -87,5 +87,4 @@ class StickerSender:
             self._feed.show({"type": "sticker", "name": sticker.phrases[0], "url": url})
         if message.channel not in LOCAL:
             row = OutboxMessage(new_id(), message.channel, message.chat, "", now)
-            rows = [replace(row, file=str(sticker.path), optional=True, gap=1)]
-            await self._announcer.post(rows)
+            await self._announcer.post([replace(row, file=str(sticker.path), optional=True, gap=1)])

@@ -67,7 +67,7 @@ class StickerChooser:
 
     def matching(self, stickers: Sequence[Sticker], reply: str, names: set[str]) -> list[Sticker]:
         """Those that she names; else the nearest in meaning; else those that show what she does."""
-        text = lexicon.spoken(reply)
+        text = lexicon.prose_of(reply)
         return (
             [each for each in stickers if _is_said(each, text)]
             or self._nearest(stickers, text)
@@ -91,4 +91,4 @@ def _is_said(sticker: Sticker, text: str) -> bool:
     """A lone character such as 好 is part of too many words."""
     phrases = [phrase for phrase in sticker.phrases if len(phrase) > 1]
     found = re.finditer(lexicon.pattern_of(phrases), text) if phrases else ()
-    return any(not lexicon.is_denied(text, match.start()) for match in found)
+    return any(not lexicon.is_negated(text, match.start()) for match in found)

@@ -20,7 +20,6 @@ SECONDS_BETWEEN_CHECKS = 0.25
 Words = Annotated[str, Field(pattern=r"\S")]
 
 
-# The two models below have no docstrings, since those would go into the tool's schema.
 class Check(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 from xiaoman.features.senses.desktop import Desktop
 from xiaoman.settings.sections.permissions import PermissionSettings
-from xiaoman.workspace.permissions.decision import decide_tool_call
-from xiaoman_harness.messages import ToolCall
-from xiaoman_harness.policy import Action, Intent, Risk, Verdict
+from xiaoman.workspace.permissions.decision import decide_for
+from xiaoman_harness.policy import Intent, Risk, Verdict
 from xiaoman_harness.tools import ToolFailure
 
 
@@ -117,8 +116,8 @@ class WindowReader:
         return WindowContent(window.title, _numbered(worth_it), answer["is_whole"])
 
     def _denies(self, target: str) -> bool:
-        action = Action(ToolCall("", self.tool), "desktop", Intent(Risk.READ, target))
-        return decide_tool_call(action, self.permissions).verdict is Verdict.DENY
+        ruling = decide_for(self.permissions, self.tool, "desktop", Intent(Risk.READ, target))
+        return ruling.verdict is Verdict.DENY
 
 
 def _bare(name: str) -> str:

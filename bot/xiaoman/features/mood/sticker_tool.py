@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xiaoman.features.mood.stickers import MAX_BYTES
-from xiaoman_harness.policy import Intent, Risk
 from xiaoman_harness.tools import Effect, ToolFailure, tool
 from xiaoman_memory import transcript
 from xiaoman_memory.database import Database
@@ -34,11 +33,7 @@ class StickerStore:
     folder: Path
 
 
-async def _harmless(_: StickerStore, phrases: list[str]) -> Intent:
-    return Intent(Risk.NONE)
-
-
-@tool(effect=Effect.IDEMPOTENT, intent=_harmless)
+@tool(effect=Effect.IDEMPOTENT)
 async def keep_sticker(store: StickerStore, phrases: list[str]) -> str:
     """Keep the last picture they sent as a sticker. Give 1-4 short phrases for what it says."""
     words = (re.sub(r"[\W_]+", " ", phrase)[:LONGEST_PHRASE].strip() for phrase in phrases)
