@@ -45,13 +45,12 @@ def add_unknown(db: Connection, memories: Iterable[Memory]) -> int:
         SELECT 1 FROM memories INDEXED BY memories_by_id WHERE id = ? AND audience = ? AND text = ?
         UNION ALL SELECT 1 FROM forgotten WHERE fingerprint = ?
     """
-    added = 0
+    new: dict[bytes, Memory] = {}
     for memory in memories:
         fingerprint = _hash(memory.audience, memory.id, memory.text)
         if not db.execute(known, (memory.id, memory.audience, memory.text, fingerprint)).get:
-            add(db, memory)
-            added += 1
-    return added
+            new.setdefault(fingerprint, memory)
+    return len(add_all(db, new.values()))
 
 
 def update(db: Connection, memory: Memory) -> None:

@@ -116,9 +116,7 @@ def _run(work: "Callable[[MemoryCli], Awaitable[Answers]]", as_json: bool) -> No
     async def answers() -> "Answers":
         settings = load()
         async with database_of(settings.home) as database:
-            cli = MemoryCli(settings, database)
-            await cli.index.index_all_sessions()
-            return await work(cli)
+            return await work(MemoryCli(settings, database))
 
     for data, text in asyncio.run(answers()):
         print_result(as_json, data, text)

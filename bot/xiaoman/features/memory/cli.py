@@ -6,13 +6,10 @@ from pathlib import Path
 from xiaoman.downloads import DownloadError, Progress
 from xiaoman.errors import UserError
 from xiaoman.features.memory import editing, wording
-from xiaoman.features.memory.brief import Briefs
-from xiaoman.features.memory.files import json_lines, transfer
+from xiaoman.features.memory.files import json_lines
 from xiaoman.features.memory.files.times import read_time
 from xiaoman.features.memory.index import MemoryIndex
-from xiaoman.features.memory.overview import Overview
 from xiaoman.i18n import say
-from xiaoman.llm.roles import open_model
 from xiaoman.settings import Settings
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import well_formed
@@ -37,11 +34,18 @@ class MemoryCli:
         self._stage = ""
 
     async def import_file(self, path: Path, audience: str) -> Answers:
+        from xiaoman.features.memory.files import transfer
+
+        await self.index.index_all_sessions()  # an export has these lines too
         owner = self._settings.telegram.owner or ""
         total, new = await transfer.import_file(
             self._database, path, self._zone, _known(audience), owner
         )
         await self._load_embedder()
+        if self.index.embedder:
+            from xiaoman.features.memory.parallel_embedder import ParallelEmbedder
+
+            await self.index.use(ParallelEmbedder(self.index.embedder))
         done = 0
         async for count in self.index.embed():
             if (done := done + count) % REPORTED_EVERY < count:
@@ -51,11 +55,14 @@ class MemoryCli:
         return [({"read": total, "imported": new}, text + rest)]
 
     async def export_file(self, path: Path) -> Answers:
+        from xiaoman.features.memory.files import transfer
+
+        await self.index.index_all_sessions()
         total = await transfer.export_file(self._database, path)
         return [({"exported": total}, f"Wrote {total:,} memories to {path}.")]
 
     async def search(self, asked: str | Path, limit: int, audience: str) -> Answers:
-        _known(audience)
+        await self.index.index_session(_known(audience))
         queries = self._queries(asked) if isinstance(asked, Path) else [(None, asked, self._now)]
         await self._load_embedder()
         done = 0
@@ -72,6 +79,10 @@ class MemoryCli:
         return answers
 
     async def list_facts(self, audience: str) -> Answers:
+        from xiaoman.features.memory.brief import Briefs
+        from xiaoman.features.memory.overview import Overview
+        from xiaoman.llm.roles import open_model
+
         known = await self._database.read(facts.of, _known(audience))
         window = open_model(self._settings.model, Clock(), self._report).context_tokens
         overview, briefs = Overview(self._zone, self._language), Briefs(self._zone, self._language)
@@ -79,6 +90,8 @@ class MemoryCli:
         return [(list(map(json_lines.row_of, known)), text)]
 
     async def diary(self, audience: str) -> Answers:
+        from xiaoman.features.memory.overview import Overview
+
         entries = await self._database.read(episodes.of, _known(audience))
         text = Overview(self._zone, self._language).of_diary(entries)
         return [(list(map(json_lines.row_of, entries)), text)]

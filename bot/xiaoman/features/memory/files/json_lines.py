@@ -16,7 +16,7 @@ from xiaoman.features.memory.files.times import read_time
 from xiaoman.i18n.typos import typo_in_json
 from xiaoman_harness.messages import Json, well_formed
 from xiaoman_memory.lines import origin_of
-from xiaoman_memory.records import FACTS, Kind, Memory, Section
+from xiaoman_memory.records import FACTS, Kind, Memory, Section, Yearly
 from xiaoman_memory.sessions import OWNER
 
 LONGEST_LINE = 1_000_000
@@ -27,6 +27,7 @@ TIMES = ("at", "until", "expires_at", "follow_up_at", "used_at")
 TEXTS = ("id", "text", "speaker", "thread")
 HER_SECTIONS = (Section.PROMISE, Section.HERSELF)
 DEFAULTS = {field.name: field.default for field in fields(Memory) if field.name not in LOCAL}
+FIELDS = {NAMES.get(name, name): name for name in DEFAULTS}
 _MEMORY = TypeAdapter(Memory)
 
 
@@ -81,10 +82,16 @@ def read(path: Path, zone: tzinfo, audience: str) -> Iterator[Memory]:
 
 def row_of(memory: Memory) -> Json:
     return {
-        NAMES.get(name, name): value.isoformat() if isinstance(value, datetime) else value
-        for name, value in asdict(memory).items()
-        if name in DEFAULTS and (value != DEFAULTS[name] or name == "speaker")
+        NAMES.get(name, name): _for_json(value)
+        for name, default in DEFAULTS.items()
+        if (value := getattr(memory, name)) != default or name == "speaker"
     }
+
+
+def _for_json(value: object) -> object:
+    if isinstance(value, Yearly):
+        return asdict(value)
+    return value.isoformat() if isinstance(value, datetime) else value
 
 
 def id_from(*parts: object) -> str:
@@ -103,8 +110,8 @@ def _from_tavern(row: Json, path: Path) -> Json:
 
 
 def _memory(row: Json, zone: tzinfo, audience: str) -> Memory:
-    given: dict[str, Any] = {"audience": audience, "kind": Kind.SAID}
-    given |= {name: row[key] for name in DEFAULTS if (key := NAMES.get(name, name)) in row}
+    given: dict[str, Any] = {"audience": well_formed(audience), "kind": Kind.SAID}
+    given |= {FIELDS[key]: _well_formed(value) for key, value in row.items() if key in FIELDS}
     for name in ("text", "at"):
         if name not in given:
             raise ValueError(f'it has no "{NAMES.get(name, name)}"')
@@ -113,18 +120,18 @@ def _memory(row: Json, zone: tzinfo, audience: str) -> Memory:
     except ValueError as error:
         raise ValueError(f"{error}; write it as 2026-03-01T09:30:00+08:00") from None
     given |= {name: str(given[name]) for name in TEXTS if type(given.get(name)) in (int, float)}
-    given = {name: _well_formed(value) for name, value in given.items()}
-    given.setdefault("id", id_from(given["at"], given.get("speaker"), given["text"]))
+    if "id" not in given:
+        given["id"] = id_from(given["at"], given.get("speaker"), given["text"])
     if isinstance(given.get("cues"), str):
         given["cues"] = given["cues"].splitlines()
     memory = _MEMORY.validate_python(given)
-    if "origin" not in given:
-        is_hers = memory.kind in (Kind.REPLY, Kind.EPISODE) or memory.section in HER_SECTIONS
-        memory = replace(memory, origin=origin_of(memory.audience, is_hers))
+    is_hers = memory.kind in (Kind.REPLY, Kind.EPISODE) or memory.section in HER_SECTIONS
+    origin = memory.origin if "origin" in given else origin_of(memory.audience, is_hers)
     cues = tuple(filter(None, map(str.strip, memory.cues))) if memory.kind in FACTS else ()
     if memory.shared and (memory.audience != OWNER or memory.kind not in FACTS):
         raise ValueError("only a fact of the owner's can be shared")
-    return replace(memory, cues=cues)
+    is_final = (origin, cues) == (memory.origin, memory.cues)  # a copy takes a fifth of the time
+    return memory if is_final else replace(memory, origin=origin, cues=cues)
 
 
 def _well_formed(value: object) -> object:
