@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from xiaoman.feature import Turn
 from xiaoman.features.calendar.calendars import Calendars
-from xiaoman.features.calendar.occurrence import Occurrence
+from xiaoman.features.calendar.occurrence import Listing, Occurrence
 from xiaoman.process.background import unless_stopped
 from xiaoman.session.speakers import AS_TEXT
 from xiaoman_harness.clock import Clock
@@ -27,7 +27,7 @@ class TodaysEvents:
 
     def __init__(self, calendars: Calendars, clock: Clock) -> None:
         self._calendars, self._clock = calendars, clock
-        self._events: list[Occurrence] = []
+        self._listing = Listing([], 0, [])
         self._read_at: datetime | None = None
         self.changed = asyncio.Event()
         """Set it to have the calendar read again."""
@@ -38,8 +38,8 @@ class TodaysEvents:
             self.changed.clear()
             now = self._now()
             try:
-                listing = await self._calendars.between(now.date(), 2)
-                self._events, self._read_at, was_failing = listing.events, now, False
+                self._listing = await self._calendars.between(now.date(), 2)
+                self._read_at, was_failing = now, False
             except ToolFailure as failure:
                 if not was_failing:
                     log.warning("The calendar cannot be read: %s", failure)
@@ -51,8 +51,9 @@ class TodaysEvents:
         now = self._now()
         if not (self._read_at and timedelta() <= now - self._read_at < STALE_AFTER):
             return ""
-        events = [_short(event, now.date()) for event in self._events if event.is_on(now.date())]
+        events = [_short(x, now.date()) for x in self._listing.events if x.is_on(now.date())]
         more = [f"{len(events) - MOST_EVENTS} more"] * (len(events) > MOST_EVENTS)
+        more += ["some events' dates cannot be read"] * bool(self._listing.unreadable)
         return f"{OPENING}{now:%Y-%m-%d}: {'; '.join(events[:MOST_EVENTS] + more) or 'free'}]"
 
     async def note(self, turn: Turn) -> str:

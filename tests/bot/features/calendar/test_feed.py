@@ -1,3 +1,4 @@
+import asyncio
 from datetime import date
 from zoneinfo import ZoneInfo
 
@@ -5,9 +6,11 @@ import pytest
 from pydantic import SecretStr
 
 from support.site import call
+from support.waiting import eventually
 from xiaoman.features.calendar.calendars import Calendars
 from xiaoman.features.calendar.events import events_in
 from xiaoman.features.calendar.occurrence import LISTING
+from xiaoman.features.calendar.today import TodaysEvents
 from xiaoman.features.calendar.tools import CalendarTools, calendar
 from xiaoman.settings.sections.daily import DailySettings
 from xiaoman_harness.tools import ToolFailure
@@ -92,6 +95,16 @@ def test_a_broken_event_is_named_and_spoils_no_other(broken):
     answer = read(FEED.replace("DTSTART:20260302T063000", broken).encode())
     assert answer.endswith("dates cannot be read: Run")
     assert "看牙" in answer
+
+
+async def test_a_day_whose_only_event_is_broken_is_not_called_free(site, names, clock):
+    feed = FEED.partition("BEGIN:VEVENT")[0] + FEED[FEED.rindex("BEGIN:VEVENT") :]
+    site.file(PATH, feed.replace("20260302T063000", "tomorrow").encode(), "text/calendar")
+    today = TodaysEvents(Calendars(SecretStr(site.url + PATH), None, names.guard(), ZONE), clock)
+    reading = asyncio.create_task(today.keep_fresh())
+    await eventually(today.line)
+    reading.cancel()
+    assert today.line().endswith(": some events' dates cannot be read]")
 
 
 @pytest.mark.parametrize("body", [b"", b"<html>Sign in</html>", FEED.encode()[:400]])
