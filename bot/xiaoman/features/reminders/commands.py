@@ -47,7 +47,7 @@ async def schedule(service: ReminderService, call: CommandCall) -> str:
 
 async def manage(service: ReminderService, call: CommandCall) -> str:
     reminders = service.for_message(call.message, call.language)
-    if call.argument in ("", "list"):
+    if call.argument.lower() in ("", "list"):
         return reminders.wording.listing(await reminders.pending())
     match _parse(call.argument):
         case "cancel", int(number), _:
