@@ -62,9 +62,13 @@ class ChatLog:
 
 
 def read(
-    data: bytes, now: float, read_time: Callable[[object], datetime], language: Language
+    data: bytes,
+    now: float,
+    read_time: Callable[[object], datetime],
+    language: Language,
+    paced: Callable[[Iterable[Row]], Iterator[Row]] = iter,
 ) -> ChatLog:
-    rows = list(_with_pauses(_rows(data, language)))
+    rows = list(paced(_rows(data, language)))
     said = [row for row in rows if row.mes and row.mes.strip()]
     shown = [row for row in said if not row.is_system]
     if not shown:
@@ -77,13 +81,23 @@ def read(
     persona, note = (well_formed(x or "") for x in (about.xiaoman_persona, about.note_prompt))
     is_one_of_many = len(set(map(bare, speakers))) > 1
     lines, at = [], 0.0
-    for number, row in enumerate(_with_pauses(shown)):
+    for number, row in enumerate(paced(shown)):
         with contextlib.suppress(ValueError):  # the order is what matters
             at = max(at, read_time(row.send_date).timestamp())
         at = min((at or now) + STEP, now - (len(shown) - number) * STEP)
         lines.append(_line(row, at, is_one_of_many))
     story = Story(card, now, user[:LONGEST_NAME], persona, note, depth)
     return ChatLog(story, lines, len(said) - len(shown))
+
+
+def with_pauses(rows: Iterable[Row]) -> Iterator[Row]:
+    """For a thread of the service. Without them, each SQL step of a turn waits 5 ms for the GIL."""
+    resumed = time.perf_counter()
+    for row in rows:
+        yield row
+        if time.perf_counter() - resumed > SECONDS_AT_ONCE:
+            time.sleep(SECONDS_AT_ONCE)
+            resumed = time.perf_counter()
 
 
 def write(db: Connection, story: Story, language: Language) -> bytes:
@@ -122,16 +136,6 @@ def _rows(data: bytes, language: Language) -> Iterator[Row]:
         if row.mes is None and not (row.chat_metadata or row.user_name or row.character_name):
             raise UserError(say(language, "stories.log_bad_field", number=number, field="mes"))
         yield row
-
-
-def _with_pauses(rows: Iterable[Row]) -> Iterator[Row]:
-    """Without them this thread keeps the GIL, and a turn waits 5 ms for it at each SQL step."""
-    resumed = time.perf_counter()
-    for row in rows:
-        yield row
-        if time.perf_counter() - resumed > SECONDS_AT_ONCE:
-            time.sleep(SECONDS_AT_ONCE / 2)
-            resumed = time.perf_counter()
 
 
 def _first_name(*names: str) -> str:

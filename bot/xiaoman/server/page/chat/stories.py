@@ -72,7 +72,9 @@ class StoryCalls:
 
     async def import_story(self, data: Base64Bytes, language: Language) -> str:
         now, moment = self.service.clock.now().timestamp(), partial(read_time, zone=self.zone)
-        log = await asyncio.to_thread(chat_log.read, data, now, moment, language)
+        log = await asyncio.to_thread(
+            chat_log.read, data, now, moment, language, chat_log.with_pauses
+        )
         return (await importing.store(self.service.database, log, None, language))[1]
 
     async def export_story(self, number: Number, language: Language) -> web.Response:
