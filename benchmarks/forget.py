@@ -24,6 +24,7 @@ from fresh_service import fresh_service
 from support.forgetting import files_that_hold
 from support.qq import QQ
 from support.waiting import eventually
+from xiaoman.home.daily_copy import is_stale
 from xiaoman_harness.messages import AssistantMessage, UserMessage
 from xiaoman_memory import (
     copies,
@@ -100,6 +101,9 @@ async def run(count, share, word):
         waits.clear()
         figures["question_s"], _ = await timed(qq, f"/forget {word}", qq.owner)
         figures["forgotten_s"], answer = await timed(qq, f"/forget all {word}", qq.owner)
+        answered = time.perf_counter()
+        await eventually(lambda: not is_stale(service.home), 300)
+        figures["then_copy_renewed_s"] = round(time.perf_counter() - answered, 2)
         figures |= {"longest_wait_s": max(waits), "guests_answered": len(waits), "answer": answer}
         guests.cancel()
         figures["left_in"] = files_that_hold(word, service.home)

@@ -137,6 +137,7 @@ async def story_import(owner):
             await owner.calls("chat/import_story", data=data)
 
     await owner.service.ask(sentence())  # the first turn after a start loads more
+    await owner.calls("chat/stories")  # as the page has, by the time that it shows the button
     importing = asyncio.create_task(import_story(base64.b64encode(inputs.story_log()).decode()))
     while not importing.done():
         with owner.timed("A turn meanwhile | terminal"):
