@@ -118,11 +118,13 @@ class Tab:
         return FILLED_FIELD.sub(masked, outline)
 
     def _settled(self) -> dict[str, Any]:
-        """The state once no request is under way. It never fails: the action has happened."""
+        """The state once the page is idle. It never fails: the action has happened."""
         deadline, quiet_ticks = time.monotonic() + SETTLE_SECONDS, 0
-        while quiet_ticks < 2 and self._context.pages and time.monotonic() < deadline:
-            with contextlib.suppress(Error):  # the tab closed itself
+        while quiet_ticks < 2 and self._context.pages and (left := deadline - time.monotonic()) > 0:
+            with contextlib.suppress(Error):  # the tab closed itself, or stayed busy
                 self._page.wait_for_timeout(TICK_MS)
+                # A busy page has yet to start its requests, so it must answer first.
+                self._page.wait_for_function("true", timeout=left * 1000)
             quiet_ticks = 0 if self._loading else quiet_ticks + 1
         self._loading.clear()  # one that never ends must not hold up the next action too
         if not self._context.pages:

@@ -113,6 +113,17 @@ async def test_she_fills_in_a_form_and_sees_what_each_step_did(
         await call(tools.browser_screenshot, context, path="help.png")
 
 
+async def test_a_click_on_a_slow_page_shows_what_it_led_to(context, site):
+    site.pages["/next"] = "<h1>Arrived</h1>"
+    site.pages["/"] = """<button onclick="setTimeout(go, 20)">Go</button><script>
+    function go() {
+      for (const end = Date.now() + 600; Date.now() < end; );
+      fetch('/next').then(() => location = '/next');
+    }</script>"""
+    state = await call(tools.browser_open, context, url=site.url)
+    assert 'heading "Arrived"' in await call(tools.browser_click, context, ref=ref(state, "Go"))
+
+
 async def test_nothing_on_a_page_gets_past_the_guard(context, site, private, names, tmp_path):
     names.answers["in.example"] = ["127.0.0.1"]
     (secret := tmp_path / "secret.txt").write_text("my diary")
