@@ -7,7 +7,9 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
+from pydantic import ValidationError
 
+from xiaoman.i18n.translation import translated
 from xiaoman.server.sign_ins import SignIns
 from xiaoman.settings import Settings
 
@@ -37,6 +39,12 @@ def error_response(status: int, message: str) -> web.Response:
     return web.json_response(
         {"error": {"message": message, "type": "xiaoman_error"}}, status=status
     )
+
+
+def invalid_response(error: ValidationError, language: str = "en") -> web.Response:
+    problem = error.errors()[0]  # without its input, which may be a key
+    place = ".".join(map(str, problem["loc"])) or "body"
+    return error_response(400, f"{place}: {translated(language, problem['msg'])}")
 
 
 def bearer(request: web.Request) -> str:

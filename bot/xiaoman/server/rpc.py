@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from xiaoman.app import Service
 from xiaoman.errors import UserError
 from xiaoman.i18n.translation import translated
-from xiaoman.server.guard import error_response
+from xiaoman.server.guard import error_response, invalid_response
 from xiaoman_memory.errors import StorageError
 
 Calls = Mapping[str, Callable[..., Awaitable[object]]]
@@ -40,9 +40,7 @@ class RpcRouter:
             wanted = inspect.signature(call).parameters.keys() & provided
             result = await call(**arguments | {name: provided[name] for name in wanted})
         except ValidationError as error:
-            problem = error.errors()[0]  # without its input, which may be a key
-            cause = translated(language, problem["msg"])
-            return error_response(400, f"{'.'.join(map(str, problem['loc']))}: {cause}")
+            return invalid_response(error, language)
         except UserError as error:
             return error_response(400, translated(language, str(error)))
         except StorageError as error:

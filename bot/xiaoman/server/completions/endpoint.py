@@ -16,7 +16,7 @@ from xiaoman.messaging.terminal import API, local_message
 from xiaoman.server.completions import side_tasks
 from xiaoman.server.completions.request import CompletionRequest, newest_message
 from xiaoman.server.completions.resending import Meaning, Position
-from xiaoman.server.guard import error_response
+from xiaoman.server.guard import error_response, invalid_response
 from xiaoman.server.local_turn import run_turn
 from xiaoman.session import media
 from xiaoman_harness.events import Event, Status, Text, ToolStarted
@@ -56,10 +56,7 @@ async def complete(service: Service, request: web.Request) -> web.StreamResponse
         response.set_status(400, say("en", refused.phrase))
         return response
     except ValidationError as error:
-        problem = error.errors()[0]
-        return error_response(
-            400, f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}"
-        )
+        return invalid_response(error)
     except ValueError as error:
         return error_response(400, str(error))
     now = int(service.clock.now().timestamp())

@@ -36,8 +36,8 @@ class TimelineReader:
         self, is_command: Callable[[str], bool], for_page: bool, session: str = OWNER
     ) -> None:
         self._is_command, self._for_page, self._session = is_command, for_page, session
-        self._heard, self._spoken, self._remarked = 0, 0, 0
-        self._hers: deque[tuple[float, str]] = deque(maxlen=MOST_AT_ONCE)
+        self._last_received, self._last_reply, self._last_remark = 0, 0, 0
+        self._shown_texts: deque[tuple[float, str]] = deque(maxlen=MOST_AT_ONCE)
         self._unfinished: StoredReply | None = None
         """Her message whose steps have not all ended."""
         self._unfetched: set[int] = set()
@@ -52,25 +52,25 @@ class TimelineReader:
     def past(self, db: Connection, said: Sequence[TimelineItem]) -> list[Json]:
         """A stretch of the timeline, from anywhere in it."""
         for message in timeline.last_received(db, said[0].at, self._session) if said else ():
-            self._follow(message)
+            self._note_channel(message)
         return self._without_commands(self._frames(db, said))
 
     def new(self, db: Connection) -> list[Json]:
-        heard = timeline.received(db, self._heard, MOST_AT_ONCE, self._session)
+        received = timeline.received(db, self._last_received, MOST_AT_ONCE, self._session)
         # A voice note is shown once it is text.
-        heard = list(
-            itertools.takewhile(lambda m: m.state != "waiting" or not is_untranscribed(m), heard)
+        received = list(
+            itertools.takewhile(lambda m: m.state != "waiting" or not is_untranscribed(m), received)
         )
-        spoken = timeline.replies(db, self._spoken, MOST_AT_ONCE, self._session)
-        remarks = timeline.remarks(db, self._remarked, MOST_AT_ONCE, self._session)
-        self._heard = max([self._heard, *(each.id for each in heard)])
-        self._spoken = max([self._spoken, *(each.id for each in spoken)])
-        self._remarked = max([self._remarked, *(each.id for each in remarks)])
-        return self._updates(db) + self._frames(db, timeline.in_order(heard, spoken, remarks))
+        replies = timeline.replies(db, self._last_reply, MOST_AT_ONCE, self._session)
+        remarks = timeline.remarks(db, self._last_remark, MOST_AT_ONCE, self._session)
+        self._last_received = max([self._last_received, *(each.id for each in received)])
+        self._last_reply = max([self._last_reply, *(each.id for each in replies)])
+        self._last_remark = max([self._last_remark, *(each.id for each in remarks)])
+        return self._updates(db) + self._frames(db, timeline.in_order(received, replies, remarks))
 
     def unshown(self, message: str, since: float = 0) -> str:
         """What a message from the outbox adds to the entries from that moment on."""
-        for at, text in reversed(self._hers):
+        for at, text in reversed(self._shown_texts):
             if at >= since and f"{message}\n\n".startswith(f"{text}\n\n"):
                 return self.unshown(message.removeprefix(text).strip(), since)
         return message
@@ -91,7 +91,7 @@ class TimelineReader:
         for each in said:
             match each:
                 case InboxMessage():
-                    self._follow(each)
+                    self._note_channel(each)
                     frames += self._owner_entries(db, each)
                 case StoredReply():
                     frames += self._her_entries(each) + self._steps(db, each)
@@ -99,7 +99,7 @@ class TimelineReader:
                     frames += self._remark(each)
         return frames
 
-    def _follow(self, message: InboxMessage) -> None:
+    def _note_channel(self, message: InboxMessage) -> None:
         if not message.unattended and message.channel != API:
             self.last_channel, self.last_written = channel_of(message), message.at
             self._on_a_call = message.spoken == "call"
@@ -114,25 +114,25 @@ class TimelineReader:
             self._unfetched.add(message.id)
         return [fields] if fields["text"] or fields["files"] or pictures else []
 
-    def _her_entries(self, spoken: StoredReply) -> list[Json]:
-        text, channel = spoken.text.removesuffix(INTERRUPTED).strip(), spoken.channel.strip("*")
-        if not text or (spoken.at, text) in self._hers:
+    def _her_entries(self, reply: StoredReply) -> list[Json]:
+        text, channel = reply.text.removesuffix(INTERRUPTED).strip(), reply.channel.strip("*")
+        if not text or (reply.at, text) in self._shown_texts:
             return []
-        self._hers.append((spoken.at, text))
+        self._shown_texts.append((reply.at, text))
         on_a_call = channel in (TERMINAL, *WINDOWS) and self._on_a_call
         if channel == TERMINAL and self.last_channel in WINDOWS:
             channel = self.last_channel
-        fields = entry("her", text, channel, spoken.at, str(spoken.id or "")) | {"call": on_a_call}
-        return [fields if self._session == OWNER else fields | {"row": spoken.id}]
+        fields = entry("her", text, channel, reply.at, str(reply.id or "")) | {"call": on_a_call}
+        return [fields if self._session == OWNER else fields | {"row": reply.id}]
 
     def _remark(self, remark: Remark) -> list[Json]:
         fields = entry("service", remark.text, remark.channel, remark.at, str(remark.id))
         if remark.file:
             return [fields | {"download": remark.file}] if self._for_page else []
-        self._hers.append((remark.at, remark.text.strip()))
+        self._shown_texts.append((remark.at, remark.text.strip()))
         return [fields]
 
-    def _steps(self, db: Connection, spoken: StoredReply) -> list[Json]:
-        if steps := steps_of(db, spoken) if self._for_page else []:
-            self._unfinished = None if all(step["outcome"] for step in steps) else spoken
+    def _steps(self, db: Connection, reply: StoredReply) -> list[Json]:
+        if steps := steps_of(db, reply) if self._for_page else []:
+            self._unfinished = None if all(step["outcome"] for step in steps) else reply
         return steps

@@ -11,17 +11,17 @@ LONGEST_TARGET = 200
 TARGETS = ("command", "path", "url", "query", "pattern")
 
 
-def steps_of(db: Connection, spoken: StoredReply) -> list[Json]:
+def steps_of(db: Connection, reply: StoredReply) -> list[Json]:
     return [
         {
             "type": "step",
-            "id": f"step-{spoken.id}-{number}",
+            "id": f"step-{reply.id}-{number}",
             "tool": step.call.name,
             "target": _target(step.call),
             "outcome": "asked" if step.result in (AWAITING, BEHIND) else step.outcome,
-            "at": spoken.at,
+            "at": reply.at,
         }
-        for number, step in enumerate(timeline.steps(db, spoken.id))
+        for number, step in enumerate(timeline.steps(db, reply.id))
     ]
 
 

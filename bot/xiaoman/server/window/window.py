@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 from collections import deque
 from dataclasses import asdict
+from enum import Enum, auto
 
 from aiohttp import web
 
@@ -35,12 +36,17 @@ from xiaoman_memory.database import Connection
 from xiaoman_memory.errors import DamagedError
 from xiaoman_memory.spaces import OWNER, is_with_owner
 
-CATCH_UP: Json = {}
-REDRAW: Json = {}
-SWITCH: Json = {}
 SECONDS_BETWEEN_MOODS = 60
 ASKS_REMEMBERED = 50
 STATES = ("mode", "asks", "mood", "activity", "exchange")
+
+
+class Refresh(Enum):
+    """What a window must read from the database again."""
+
+    NEW_ENTRIES = auto()
+    ALL = auto()
+    ALL_AFTER_REMOVAL = auto()
 
 
 class ChatWindow:
@@ -50,7 +56,7 @@ class ChatWindow:
         self.via = via
         self._service, self._socket = service, socket
         self._feed = service.mood.feed
-        self._frames: asyncio.Queue[Json] = asyncio.Queue()
+        self._frames: asyncio.Queue[Json | Refresh] = asyncio.Queue()
         self._entries = TimelineReader(service.commands.is_command, for_page=via == PAGE)
         self._states: dict[str, Json] = {}
         self._asked: deque[str] = deque(maxlen=ASKS_REMEMBERED)
@@ -63,7 +69,7 @@ class ChatWindow:
 
     def show(self, frame: Json) -> None:
         if frame["type"] == "activity":  # her words so far come before what she does next
-            self._frames.put_nowait(CATCH_UP)
+            self._frames.put_nowait(Refresh.NEW_ENTRIES)
         self._frames.put_nowait(frame)
 
     def show_notice(self, text: str, channel: str) -> None:
@@ -71,14 +77,14 @@ class ChatWindow:
 
     def set_visible(self, is_visible: bool) -> None:
         self._is_visible = is_visible
-        self._frames.put_nowait(CATCH_UP)
+        self._frames.put_nowait(Refresh.NEW_ENTRIES)
 
     async def run(self) -> None:
         with (
             contextlib.suppress(ConnectionError),
             self._feed.watching(self.show, shows_mood=self.via == PET),
             self._service.events.listening(self._on_event),
-            self._service.announcer.listening(lambda: self._frames.put_nowait(CATCH_UP)),
+            self._service.announcer.listening(lambda: self._frames.put_nowait(Refresh.NEW_ENTRIES)),
             contextlib.ExitStack() as stack,
         ):
             stack.callback(self._receive_reminders, False)
@@ -88,19 +94,21 @@ class ChatWindow:
             except DamagedError as error:  # closing would only make the window connect again
                 self.show_notice(words_for_damage(self.language, error), "")
             while True:
-                if (frame := await self._frames.get()) not in (CATCH_UP, REDRAW):
+                if not isinstance(frame := await self._frames.get(), Refresh):
                     await self._send(frame)
 
     async def _follow(self) -> None:
         await self._send_hello()
         while True:
-            if (frame := await self._frames.get()) is REDRAW or frame is SWITCH:
-                await self._redraw(forgot=frame is REDRAW)
+            if (frame := await self._frames.get()) is Refresh.NEW_ENTRIES:
+                await self._catch_up()
+            elif isinstance(frame, Refresh):
+                await self._redraw(forgot=frame is Refresh.ALL_AFTER_REMOVAL)
             elif frame.get("who") == "service":  # `/undo` also tells the model, in the transcript
                 if rest := self._entries.unshown(frame["text"]):
                     await self._send(frame | {"text": rest})
             else:
-                await (self._catch_up() if frame is CATCH_UP else self._send(frame))
+                await self._send(frame)
 
     async def _redraw(self, forgot: bool) -> None:
         async with self._reading:
@@ -138,18 +146,20 @@ class ChatWindow:
     def _on_event(self, event: ServiceEvent) -> None:
         match event:
             case MessageReceived(message) if is_with_owner(message.session):
-                self._frames.put_nowait(CATCH_UP)
+                self._frames.put_nowait(Refresh.NEW_ENTRIES)
             case StepBegan(session) if session == OWNER:
-                self._frames.put_nowait(CATCH_UP)
+                self._frames.put_nowait(Refresh.NEW_ENTRIES)
             case Answered([*_, last], answer) if is_with_owner(last.session):
-                self._frames.put_nowait(CATCH_UP)
+                self._frames.put_nowait(Refresh.NEW_ENTRIES)
                 if answer.addendum and last.state == "command":  # a turn's is stored
                     self.show_notice(answer.addendum, channel_of(last))
             case JobChanged(job):
-                self._frames.put_nowait(CATCH_UP)
+                self._frames.put_nowait(Refresh.NEW_ENTRIES)
                 self.show({"type": "job", "id": job})
-            case Forgot() | TakenBack() | StoryChanged():
-                self._frames.put_nowait(SWITCH if isinstance(event, StoryChanged) else REDRAW)
+            case Forgot() | TakenBack():
+                self._frames.put_nowait(Refresh.ALL_AFTER_REMOVAL)
+            case StoryChanged():
+                self._frames.put_nowait(Refresh.ALL)
             case Progress():
                 self.show({"type": "progress", **asdict(event)})
 

@@ -45,11 +45,11 @@ async def test_the_last_exchange_is_retried_flipped_edited_and_taken_back(her, v
     await write(page, "name my cat")
     await press(page, "Retry")
     await shows(page, "You: name my cat", "Pretzel.")
-    await expect(page.locator(".flipper")).to_have_text("2 / 2")
+    await expect(page.locator(".alternatives")).to_have_text("2 / 2")
     await shoot(page, "take-back")
     await press(page, "Previous reply")
     await shows(page, "You: name my cat", "Biscuit.")
-    await expect(page.locator(".flipper")).to_have_text("1 / 2")
+    await expect(page.locator(".alternatives")).to_have_text("1 / 2")
     await expect(page.get_by_role("button", name="Continue")).to_be_hidden()
 
     await rewrite(page, "Edit mine", "name my cat", "name my dog")

@@ -14,6 +14,8 @@ export class UserError extends Error {
   }
 }
 
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 export const isSignedIn = () => localStorage.getItem(KEY) !== null;
 
 export async function signIn(secret) {

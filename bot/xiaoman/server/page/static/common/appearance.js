@@ -4,6 +4,7 @@ import { signOut } from "./api.js";
 import { button, choices } from "./components.js";
 import { h } from "./dom.js";
 import { t } from "./i18n.js";
+import { dialog } from "./overlays.js";
 import { CHOICES, choose, chosen } from "./preferences.js";
 
 export function preferencePicker(name) {
@@ -16,3 +17,5 @@ export function appearance() {
   const leave = button(t("common.sign_out"), { icon: "logout", onclick: signOut });
   return h(".stack", Object.keys(CHOICES).map(preferencePicker), h(".row", leave));
 }
+
+export const showAppearance = () => dialog({ title: t("common.appearance") }, appearance());

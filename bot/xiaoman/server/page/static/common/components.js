@@ -4,7 +4,7 @@ import { serviceEvents } from "./character.js";
 import { fill, h, newId } from "./dom.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { toast } from "./overlays.js";
+import { dialog, toast } from "./overlays.js";
 
 /** @typedef {{ title?: Child, lead?: Child, actions?: Child }} Heading */
 
@@ -146,6 +146,15 @@ export function form(onsubmit, ...children) {
     });
   });
   return element;
+}
+
+/** A form in a dialog, which stays open while `work` refuses. Resolves to whether it was done. */
+export async function formDialog(title, work, ...fields) {
+  const submit = (values) => Promise.resolve(work(values)).then(() => opened.close("done"));
+  const opened = dialog({ title }, form(submit, fields, h(".row.end", button(t("common.save"), { kind: "primary", type: "submit" }))));
+  opened.querySelector("input")?.select();
+  opened.querySelector("input")?.focus();
+  return (await opened.closed) === "done";
 }
 
 export async function copy(text) {

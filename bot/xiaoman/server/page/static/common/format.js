@@ -2,7 +2,7 @@
 
 import { language } from "./preferences.js";
 
-export const locale = navigator.languages.find((each) => each.startsWith(language) && Intl.DateTimeFormat.supportedLocalesOf(each.split("@")[0])[0] === each) ?? language;
+const locale = navigator.languages.find((each) => each.startsWith(language) && Intl.DateTimeFormat.supportedLocalesOf(each.split("@")[0])[0] === each) ?? language;
 
 let timeZone;
 /** Times are shown on the owner's clock, which is the one that she speaks of. */

@@ -1,13 +1,12 @@
 // The navigation, and the screen that the address names: `#/memory/facts` is the screen `memory`.
 
 import { request, UserError } from "./api.js";
-import { appearance } from "./appearance.js";
+import { showAppearance } from "./appearance.js";
 import { avatar, her, serviceEvents } from "./character.js";
 import { button, empty } from "./components.js";
 import { fill, h } from "./dom.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { dialog } from "./overlays.js";
 import { unread, unreadBar } from "./unread.js";
 
 const LISTED = ["chat", "jobs", "memory", "agenda", "groups", "health", "settings"];
@@ -23,7 +22,7 @@ let leaving = new AbortController();
 export async function shell() {
   const name = h("strong");
   const banner = h("p.offline-banner", { role: "status", hidden: true }, t("common.reconnecting"));
-  const appearanceButton = button(t("common.appearance"), { kind: "quiet", icon: "theme", onclick: () => dialog({ title: t("common.appearance") }, appearance()) });
+  const appearanceButton = button(t("common.appearance"), { kind: "quiet", icon: "theme", onclick: showAppearance });
   const skip = button(t("common.skip"), { class: "skip", onclick: () => (chat.hidden ? main : chat.querySelector("textarea"))?.focus() });
   const sidebar = h("header.sidebar", h(".portrait", avatar(), name), h("nav", { "aria-label": t("common.screens") }, links), appearanceButton, h("p.motto", t("common.motto")));
   const showName = () => {

@@ -1,14 +1,13 @@
 // Whether she may write first just now, and each decision with its reason and its score.
 
 import { call } from "../../common/api.js";
-import { asyncView, badge, button, card, descriptionList, empty, field, joinWithDots } from "../../common/components.js";
+import { asyncView, badge, button, card, descriptionList, empty, field, formDialog, joinWithDots } from "../../common/components.js";
 import { h } from "../../common/dom.js";
 import { dateTime, number } from "../../common/format.js";
 import { t } from "../../common/i18n.js";
 import { icon } from "../../common/icons.js";
 import { pagedList } from "../../common/paged-list.js";
 import { fullTime } from "./add-form.js";
-import { formDialog } from "./form-dialog.js";
 
 const TONES = { act: "good", escalate: "accent", queue: "warn" };
 const TEN_YEARS = 10 * 365 * 86400;

@@ -1,7 +1,7 @@
 // Upcoming and recent reminders, with all that `/reminders` can do.
 
 import { call } from "../../common/api.js";
-import { afterTyping, badge, card, empty, field, iconButton, item, joinWithDots, list } from "../../common/components.js";
+import { afterTyping, badge, card, empty, field, formDialog, iconButton, item, joinWithDots, list } from "../../common/components.js";
 import { fill, h } from "../../common/dom.js";
 import { dateTime, formatTime, relative, timeOfDay } from "../../common/format.js";
 import { channelName, t } from "../../common/i18n.js";
@@ -9,7 +9,6 @@ import { confirm, toast } from "../../common/overlays.js";
 import { pagedList } from "../../common/paged-list.js";
 import { unread } from "../../common/unread.js";
 import { addReminderForm, fullTime, preview } from "./add-form.js";
-import { formDialog } from "./form-dialog.js";
 
 const nameOf = (reminder) => ({ text: reminder.text || t("agenda.alarm") });
 const confirmed = ({ due }) => toast(t("agenda.set", { when: fullTime(due) }));

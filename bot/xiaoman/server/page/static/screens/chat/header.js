@@ -1,11 +1,10 @@
 // The chat's header: her name and status, and the search and call buttons.
 
-import { appearance } from "../../common/appearance.js";
+import { showAppearance } from "../../common/appearance.js";
 import { avatar, her, serviceEvents } from "../../common/character.js";
 import { iconButton } from "../../common/components.js";
 import { h } from "../../common/dom.js";
 import { t } from "../../common/i18n.js";
-import { dialog } from "../../common/overlays.js";
 import { runCall } from "./call.js";
 import { progressText } from "./progress.js";
 import { openSearch } from "./search.js";
@@ -28,7 +27,6 @@ export function header() {
   on("asks", ({ open }) => update({ asks: open.length }));
   on("lost", () => update({ state: "away", tool: "", progress: "" }));
   serviceEvents.addEventListener("change", () => (name.textContent = her.name));
-  const showAppearance = () => dialog({ title: t("common.appearance") }, appearance());
   return h(
     "header.chat-head",
     avatar({ class: "if-narrow" }),

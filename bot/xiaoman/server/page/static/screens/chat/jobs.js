@@ -1,6 +1,6 @@
 // The jobs that run beside the conversation, kept up to date for this screen and for Jobs.
 
-import { call } from "../../common/api.js";
+import { call, sleep } from "../../common/api.js";
 import { fill, h } from "../../common/dom.js";
 import { t } from "../../common/i18n.js";
 import { icon } from "../../common/icons.js";
@@ -24,7 +24,7 @@ async function refresh() {
     isStale = false;
     Object.assign(jobs, await call("chat/jobs").catch(() => null)); // the next `hello` tries again
     jobs.dispatchEvent(new Event("change"));
-    await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    await sleep(PAUSE_MS);
   }
   isLoading = false;
 }

@@ -2,34 +2,28 @@
 
 import { call } from "../../common/api.js";
 import { her } from "../../common/character.js";
-import { button, empty, item, list } from "../../common/components.js";
+import { afterTyping, button, empty, item, joinWithDots, list } from "../../common/components.js";
 import { fill, h } from "../../common/dom.js";
 import { dateTime } from "../../common/format.js";
 import { t } from "../../common/i18n.js";
 import { dialog } from "../../common/overlays.js";
 import { addDateHeadings, channelOf, rowsOf } from "./entries.js";
 
-const TYPING_MS = 200;
 const [BEFORE, AFTER] = [40, 140]; // characters around the first word
 
 export function openSearch() {
-  const input = h("input", { type: "search", autofocus: true, maxlength: 200, placeholder: t("chat.search_hint"), "aria-label": t("chat.search"), oninput });
+  const input = h("input", { type: "search", autofocus: true, maxlength: 200, placeholder: t("chat.search_hint"), "aria-label": t("chat.search") });
   const results = h(".stack", { "aria-live": "polite" });
   const finding = h(".stack", input, results);
   const reading = h(".stack.chat", { hidden: true });
-  let timer;
-
-  function oninput() {
-    clearTimeout(timer);
-    timer = setTimeout(search, TYPING_MS, input.value);
-  }
+  afterTyping(input, () => search(input.value));
 
   async function search(query) {
     const { items, cut } = await call("chat/search", { query });
     if (query !== input.value) return;
     const words = query.split(/\s+/).filter(Boolean);
     const hit = (entry) => {
-      const detail = [entry.who === "owner" ? t("common.you") : her.name, channelOf(entry), dateTime(entry.at)].filter(Boolean).join(" · ");
+      const detail = joinWithDots(entry.who === "owner" ? t("common.you") : her.name, channelOf(entry), dateTime(entry.at));
       return item({ title: excerpt(entry.text, words), detail, onclick: (event) => read(entry, event.currentTarget) });
     };
     const nothing = words.length > 0 && empty({ icon: "search", title: t("chat.nothing_found") });

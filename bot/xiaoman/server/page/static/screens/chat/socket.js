@@ -1,6 +1,6 @@
 // The WebSocket to the service, which reconnects whenever it drops. Its frames are in docs/api.md.
 
-import { openSocket } from "../../common/api.js";
+import { openSocket, sleep } from "../../common/api.js";
 import { serviceEvents } from "../../common/character.js";
 
 const FIRST_RETRY_MS = 200;
@@ -49,7 +49,7 @@ export async function stayConnected() {
     if (socket) await listen();
     handle({ type: "lost" });
     if (pause > FIRST_RETRY_MS) serviceEvents.dispatchEvent(new Event("lost"));
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await sleep(pause);
     pause = Math.min(pause * 2, LONGEST_RETRY_MS);
   }
 }

@@ -1,7 +1,7 @@
 // Stories: the list in which one is entered, begun or imported, and the bar of the one under way.
 
 import { base64Of, call, callForBlob, save } from "../../common/api.js";
-import { asyncView, badge, button, field, form, iconButton, item, list, select } from "../../common/components.js";
+import { asyncView, badge, button, field, form, formDialog, iconButton, item, list, select } from "../../common/components.js";
 import { fill, h } from "../../common/dom.js";
 import { t } from "../../common/i18n.js";
 import { icon } from "../../common/icons.js";
@@ -83,10 +83,6 @@ function openStories() {
 }
 
 function openSetup(story) {
-  async function store(values) {
-    await call("chat/change_story", { number: story.id, ...values });
-    opened.close();
-  }
   const text = (name) => h("textarea", { name, rows: 3, value: story[name] });
   const fields = [
     field(t("stories.persona_name"), h("input", { name: "persona_name", value: story.persona_name })),
@@ -94,5 +90,5 @@ function openSetup(story) {
     field(t("stories.note"), text("note"), t("stories.note_hint")),
     field(t("stories.note_depth"), h("input", { name: "note_depth", type: "number", min: 0, max: 1000, required: true, value: story.note_depth })),
   ];
-  const opened = dialog({ title: t("stories.setup") }, form(store, fields, h(".row.end", button(t("common.save"), { kind: "primary", type: "submit" }))));
+  formDialog(t("stories.setup"), (values) => call("chat/change_story", { number: story.id, ...values }), fields);
 }

@@ -1,5 +1,6 @@
 // Her reply while it is streamed.
 
+import { sleep } from "../../common/api.js";
 import { fill, h } from "../../common/dom.js";
 import { messageRow } from "./entries.js";
 import { markdown } from "./markdown.js";
@@ -32,7 +33,7 @@ export function streamingReply() {
       drawn = text;
       const [body] = await markdown([drawn]);
       if (began === generation) show(body);
-      await new Promise((resolve) => setTimeout(resolve, REDRAW_MS + text.length / 50));
+      await sleep(REDRAW_MS + text.length / 50);
     }
     isDrawing = false;
   }

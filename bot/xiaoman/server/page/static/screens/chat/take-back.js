@@ -1,9 +1,8 @@
 // The buttons below the last exchange. Each sends the command that any chat could.
 
-import { button, form, iconButton } from "../../common/components.js";
+import { button, formDialog, iconButton } from "../../common/components.js";
 import { fill, h } from "../../common/dom.js";
 import { t } from "../../common/i18n.js";
-import { dialog } from "../../common/overlays.js";
 import { on, sendCommand } from "./socket.js";
 
 export function takeBackBar() {
@@ -18,22 +17,18 @@ export function takeBackBar() {
       action("back", "trash", () => sendCommand("/back")),
     ];
     const ofReply = inStory && reply !== null && [action("continue", "plus", () => sendCommand("/continue")), action("reword", "edit", () => rewrite("reword", reply))];
-    fill(element, alternatives > 1 && flipper(chosen, alternatives), ofMessage, ofReply).hidden = element.children.length === 0;
+    fill(element, alternatives > 1 && alternativePicker(chosen, alternatives), ofMessage, ofReply).hidden = element.children.length === 0;
   });
   return element;
 }
 
-function flipper(chosen, count) {
+function alternativePicker(chosen, count) {
   const to = (number, icon, label) => iconButton(icon, t(label), { disabled: number < 1 || number > count, onclick: () => sendCommand(`/retry ${number}`) });
-  return h("span.flipper", to(chosen - 1, "left", "stories.previous"), `${chosen} / ${count}`, to(chosen + 1, "right", "stories.next"));
+  return h("span.alternatives", to(chosen - 1, "left", "stories.previous"), `${chosen} / ${count}`, to(chosen + 1, "right", "stories.next"));
 }
 
 function rewrite(command, old) {
   const title = t(`stories.${command}_title`);
-  function send({ text }) {
-    sendCommand(`/${command} ${text.toWellFormed()}`);
-    opened.close();
-  }
   const box = h("textarea", { name: "text", rows: 8, required: true, autofocus: true, value: old, "aria-label": title });
-  const opened = dialog({ title }, form(send, box, h(".row.end", button(t("common.save"), { kind: "primary", type: "submit" }))));
+  formDialog(title, ({ text }) => sendCommand(`/${command} ${text.toWellFormed()}`), box);
 }

@@ -1,6 +1,6 @@
 // The platforms: the state of each, and a dialog that leads through connecting it.
 
-import { call } from "../../common/api.js";
+import { call, sleep } from "../../common/api.js";
 import { asyncView, badge, button, card, copyable, item, list, notice } from "../../common/components.js";
 import { fill, h } from "../../common/dom.js";
 import { channelName, t } from "../../common/i18n.js";
@@ -9,9 +9,9 @@ import { accounts } from "./accounts.js";
 import { advice } from "./advice.js";
 import { allSettings, reloadForm, settingsForm, under } from "./form.js";
 import { GUIDES } from "./guides.js";
-import { change, pause, refreshAndRethrow } from "./saving.js";
+import { change, refreshAndRethrow } from "./saving.js";
 
-const POLL_SECONDS = 1.5;
+const POLL_MS = 1500;
 const NOT_BLANK = { required: true, pattern: ".*\\S.*" };
 const TONES = { up: "good", connecting: "warn", down: "warn", needs_owner: "bad" };
 
@@ -34,7 +34,7 @@ function watch(signal) {
     while (!signal.aborted) {
       states = await call("settings/channels", {}, { signal }).catch(() => states); // the service may be restarting
       for (const view of views) view.element.isConnected ? states && redraw(view) : views.delete(view);
-      await pause(POLL_SECONDS);
+      await sleep(POLL_MS);
     }
   })();
   return (name, draw) => {

@@ -1,6 +1,6 @@
 // A change restarts the service. It has succeeded once that is back and reports no failure.
 
-import { call, request, UserError } from "../../common/api.js";
+import { call, request, sleep, UserError } from "../../common/api.js";
 import { refreshCharacter } from "../../common/character.js";
 import { language, t } from "../../common/i18n.js";
 import { confirm, toast } from "../../common/overlays.js";
@@ -8,8 +8,6 @@ import { confirm, toast } from "../../common/overlays.js";
 const SECONDS_TO_RESTART = 60;
 const SECONDS_TO_MOVE = 10; // at a new address it never answers here, unless the move fails
 export const ACCESS_SETTINGS = ["host", "port", "hosts", "token"];
-
-export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
 /** By name, the version of each setting or model that the page shows. */
 export const versionsOf = (shown) => Object.fromEntries(shown.map(({ slot, name, version }) => [slot ?? name, version]));
@@ -25,7 +23,7 @@ export async function change(values, shown) {
   return true;
 }
 
-/** For `catch`: what was refused may be stale, so it is shown anew before the error_response is. */
+/** For `catch`: what was refused may be stale, so it is shown anew before the error is. */
 export const refreshAndRethrow = (refresh) => async (error) => {
   if (error.status === 400) await refresh();
   throw error;
@@ -44,7 +42,7 @@ export async function waitForRestart(begun, moves = false) {
 export async function restarted({ restarts }, seconds) {
   const deadline = Date.now() + seconds * 1000;
   while (Date.now() < deadline) {
-    await pause(0.25);
+    await sleep(250);
     const now = await request(`api/restart?language=${language}`).then((response) => response.json()).catch(() => null);
     if (now && now.restarts !== restarts) return now;
   }

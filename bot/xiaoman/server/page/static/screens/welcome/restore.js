@@ -3,7 +3,7 @@
 import { request, UserError } from "../../common/api.js";
 import { button, notice, whileBusy } from "../../common/components.js";
 import { fill, h } from "../../common/dom.js";
-import { channelName, findPhrase, language, t } from "../../common/i18n.js";
+import { findPhrase, language, t } from "../../common/i18n.js";
 import { labelOf } from "../settings/labels.js";
 import { restarted } from "../settings/saving.js";
 
@@ -36,7 +36,7 @@ async function restore(file) {
 export function restoreReport({ enter_again: missing, notes }) {
   const named = (name) => {
     const [section] = name.split(".");
-    const where = findPhrase(`common.channel_${section}`) ? channelName(section) : name.startsWith("model.") && t("welcome.step_model");
+    const where = findPhrase(`common.channel_${section}`) ?? (name.startsWith("model.") && t("welcome.step_model"));
     return where ? `${where} · ${labelOf(name)}` : name;
   };
   const lines = [...(missing.length ? [t("welcome.enter_again", { names: missing.map(named).join(t("welcome.comma")) })] : []), ...notes];
