@@ -3,9 +3,9 @@ import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
 from itertools import islice, takewhile
 
+from xiaoman.dates.moments import stamp
 from xiaoman.i18n.markup import one_line
 from xiaoman.messaging.access import group_of
 from xiaoman.messaging.connection import ChannelConnection
@@ -22,7 +22,6 @@ from xiaoman_memory.inbox import InboxMessage, StoredAttachment
 from xiaoman_memory.spaces import OWNER, is_story, is_with_owner
 from xiaoman_memory.words import bare
 
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")  # strftime's depend on the locale
 MOST_ATTACHMENTS = 10
 HEADING = re.compile(r"\[(\w{3} [\d-]{10}) (\d\d:\d\d), ([^\]\n]*)\]\Z|\[(\d\d:\d\d)\]\Z")
 LONGEST_QUOTE, LONGEST_OUTSIDE = 1500, 20_000
@@ -123,12 +122,6 @@ class MessageComposer:
             message.session == OWNER and not await self.database.read(_is_trusted, quote.text)
         )
         return as_foreign(line) if is_outside else line
-
-
-def stamp(at: float, zone: tzinfo | None) -> str:
-    """A moment as the model reads it: `Sat 2027-01-02 08:05`."""
-    moment = datetime.fromtimestamp(at, zone)
-    return f"{WEEKDAYS[moment.weekday()]} {moment:%Y-%m-%d %H:%M}"
 
 
 def _passed_on(outside: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
 
-from xiaoman.session.notes import stamp
+from xiaoman.dates.moments import stamp
 from xiaoman_harness.messages import FOREIGN, Message, UserMessage, is_foreign
 from xiaoman_harness.tokens import text_tokens
 from xiaoman_memory import sittings, transcript

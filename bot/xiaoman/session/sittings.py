@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 
+from xiaoman.dates.moments import stamp
 from xiaoman.messaging.access import group_of
 from xiaoman.session.media import files_without_names
-from xiaoman.session.notes import stamp
 from xiaoman_harness.messages import AssistantMessage, Message, ToolResult, UserMessage, is_foreign
 from xiaoman_harness.state import Conversation
 from xiaoman_harness.tokens import text_tokens, tokens_of

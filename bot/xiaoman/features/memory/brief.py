@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from itertools import zip_longest
 
+from xiaoman.dates.moments import stamp
 from xiaoman.features.memory.wording import AS_TEXT, day
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import one_line
-from xiaoman.session.notes import stamp
 from xiaoman_harness.tokens import text_tokens
 from xiaoman_memory import episodes, facts, sittings, transcript
 from xiaoman_memory.database import Connection

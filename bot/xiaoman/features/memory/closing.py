@@ -10,13 +10,13 @@ from itertools import accumulate
 from pydantic import BaseModel, ConfigDict, Field, OnErrorOmit
 from pydantic.json_schema import SkipJsonSchema
 
+from xiaoman.dates.moments import stamp
 from xiaoman.features.memory import plot
 from xiaoman.features.memory.brief import Briefs
 from xiaoman.features.memory.claims import Claim, store_episode, store_if_supported
 from xiaoman.features.memory.cues import CUE_INSTRUCTION, CueRequest, WrittenCues
 from xiaoman.features.memory.index import MemoryIndex
 from xiaoman.i18n.markup import one_line
-from xiaoman.session.notes import stamp
 from xiaoman_harness.messages import UserMessage
 from xiaoman_harness.models.model import Cause, Fault, Model, ModelError, Request
 from xiaoman_harness.models.structured import ask_structured

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta, tzinfo
 
+from xiaoman.dates.moments import stamp
 from xiaoman.feature import Turn
 from xiaoman.features.memory import wording
 from xiaoman.features.memory.claims import Claim, store_if_supported
@@ -10,7 +11,7 @@ from xiaoman.features.memory.editing import LONGEST_FACT
 from xiaoman.features.memory.index import MemoryIndex
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import name_list, one_line
-from xiaoman.session.notes import passed_on_in, stamp
+from xiaoman.session.notes import passed_on_in
 from xiaoman.session.own_words import OwnWords, receipt, words_of
 from xiaoman_harness.messages import UserMessage, well_formed
 from xiaoman_harness.policy import Intent, Risk
