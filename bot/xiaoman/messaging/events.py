@@ -71,6 +71,11 @@ class Forgot:
 
 
 @dataclass(frozen=True)
+class ReplyCut:
+    """A stored reply has been cut to the part that was heard on a call."""
+
+
+@dataclass(frozen=True)
 class TakenBack:
     """The last exchange or reply is gone, so a window must draw the conversation again."""
 
@@ -89,6 +94,7 @@ ServiceEvent = (
     | TurnEnded
     | SittingEnded
     | Forgot
+    | ReplyCut
     | TakenBack
     | StoryChanged
     | Progress

@@ -38,7 +38,9 @@ class DailyCopy:
     _copying: asyncio.Future[None] | None = None
 
     def on_event(self, event: ServiceEvent) -> None:
-        if isinstance(event, TurnEnded | Forgot):
+        if isinstance(event, Forgot) or (
+            isinstance(event, TurnEnded) and is_due(self.home, self._now())
+        ):
             self._woken.set()
 
     async def run(self) -> None:

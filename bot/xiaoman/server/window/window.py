@@ -16,6 +16,7 @@ from xiaoman.messaging.events import (
     Forgot,
     JobChanged,
     MessageReceived,
+    ReplyCut,
     ServiceEvent,
     StepBegan,
     StoryChanged,
@@ -158,7 +159,7 @@ class ChatWindow:
                 self.show({"type": "job", "id": job})
             case Forgot() | TakenBack():
                 self._frames.put_nowait(Refresh.ALL_AFTER_REMOVAL)
-            case StoryChanged():
+            case StoryChanged() | ReplyCut():
                 self._frames.put_nowait(Refresh.ALL)
             case Progress():
                 self.show({"type": "progress", **asdict(event)})

@@ -7,7 +7,7 @@ from xiaoman.features.voice.call.owner_session import OwnerSession
 from xiaoman.features.voice.call.socket import CallSocket
 from xiaoman.features.voice.call.spoken_reply import SpokenReply
 from xiaoman.i18n import say
-from xiaoman.messaging.events import TakenBack
+from xiaoman.messaging.events import ReplyCut
 from xiaoman.messaging.replies import Answer, Notice
 from xiaoman.messaging.terminal import TERMINAL, local_message
 from xiaoman_harness.events import Event, Status, Text, ToolStarted
@@ -60,7 +60,7 @@ class CallExchange:
             await asyncio.wait([self._speaking])
             if self._heard is not None and self._is_only_on_call():
                 await self._session.database.write(cut_short, TERMINAL, self._key, *self._heard)
-                self._session.events.publish(TakenBack())
+                self._session.events.publish(ReplyCut())
         except StorageError as error:
             self._speaking.cancel()
             self._socket.send("notice", text=str(error))
