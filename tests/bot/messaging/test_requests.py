@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from support.service import xiaoman
 from support.waiting import eventually
 from xiaoman.messaging import pairing
 from xiaoman.messaging.requests import KEPT, TOLD_A_DAY
@@ -90,3 +91,13 @@ async def test_a_friend_request_with_the_code_pairs_and_is_accepted(her, qq, com
     await qq.request(qq.owner, comment.format(code))
     assert "Linked" in (await qq.replies(chat=qq.owner))[0]
     assert her.service.access.is_owner("qq", qq.owner)
+
+
+async def test_doctor_names_a_paired_channel_that_has_lost_its_token(her, qq):
+    await her.start(qq, qq__owner=None)
+    await qq.request(qq.owner, await her.service.database.write(pairing.new_code, time.time()))
+    await qq.replies(chat=qq.owner)
+    await her.stop()
+    her.set(qq__token=None)
+
+    assert "qq: off, since its credentials are not set" in (await xiaoman("doctor"))[1]

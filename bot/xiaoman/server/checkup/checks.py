@@ -24,7 +24,7 @@ from xiaoman.messaging.access import Access
 from xiaoman.messaging.catalogue import switched_on
 from xiaoman.messaging.storage_alerts import words_for_damage
 from xiaoman.server.checkup import extensions
-from xiaoman.settings import ChannelSettings, ModelChoice, Settings, load_settings, overrides
+from xiaoman.settings import ModelChoice, Settings, load_settings, overrides
 from xiaoman.settings.credentials import ENTER_AGAIN
 from xiaoman.settings.dotted import leaves, value_at
 from xiaoman.settings.saved import SavedSettings
@@ -170,8 +170,8 @@ class Checkup:
         async with database_of(settings.home) as database:
             access = Access(database, settings)
             await access.load()
-        for name, section in settings:
-            if isinstance(section, ChannelSettings) and section.owner and name not in listed:
+        for name in access.channels:
+            if name not in listed and access.owner_on(name):
                 yield Finding(name, self._say("off"))
         for name, each in listed.items():
             if not access.owner_on(name):
