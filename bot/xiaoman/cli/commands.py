@@ -165,9 +165,12 @@ def reset() -> None:
     home = load().home
     with home.claimed():
         typer.echo(
-            f"This erases all conversations, memories, characters and reminders in {home.path}."
+            f"This erases all conversations, memories, characters and reminders in {home.path},\n"
+            "with her automatic copies and what a restore has set aside. It also unpairs your\n"
+            "accounts, and logs browsers out."
         )
         if typer.prompt('Type "reset" to go on', default="", show_default=False).strip() != "reset":
             raise UserError('Nothing was erased, since you did not type "reset".')
         erase(home)
-    typer.echo("Erased. Your settings, keys, skills, stickers, backups and rescued files stay.")
+    typer.echo("Erased. Your settings, keys, skills, stickers, backup zips and rescued files stay.")
+    typer.echo("To use a chat app again, run `xiaoman pair`.")
