@@ -9,11 +9,13 @@ from xiaoman_memory.records import Memory
 
 
 def record(db: Connection, session: str, used: Iterable[Memory], now: datetime) -> None:
-    """A memory that is used again starts to fade anew."""
+    """A memory that is used again starts to fade anew. One that is gone by now is left out."""
     for memory in used:
-        turn = (memory.row, session, lines.last(db, session))
-        db.execute("INSERT OR IGNORE INTO recalls (row, session, after) VALUES (?, ?, ?)", turn)
-        db.execute("UPDATE memories SET used_at = ? WHERE row = ?", (now.timestamp(), memory.row))
+        sql = "UPDATE memories SET used_at = ? WHERE row = ? AND id = ?"
+        db.execute(sql, (now.timestamp(), memory.row, memory.id))
+        if db.changes():
+            turn = (memory.row, session, lines.last(db, session))
+            db.execute("INSERT OR IGNORE INTO recalls (row, session, after) VALUES (?, ?, ?)", turn)
 
 
 def of_last_turn(db: Connection, session: str) -> list[Memory]:

@@ -15,6 +15,7 @@ TITLE = r"\b(?:Dr|Mrs?|Ms|Prof|St)\. "
 SENTENCE = re.compile(rf"(?:{TITLE}|[^.!?。！？；\n]|[.!?](?=[^\s.!?]))+[.!?。！？；]*")
 STRETCHED = re.compile(r"(.)\1+")
 CHEER = re.compile(r"6+|233+|h+|(ha|he)+h?|em+")
+SHORT_OR_YEAR = re.compile(r"\d\d?|(19|20)\d\d|[a-z]")
 LONGEST_WORD = 40
 GONE = "…"
 """Stands where `/forget` has left nothing."""
@@ -35,18 +36,21 @@ def terms(text: str) -> list[str]:
 def distinctive(text: str) -> set[str]:
     """The terms that say what a text is about: not `like` or 今天, but `sertraline` and 杭州."""
     found: set[str] = set()
+    empty = _listed("empty")
     for characters, word in RUN.findall(folded(text)):
-        if word and not re.fullmatch(r"\d\d?|(19|20)\d\d|[a-z]", word):
-            found.update(set(terms(word)) - _everyday_stems())
-        for piece in filter(None, _everyday_chinese().split(characters)):
-            found.update([a + b for a, b in pairwise(piece)] or piece)
-    return found - _listed("empty")
+        if characters:
+            for piece in _everyday_chinese().split(characters):
+                found.update([a + b for a, b in pairwise(piece)] or piece)
+        elif word not in empty and not SHORT_OR_YEAR.fullmatch(word):
+            found.update(_stems(word[:LONGEST_WORD]))
+    return found - empty - _everyday_stems()
 
 
 def is_reaction(text: str) -> bool:
     """Whether it has no content: 行, 嗯嗯, "ok thanks", 666 or an emoji."""
     listed = _listed("reactions")
-    for characters, word in RUN.findall(folded(text)):
+    for run in RUN.finditer(folded(text)):
+        characters, word = run.groups("")
         spellings = {word, STRETCHED.sub(r"\1", word), STRETCHED.sub(r"\1\1", word)}
         if _chinese("reactions").sub("", characters) or (
             word and listed.isdisjoint(spellings) and not CHEER.fullmatch(word)

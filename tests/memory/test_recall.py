@@ -169,7 +169,7 @@ def test_a_short_shelf_is_read_as_the_index_would_have_it(texts):
     db = connect(Path(":memory:"))
     for text in texts:
         store(db, text)
-    asked = db, Query("owner", texts[:3], NOW), partitions.readable(db, "owner")
+    asked = db, Query("owner", texts[:3], NOW).terms, partitions.readable(db, "owner"), 3
 
     with patch.object(postings, "ROWS_FOR_A_LOOKUP", len(texts)):
         read = postings.look_up(*asked)
@@ -192,6 +192,29 @@ def test_a_turn_takes_as_few_statements_in_an_old_chat_as_in_a_new_one(db):
             store(db, f"Take the train {n}")
 
     assert statements() == at_first
+
+
+@pytest.mark.parametrize("later_lines", [20, 2000])
+def test_a_long_remark_brings_up_the_line_that_its_end_matches(db, later_lines):
+    line = "My uncle restores harpsichords in a Lisbon workshop"
+    with db:
+        store(db, line, 900)
+        for n in range(later_lines):
+            store(db, f"Rode the tram to the Lisbon office {n}")
+    start = "Rain, traffic, a flat tyre, cold coffee, three meetings, a lost umbrella and a dentist"
+
+    assert shown(db, f"{start}. Then uncle's workshop, to restore a harpsichord") == [line]
+    assert shown(db, f"{start} in Lisbon") == []
+
+
+def test_the_recall_of_a_memory_that_is_gone_by_then_is_not_recorded(db):
+    gone = store(db, "Takes sertraline", kind=Kind.FACT)
+    memories.remove(db, gone)
+    assert store(db, "Takes the bus", kind=Kind.FACT).row == gone.row
+
+    recalls.record(db, "owner", [gone], NOW)
+
+    assert recalls.of_last_turn(db, "owner") == []
 
 
 def test_one_rare_chinese_word_in_an_ordinary_sentence_calls_up_its_line(db):

@@ -1,7 +1,7 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
@@ -28,6 +28,12 @@ LONGEST_QUOTE, LONGEST_OUTSIDE = 1500, 20_000
 LINES_SEARCHED = 200
 PASSED_ON = "[They pass on what someone else wrote.]"
 LINK = re.compile(r"https?://[^\s\]]*[^\s\],]")
+
+
+class RecordedNote(str):
+    """A feature's note with a write, which shares the commit of the message that it is above."""
+
+    record: Callable[[Connection], None]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from xiaoman_memory.partitions import Partition
 from xiaoman_memory.recall.postings import Term, readable_terms
 from xiaoman_memory.recall.query import Query
 
-BY_WORDS = 24
 BY_SIGNS = 160
 BY_MEANING = 20
 BY_DATE = 60
@@ -61,7 +60,7 @@ def load(db: Connection, query: Query, partition: Partition, rows: set[int]) -> 
     return [Candidate(*columns) for columns in stored]
 
 
-def by_words(terms: dict[str, Term]) -> list[list[int]]:
+def by_words(terms: dict[str, Term], count: int) -> list[list[int]]:
     """The best of each partition, so that the many lines about a fact do not crowd it out."""
     found = []
     weights = [term.weight for term in terms.values()]
@@ -70,7 +69,7 @@ def by_words(terms: dict[str, Term]) -> list[list[int]]:
         for weight, rows in zip(weights, postings, strict=True):
             for row in rows:
                 scores[row] = scores[row] + weight if row in scores else weight
-        found.append(_best(BY_WORDS, scores))
+        found.append(_best(count, scores))
     return found
 
 

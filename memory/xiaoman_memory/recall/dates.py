@@ -72,7 +72,8 @@ class Period:
 def period_in(text: str, now: datetime, *, relative: bool) -> Period | None:
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     text = text.lower()
-    for pattern in CALENDAR:
+    may_have_a_date = any(map(text.__contains__, (*MONTHS, "月", "19", "20")))  # most have none
+    for pattern in CALENDAR if may_have_a_date else ():
         if found := re.search(pattern, text):
             try:
                 return _on_calendar(found.groupdict(), today, last_year="去年" in text)

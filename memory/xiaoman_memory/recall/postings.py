@@ -9,12 +9,8 @@ from pydantic_core import from_json, to_json
 from xiaoman_memory.database import Connection
 from xiaoman_memory.memories import CUE_MARK
 from xiaoman_memory.partitions import Partition
-from xiaoman_memory.recall.query import Query
 
-# Only the newest rows of a term are read, so that a common word costs no more as years pass. A
-# question may have only common words. Other messages need rare ones, so their terms share a limit.
-MOST_ROWS, FEWEST_ROWS, ROWS_OF_ALL_TERMS = 1000, 200, 6000
-ROWS_FOR_A_LOOKUP = 15  # so many are read in the time that the index takes to find one term
+ROWS_FOR_A_LOOKUP = 30  # so many are read in the time that the index takes to find one term
 UNSEEN = 20  # rows that a young store is taken to have, or all its words would seem common
 
 
@@ -29,11 +25,12 @@ class Term:
     is_everywhere: bool
 
 
-def look_up(db: Connection, query: Query, partitions: list[Partition]) -> dict[str, Term]:
-    if not (asked := Counter(query.terms)):
+def look_up(
+    db: Connection, wanted: list[str], partitions: list[Partition], limit: int
+) -> dict[str, Term]:
+    """Only a term's newest `limit` rows are read, so that it costs no more as years pass."""
+    if not (asked := Counter(wanted)):
         return {}
-    share = max(ROWS_OF_ALL_TERMS // len(asked), FEWEST_ROWS)
-    limit = MOST_ROWS if query.asks else min(share, MOST_ROWS)
     postings, counts = [], []
     for partition in partitions:
         is_short = partition.length <= ROWS_FOR_A_LOOKUP * len(asked)
@@ -75,12 +72,16 @@ def _from_index(
 def _read_through(
     db: Connection, terms: list[str], partition: Partition, limit: int
 ) -> list[list[int]]:
-    sql = "SELECT json_group_array(json_array(row, terms)) FROM memories WHERE row BETWEEN ? AND ?"
-    stored = from_json(db.execute(sql, (partition.first, partition.last)).get)
-    postings: dict[str, list[int]] = {term: [] for term in terms}
-    asked = set(terms)
-    for row, held in sorted(stored, reverse=True):
-        for term in asked.intersection(readable_terms(held, partition)):
+    sql = """
+        SELECT json_group_array(row), CAST(group_concat(replace(terms, ?, ''), ',') AS BLOB)
+        FROM memories WHERE row BETWEEN ? AND ?
+    """  # bytes are split and hashed faster than text
+    mark = CUE_MARK if partition.with_cues else ""
+    numbers, stored = db.execute(sql, (mark, partition.first, partition.last)).get
+    postings: dict[bytes, list[int]] = {term.encode(): [] for term in terms}
+    held = map(set(postings).intersection, map(bytes.split, (stored or b"").split(b",")))
+    for row, found in sorted(zip(from_json(numbers), held, strict=False), reverse=True):
+        for term in found:
             postings[term].append(row)
     return [rows[:limit] for rows in postings.values()]
 

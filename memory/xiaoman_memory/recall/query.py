@@ -65,6 +65,11 @@ class Query:
     def intent(self) -> Intent:
         return intent_of(self.lines, names_a_period=self.period is not None)
 
+    @property
+    def asks_about_talk(self) -> bool:
+        """Whether old lines may be its answer."""
+        return self.intent in (Intent.ANSWER, Intent.RECAP)
+
     @cached_property
     def period(self) -> Period | None:
         # "I ran yesterday" is news; only "what did I do yesterday?" points back.

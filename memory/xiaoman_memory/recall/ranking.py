@@ -85,6 +85,7 @@ def rank(
     others = [x for row, x in known.items() if candidates[row].kind != Kind.EPISODE]
     by_chance = SHARE_OF_NEAREST * fmean(sorted(others)[-NEAREST:] + UNRELATED)
 
+    said = set(query.terms)
     matches, now, counted = [], query.now.timestamp(), borrowed if query.asks else own
     for row, each in candidates.items():
         if not borrowed[row] and row not in known and query.period is None:
@@ -97,7 +98,7 @@ def rank(
         score += NAMED * is_named + _bonus(query, each, now)
         by_meaning = max(known.get(row, 0) - by_chance, 0)
         held = _weighed(counted[row], telling)
-        is_echo = _is_echo(each, terms)
+        is_echo = _is_echo(each, said)
         matches.append(Match(each, score, by_meaning, held and held / enough, is_named, is_echo))
     return sorted(matches, key=lambda match: (match.score, match.memory.at), reverse=True)
 
@@ -183,10 +184,9 @@ def _bonus(query: Query, memory: Candidate, now: float) -> float:
     )
 
 
-def _is_echo(line: Candidate, terms: dict[str, Term]) -> bool:
+def _is_echo(line: Candidate, said: set[str]) -> bool:
     return line.kind in LINES and (
-        all(map(terms.__contains__, line.terms))
-        or (len(line.terms) < 4 and words.is_reaction(line.text))
+        said.issuperset(line.terms) or (len(line.terms) < 4 and words.is_reaction(line.text))
     )
 
 

@@ -1,11 +1,13 @@
 """One search, for a turn and for the command line alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from xiaoman_memory import memories, partitions
 from xiaoman_memory.database import Connection
 from xiaoman_memory.partitions import Contents, Partition
-from xiaoman_memory.recall import candidates, postings, selection
+from xiaoman_memory.recall import bounds, candidates, postings, selection
+from xiaoman_memory.recall.bounds import Bounds
 from xiaoman_memory.recall.postings import Term
 from xiaoman_memory.recall.query import Query
 from xiaoman_memory.recall.ranking import NEIGHBOURS, Match, rank
@@ -14,7 +16,7 @@ from xiaoman_memory.transcript import NO_END
 
 # So many of the best lines by words, and by meaning, are judged with the four around them. That is
 # most of the work, so a turn does it only for a question, whose answer may have none of its words.
-AROUND_FOR_A_QUESTION, AROUND_FOR_A_SEARCH = 12, candidates.BY_WORDS
+AROUND_FOR_A_QUESTION, AROUND_FOR_A_SEARCH = 12, bounds.CANDIDATES
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,14 +36,13 @@ class Scope:
 
     partitions: list[Partition]
     terms: dict[str, Term]
+    bounds: Bounds
 
 
-def look_up(db: Connection, query: Query, before: int) -> list[Scope]:
-    """The part of a search that needs no vector. It stops at the transcript's row `before`."""
-    readable = _readable(db, query.audience, before)
-    # Apart, so that the many lines neither crowd out a fact nor decide which of its words are rare.
-    groups = [x for x in readable if x.holds_facts], [x for x in readable if not x.holds_facts]
-    return [Scope(each, postings.look_up(db, query, each)) for each in groups if each]
+def look_up(db: Connection, query: Query, before: int, *, words_only: bool = True) -> list[Scope]:
+    """The part of a turn's search that needs no vector, up to the transcript's row `before`."""
+    is_narrow = words_only and not query.asks_about_talk
+    return _scopes(db, query, before, bounds.narrow if is_narrow else bounds.wide)
 
 
 def for_a_turn(db: Connection, query: Query, scopes: list[Scope], window: int) -> list[Memory]:
@@ -57,8 +58,10 @@ def search(
     Lines from the transcript's row `before` on are left out; with `fitting`, so are poor hits,
     by a lower threshold than a turn's.
     """
-    scopes = look_up(db, query, before)
+    scopes = look_up(db, query, before, words_only=query.gist is None)
     shown = _shown(db, query, scopes, NO_END)
+    if any(scope.bounds.is_narrow for scope in scopes):
+        scopes = _scopes(db, query, before, bounds.wide)
     matches = _matches(db, query, scopes, AROUND_FOR_A_SEARCH)
     rest = selection.relevant(query, matches) if fitting else matches
     best, fits = selection.distinct([*shown, *rest], limit), {x.memory.row for x in shown}
@@ -71,13 +74,29 @@ def search(
 def search_facts(db: Connection, query: Query, limit: int) -> list[Memory]:
     """The nearest of the audience's own facts that still hold."""
     own = [each for each in partitions.readable(db, query.audience) if each.with_cues]
-    scopes = [Scope(own, postings.look_up(db, query, own))] if own else []
+    scopes = [_scope(db, own, bounds.wide(query))] if own else []
     matches = [
         match
         for match in _matches(db, query, scopes, around=0)
         if match.memory.kind in FACTS and match.memory.state == MemoryState.ACTIVE
     ]
     return _memories(db, matches[:limit])
+
+
+def _scopes(
+    db: Connection, query: Query, before: int, for_lines: Callable[[Query], Bounds]
+) -> list[Scope]:
+    readable = _readable(db, query.audience, before)
+    # Apart, so that the many lines neither crowd out a fact nor decide which of its words are rare.
+    facts = [each for each in readable if each.holds_facts]
+    lines = [each for each in readable if not each.holds_facts]
+    groups = (facts, bounds.wide), (lines, for_lines)
+    return [_scope(db, group, within(query)) for group, within in groups if group]
+
+
+def _scope(db: Connection, group: list[Partition], within: Bounds) -> Scope:
+    terms = postings.look_up(db, within.terms, group, within.rows_of_a_term)
+    return Scope(group, terms, within)
 
 
 def _shown(db: Connection, query: Query, scopes: list[Scope], window: int) -> list[Match]:
@@ -93,10 +112,11 @@ def _matches(db: Connection, query: Query, scopes: list[Scope], around: int) -> 
 
 def _ranked(db: Connection, query: Query, scope: Scope, around: int) -> list[Match]:
     readable, terms = scope.partitions, scope.terms
-    lists = candidates.by_words(terms) + candidates.by_meaning(db, query, readable)
+    lists = candidates.by_words(terms, scope.bounds.candidates)
+    lists += candidates.by_meaning(db, query, readable)
     dated = candidates.by_date(db, query, readable)
     rows = dated.union(*lists)
-    if in_context := around > 0 and not readable[0].holds_facts:
+    if in_context := around > 0 and not (readable[0].holds_facts or scope.bounds.is_narrow):
         best = dated.union(*(each[:around] for each in lists))
         rows |= {row + offset for row in best for offset in NEIGHBOURS}
     found = [each for x in readable for each in candidates.load(db, query, x, rows)]

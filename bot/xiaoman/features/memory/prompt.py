@@ -3,11 +3,13 @@
 import asyncio
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import partial
 
 from xiaoman.feature import Turn
 from xiaoman.features.memory import plot, wording
 from xiaoman.features.memory.brief import Briefs
 from xiaoman.features.memory.index import MemoryIndex
+from xiaoman.session.notes import RecordedNote
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import Message, ToolResult, UserMessage
 from xiaoman_memory import lines, recalls, spaces, transcript
@@ -42,9 +44,10 @@ class MemoryPrompt:
         if query.intent is Intent.NOTHING:
             return ""
         if self.index.embedder is None:
-            return await write(lambda db: self._note(db, query, turn, *_look_up(db, query, turn)))
+            look = partial(_look_up, query=query, turn=turn, words_only=True)
+            return await write(lambda db: self._note(db, query, turn, *look(db)))
         embedded, found = await asyncio.gather(
-            self.index.embedded(query), write(_look_up, query, turn)
+            self.index.embedded(query), write(_look_up, query, turn, words_only=False)
         )
         return await write(self._note, embedded, turn, *found)
 
@@ -57,13 +60,17 @@ class MemoryPrompt:
             return ""
         brief = self.briefs.of_prompt(db, turn.session, turn.window, query.now)
         recalled = [memory for memory in recalled if not brief.holds(memory)]
-        recalls.record(db, query.audience, recalled, query.now)
+        # Only this record tells /forget that the chat has a shared fact in view, so it cannot wait.
+        shared = [memory for memory in recalled if memory.audience != turn.session]
+        recalls.record(db, turn.session, shared, query.now)
         seen = "\n".join(map(_recalled_in, turn.history))
-        notes = (wording.for_prompt(memory, query) for memory in recalled)
-        return "\n".join(f"[Memory, {note}]" for note in notes if note.rstrip("…") not in seen)
+        texts = (wording.for_prompt(memory, query) for memory in recalled)
+        note = RecordedNote("\n".join(f"[Memory, {x}]" for x in texts if x.rstrip("…") not in seen))
+        note.record = partial(recalls.record, session=turn.session, used=recalled, now=query.now)
+        return note
 
 
-def _look_up(db: Connection, query: Query, turn: Turn) -> tuple[int, list[Scope]]:
+def _look_up(db: Connection, query: Query, turn: Turn, words_only: bool) -> tuple[int, list[Scope]]:
     """The transcript's first row that is in view, and where the query's terms occur before it."""
     if turn.job:
         live = transcript.first_live(db, turn.session)
@@ -72,7 +79,7 @@ def _look_up(db: Connection, query: Query, turn: Turn) -> tuple[int, list[Scope]
     for _ in range(BATCHES_BEFORE_A_REPLY):  # only what left the prompt since the last pause
         if not lines.index(db, turn.session, before=live):
             break
-    return live, look_up(db, query, live)
+    return live, look_up(db, query, live, words_only=words_only)
 
 
 def _recalled_in(message: Message) -> str:

@@ -9,7 +9,7 @@ from support.remembering import claim
 from support.service import xiaoman
 from support.vendor import Says
 from xiaoman.features.memory.files import transfer
-from xiaoman_memory import cue_requests, memories
+from xiaoman_memory import cue_requests, memories, recalls
 from xiaoman_memory.database import connect
 from xiaoman_memory.migrate import MIGRATIONS
 from xiaoman_memory.records import Origin, Section
@@ -62,6 +62,24 @@ async def test_imported_cues_are_searched_by_meaning(tmp_path, monkeypatch):
     _, out, _ = await xiaoman("memory", "search", "邻居家的狗一叫我就害怕", "--json")
 
     assert [hit["id"] for hit in json.loads(out)["hits"] if hit["fits"]] == ["cued"]
+
+
+async def test_a_recall_is_stored_with_the_message_and_costs_no_commit(days, imports):
+    await imports(SHELLFISH | {"id": "f1"})
+    commits = [set()]
+
+    def watch(db):
+        db.set_update_hook(lambda change, _, table, __: commits[-1].add((change, table)))
+        db.set_commit_hook(lambda: bool(commits.append(set())))  # true would roll back
+
+    await days.read(watch)
+    await days.say("Can you recommend a restaurant?")
+
+    [with_the_recall] = [each for each in commits if (apsw.SQLITE_UPDATE, "memories") in each]
+    assert (apsw.SQLITE_INSERT, "messages") in with_the_recall
+    assert [each.text for each in await days.read(recalls.of_last_turn, "owner")] == [
+        SHELLFISH["text"]
+    ]
 
 
 async def test_the_cues_of_a_shared_fact_stay_private(days, imports, qq):
