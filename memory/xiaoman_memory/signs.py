@@ -1,18 +1,25 @@
 """Packs the sign bits of vectors into blocks of 1,024 rows, and scans them for the nearest.
 
 Triggers delete a block when one of its rows changes. Until it is packed again, a scan reads its
-rows one by one.
+rows one by one. A packed block stays in memory, under a stamp that changes with its contents.
 """
 
 import json
 import math
-from itertools import islice
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from xiaoman_memory.database import Connection
 from xiaoman_memory.partitions import Partition
 from xiaoman_memory.vectors import Vector
 
-BLOCKS_AT_ONCE = 8  # so that a scan's memory does not grow with the history
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Block = tuple["NDArray[Any]", "NDArray[Any]"]
+"""Its rows, and their signs with a column for each row, which numpy compares fastest."""
+
+BLOCKS_KEPT = 256  # 14 MB with the default embedder
 IN_BLOCK = "row BETWEEN block << 10 AND (block << 10) + 1023"
 PACKED = f"""
     SELECT unhex(group_concat(printf('%016x', row) || hex(signs), '')) FROM memory_vectors
@@ -43,7 +50,7 @@ def pack(db: Connection, embedder: int, block: int) -> None:
     """Does nothing if one of its memories has no vector."""
     sql = f"""
         INSERT OR REPLACE INTO sign_blocks
-        SELECT block, :embedder, coalesce(({PACKED}), x'') FROM (SELECT :block AS block)
+        SELECT block, :embedder, random(), coalesce(({PACKED}), x'') FROM (SELECT :block AS block)
         WHERE NOT EXISTS (
             SELECT 1 FROM memories LEFT JOIN memory_vectors USING (row)
             WHERE {IN_BLOCK} AND embedder IS NOT :embedder AND text != '')
@@ -55,22 +62,49 @@ def nearest(db: Connection, partition: Partition, vector: Vector, limit: int) ->
     """The rows whose signs differ least from the vector's. Of equals, the newest."""
     import numpy as np  # only a service with an embedder needs it
 
-    sql = f"""
-        SELECT coalesce(
-            (SELECT packed FROM sign_blocks WHERE number = block AND embedder = :embedder),
-            ({PACKED}), x''
-        ) FROM (SELECT value AS block FROM json_each(:blocks))
+    sql = """
+        SELECT json_group_array(json_array(value, stamp))
+        FROM json_each(?) LEFT JOIN sign_blocks ON number = value AND embedder = ?
     """
     numbers = json.dumps(list(range(partition.first >> 10, (partition.last >> 10) + 1)))
-    blocks = db.execute(sql, {"embedder": vector.embedder, "blocks": numbers})
-    asked = np.frombuffer(vector.signs, f"u{math.gcd(len(vector.signs), 8)}")
-    layout = np.dtype([("row", ">i8"), ("signs", asked.dtype, asked.shape)])
-    best = np.empty(0, np.int64)  # each is a distance and then an age, so that they sort as one
-    while some := [packed for (packed,) in islice(blocks, BLOCKS_AT_ONCE)]:
-        entries = np.frombuffer(b"".join(some), layout)
-        differing = np.bitwise_xor(entries["signs"].T, asked[:, None], order="C")
-        distances = np.bitwise_count(differing).sum(axis=0, dtype=np.uint16).astype(np.int64)
-        ages = partition.last - entries["row"]
-        best = np.concatenate([best, (distances << 32 | ages)[ages >= 0]])
-        best = np.partition(best, limit)[:limit] if len(best) > limit else best
-    return [partition.last - (key & 0xFFFFFFFF) for key in sorted(best.tolist())]
+    asked = np.frombuffer(vector.signs, _word(len(vector.signs)))[:, None]
+    all_rows, all_distances = [], []
+    for number, stamp in json.loads(db.execute(sql, (numbers, vector.embedder)).get):
+        if stamp is None:
+            rows, signs = _unpacked_block(db, number, vector)
+        else:
+            rows, signs = _packed_block(db, number, stamp, len(vector.signs))
+        all_rows.append(rows)
+        all_distances.append(np.bitwise_count(signs ^ asked).sum(axis=0, dtype=np.uint16))
+    rows, distances = np.concatenate(all_rows), np.concatenate(all_distances, dtype=np.int32)
+    near = rows <= partition.last
+    if np.count_nonzero(near) > limit:
+        near &= distances <= np.partition(distances[near], limit)[limit]
+    rows, distances = rows[near], distances[near]
+    found: list[int] = rows[np.lexsort((-rows, distances))[:limit]].tolist()
+    return found
+
+
+@lru_cache(maxsize=BLOCKS_KEPT)
+def _packed_block(db: Connection, number: int, _stamp: int, width: int) -> Block:
+    sql = "SELECT packed FROM sign_blocks WHERE number = ?"
+    return _as_arrays(db.execute(sql, (number,)).get, width)
+
+
+def _unpacked_block(db: Connection, number: int, like: Vector) -> Block:
+    sql = f"SELECT coalesce(({PACKED}), x'') FROM (SELECT :block AS block)"
+    packed = db.execute(sql, {"embedder": like.embedder, "block": number}).get
+    return _as_arrays(packed, len(like.signs))
+
+
+def _as_arrays(packed: bytes, width: int) -> Block:
+    import numpy as np
+
+    word = np.dtype(_word(width))
+    entries = np.frombuffer(packed, [("row", ">i8"), ("signs", word, (width // word.itemsize,))])
+    return entries["row"].astype(np.int64), entries["signs"].T.copy()
+
+
+def _word(width: int) -> str:
+    """The widest integer type that signs of so many bytes divide into."""
+    return f"u{math.gcd(width, 8)}"

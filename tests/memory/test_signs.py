@@ -73,6 +73,22 @@ def test_a_scan_finds_the_nearest_of_one_audience_whatever_has_changed(steps, wi
         assert found == [row for row, _ in ranked[:10]]
 
 
+def test_a_scan_sees_a_block_that_another_process_has_packed_again(tmp_path):
+    db, other = connect(tmp_path / "test.db"), connect(tmp_path / "test.db")
+    first, second = store(db, b"a"), store(db, b"z")
+    pack(db)
+    asked = db, *partitions.readable(db, "owner"), Vector(EMBEDDER, b"a", b""), 1
+    assert signs.nearest(*asked) == [first.row]
+
+    embed(other, first, b"z")
+    embed(other, second, b"a")
+    pack(other)
+
+    assert signs.nearest(*asked) == [second.row]
+    db.close()
+    other.close()
+
+
 def test_a_block_waits_to_be_packed_until_each_of_its_memories_has_a_vector():
     db = connect(Path(":memory:"))
     store(db, b"a")

@@ -37,6 +37,8 @@ class Scope:
     partitions: list[Partition]
     terms: dict[str, Term]
     bounds: Bounds
+    by_words: list[list[int]]
+    """The rows that hold most of them, for each partition."""
 
 
 def look_up(db: Connection, query: Query, before: int, *, words_only: bool = True) -> list[Scope]:
@@ -96,7 +98,7 @@ def _scopes(
 
 def _scope(db: Connection, group: list[Partition], within: Bounds) -> Scope:
     terms = postings.look_up(db, within.terms, group, within.rows_of_a_term)
-    return Scope(group, terms, within)
+    return Scope(group, terms, within, candidates.by_words(terms, within.candidates))
 
 
 def _shown(db: Connection, query: Query, scopes: list[Scope], window: int) -> list[Match]:
@@ -112,8 +114,7 @@ def _matches(db: Connection, query: Query, scopes: list[Scope], around: int) -> 
 
 def _ranked(db: Connection, query: Query, scope: Scope, around: int) -> list[Match]:
     readable, terms = scope.partitions, scope.terms
-    lists = candidates.by_words(terms, scope.bounds.candidates)
-    lists += candidates.by_meaning(db, query, readable)
+    lists = scope.by_words + candidates.by_meaning(db, query, readable)
     dated = candidates.by_date(db, query, readable)
     rows = dated.union(*lists)
     if in_context := around > 0 and not (readable[0].holds_facts or scope.bounds.is_narrow):
