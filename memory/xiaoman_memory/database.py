@@ -88,22 +88,20 @@ class Database:
                 waiting = [self._operations.get()]
                 while not self._operations.empty():
                     waiting.append(self._operations.get())
-                # Reads stay apart: they need no commit, and must not fail with one.
-                asked = filter(None, waiting)
-                for writes, operations in itertools.groupby(
-                    asked, lambda operation: operation.writes
-                ):
-                    batch = list(operations)
-                    self._transact(batch, "IMMEDIATE" if writes else "DEFERRED")
+                asked = list(filter(None, waiting))
+                # Reads among the writes join their transaction, so that they do not split it.
+                reads = list(itertools.takewhile(lambda operation: not operation.writes, asked))
+                for batch in filter(None, [reads, asked[len(reads) :]]):
+                    self._transact(batch)
                     self._loop.call_soon_threadsafe(self._deliver, batch)
                 if None in waiting:  # from `close`
                     return
 
-    def _transact(self, operations: list[Operation], kind: str) -> None:
-        db = self._connection
+    def _transact(self, operations: list[Operation]) -> None:
+        db, writes = self._connection, operations[0].writes
         try:
             with explained(self.path):
-                db.execute(f"BEGIN {kind}")
+                db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 if len(operations) == 1:
                     self._run(operations[0])
                 else:
@@ -111,10 +109,14 @@ class Database:
                         self._attempt(operation)
                 db.execute("COMMIT")
         except Exception as error:  # noqa: BLE001 (each caller raises it)
-            for operation in operations:
-                operation.error = error
             with contextlib.suppress(apsw.Error):
                 db.execute("ROLLBACK")
+            for operation in operations:
+                if writes and not operation.writes:  # it must not fail with them, nor see them
+                    operation.error = None
+                    self._transact([operation])
+                else:
+                    operation.error = error
 
     def _attempt(self, operation: Operation) -> None:
         """One of several operations. If it fails, it is undone alone."""

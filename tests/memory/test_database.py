@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import shutil
+import threading
 
 import apsw
 import pytest
@@ -71,6 +72,26 @@ async def test_on_a_full_disk_exactly_the_writes_that_returned_are_stored(databa
     assert "is full" in str(results[-1])
     stored = await database.read(values.of_scope, "scope")
     assert set(stored) == {str(n) for n, result in enumerate(results) if result is None}
+
+
+async def test_a_read_neither_fails_with_a_write_nor_sees_one_that_is_undone(database):
+    all_are_asked = threading.Event()
+    asked = [
+        asyncio.create_task(each)
+        for each in (
+            database.read(lambda _: all_are_asked.wait()),
+            database.write(values.put, "scope", "small", "x"),
+            database.read(values.get, "scope", "small"),
+            database.write(lambda db: db.execute("ROLLBACK") and 1 / 0),  # as a full disk does
+            database.read(values.get, "scope", "small"),
+        )
+    ]
+    await asyncio.sleep(0)
+    all_are_asked.set()
+    _, write, between, failed, after = await asyncio.gather(*asked, return_exceptions=True)
+
+    assert isinstance(failed, ZeroDivisionError)
+    assert between == after == (None if write else "x")
 
 
 async def test_a_write_outlives_its_cancelled_caller(database):
