@@ -128,10 +128,8 @@ class Budget:
 
     async def left_for(self, session: str) -> int:
         await self._load_today()
-        cap, by_all = (
-            self._settings.budget.daily_tokens,
-            self._spent.total() + self._reserved.total(),
-        )
+        cap = self._settings.budget.daily_tokens
+        by_all = self._spent.total() + self._reserved.total()
         if session == OWNER:
             return cap - by_all
         all_guests = int(cap * GUESTS_SHARE) - (by_all - self._used_by(OWNER))

@@ -7,7 +7,14 @@ from zoneinfo import ZoneInfo
 from xiaoman.dates.calendar.days import Days
 from xiaoman.dates.calendar.schedule import Interval, Once, Recurring, Schedule, wall_time
 from xiaoman.dates.parsing.days import days_of
-from xiaoman.dates.parsing.hours import DAY, HALF_DAY, HOUR, PossibleMinutes, possible_minutes
+from xiaoman.dates.parsing.hours import (
+    DAY,
+    HALF_DAY,
+    HOUR,
+    PossibleMinutes,
+    minute_of_day,
+    possible_minutes,
+)
 from xiaoman.dates.parsing.parts import (
     ClockTime,
     DateRange,
@@ -203,7 +210,7 @@ class Reschedule:
 
     def _day_and_minute(self, local: datetime) -> tuple[date, int]:
         """The day and minute as the owner said them: 周五晚上12点 is minute 1440 of Friday."""
-        minute = local.hour * HOUR + local.minute
+        minute = minute_of_day(local)
         said = parts_in(phrases_of(plain(self.words), local))
         with contextlib.suppress(Unsure):
             if any(minute + DAY in each for each in possible_minutes(said)):

@@ -23,17 +23,21 @@ WRITERS = ("files", "documents", "browser")
 
 def live_tasks(db: Connection, own: str = "") -> list[TaskRecord]:
     """The open tasks that wait for approval, or run in another space than the caller's `own`."""
-    waiting = (parking.parked(db, x, parking.APPROVAL) for x in parking.open_approvals(db))
-    running = (row for row in inbox.open_in(db, OWNER) if row.state == "taken" and row.space != own)
-    alive = {task.asker for task in waiting if task}
-    alive |= {row.answers.asker if row.answers else row.id for row in running}
-    return [record for record in records(code_tasks.still_open(db)) if record.asker in alive]
+    askers = _live_askers(db, own)
+    return [record for record in records(code_tasks.still_open(db)) if record.asker in askers]
 
 
 def abandoned_tasks(db: Connection, own: str = "") -> list[TaskRecord]:
     """The open tasks that will never continue."""
-    live = live_tasks(db, own)
-    return [record for record in records(code_tasks.still_open(db)) if record not in live]
+    askers = _live_askers(db, own)
+    return [record for record in records(code_tasks.still_open(db)) if record.asker not in askers]
+
+
+def _live_askers(db: Connection, own: str) -> set[int]:
+    waiting = (parking.parked(db, x, parking.APPROVAL) for x in parking.open_approvals(db))
+    running = (row for row in inbox.open_in(db, OWNER) if row.state == "taken" and row.space != own)
+    askers = {task.asker for task in waiting if task}
+    return askers | {row.answers.asker if row.answers else row.id for row in running}
 
 
 def overlaps(holder: TaskRecord, paths: Iterable[Path]) -> bool:

@@ -11,7 +11,7 @@ MOST_THREADS = 8
 
 
 class ParallelEmbedder:
-    """Embeds on several cores, for an import that the owner waits for. The service uses one."""
+    """Embeds several texts at once, for an import that the owner waits for."""
 
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
