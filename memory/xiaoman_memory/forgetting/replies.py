@@ -14,6 +14,8 @@ SHORT_REPLY = 120
 SECONDS_TO_ANSWER = 7200  # what she says later than this, she says unasked
 MESSAGES = "SELECT id, uid, session, role, text, at, extras ->> 'calls' FROM messages WHERE"
 HAS_A_NEEDLE = "EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(lower(text), value))"
+TRANSLATE = re.compile(r"\btranslat|翻[译譯]|[翻译譯]成", re.IGNORECASE)
+NO_TEXT_OF_ITS_OWN = re.compile(r'[^:："“「\n]{,60}')  # "Translate that, please"
 
 
 class TranscriptRow(NamedTuple):
@@ -108,6 +110,18 @@ def take_after_lookup(db: Connection, traces: Traces, message: TranscriptRow) ->
     calls = json.loads(message.calls or "[]")
     if any(call["name"] == "recall" and traces.is_in(call["arguments"]) for call in calls):
         _take_whole(traces, _turn_of(db, message)[1])
+
+
+def take_translation(db: Connection, traces: Traces, message: TranscriptRow) -> None:
+    """Her answer, if this message or the next one asks her to translate it."""
+    requests = [message] if message.role == "user" else []
+    following = "session = ? AND id > ? AND role = 'user' ORDER BY id LIMIT 1"
+    for each in messages_where(db, following, message.session, message.id):
+        if NO_TEXT_OF_ITS_OWN.fullmatch(each.text):
+            requests.append(each)
+    for request in requests:
+        if TRANSLATE.search(request.text):
+            _take_whole(traces, _turn_of(db, request)[1])
 
 
 def _take_whole(traces: Traces, messages: Iterable[TranscriptRow]) -> None:

@@ -17,6 +17,7 @@ from xiaoman_memory.forgetting.replies import (
     take_after_lookup,
     take_bare_answers,
     take_sentences,
+    take_translation,
     take_with_reply,
 )
 from xiaoman_memory.forgetting.spellings import patterns_for
@@ -52,8 +53,12 @@ def by_words(db: Connection, audience: str, words: str) -> Selection:
     for fact in facts.of(db, audience):
         if traces.names(" ".join([fact.text, *fact.about])):
             selection.facts.append(fact)
-        elif traces.is_in(fact.quote):  # a fact may be worded, or translated, unlike its quote
-            (selection.facts if adds_nothing(fact.quote, words) else selection.akin).append(fact)
+        elif traces.is_in(fact.quote):  # a fact may be worded unlike its quote
+            goes = _is_translated(fact) or adds_nothing(fact.quote, words)
+            (selection.facts if goes else selection.akin).append(fact)
+    # Copies of a translation go too, unless it is one word, which other talk may have.
+    translations = (fact.text for fact in selection.facts if _is_translated(fact))
+    traces.patterns += [Pattern(text) for text in translations if len(distinctive(text)) > 1]
     _follow(db, selection, ())
     return selection
 
@@ -116,6 +121,7 @@ def _follow(
     for message in {*sources, *messages_where(db, f"role != 'tool' AND {likely}")}:
         if message.session in traces.sessions and traces.is_in(message.text):
             traces.messages.add(message.id)
+            take_translation(db, traces, message)
         if message.session not in traces.sessions:
             if message.session not in selection.elsewhere and traces.is_in(message.text):
                 selection.elsewhere.append(message.session)
@@ -179,6 +185,10 @@ def _leaves_words(db: Connection, traces: Traces) -> bool:
         traces.without(each.text, traces.going(each.uid)) for each in map(TranscriptRow._make, rows)
     )
     return any(part.regex.search(text) for text in map(plain, left) for part in parts)
+
+
+def _is_translated(fact: Memory) -> bool:
+    return bool(quoted := terms(fact.quote)) and set(terms(fact.text)).isdisjoint(quoted)
 
 
 def _same(one: Memory, other: Memory) -> bool:

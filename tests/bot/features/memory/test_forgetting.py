@@ -126,6 +126,35 @@ async def test_an_episode_loses_what_it_retold_in_other_words(
     assert files_that_hold(retold, her.home) == []
 
 
+@pytest.mark.parametrize("asks_at_once", [True, False])
+async def test_her_translation_of_it_goes_too(days, her, asks_at_once):
+    letter = "Dear doctor. I take sertraline. Could we meet on Friday?"
+    translation = "医生您好。我在吃舍曲林。周五可以见面吗？"
+    if asks_at_once:
+        await days.say(f"Translate for my clinic. {letter}", translation)
+    else:
+        await days.say("Draft a note to my doctor", letter)
+        await days.say("翻译成中文", translation)
+    await days.say("Translate: the heron is grey", "苍鹭是灰色的。")
+
+    await her.ask("/forget sertraline")
+
+    assert files_that_hold("舍曲林", her.home) == []
+    assert "苍鹭是灰色的。" in (await days.say("hi")).text
+
+
+async def test_a_fact_that_translates_the_forgotten_words_goes_too(days, her):
+    await days.say(said := "医生给我开了舍曲林，团子打了疫苗")
+    await days.pause(claim("医生给我开了舍曲林", "医生给我开了舍曲林"), claim("团子打了疫苗", said))
+    [pills] = (fact for fact in await days.facts() if "舍曲林" in fact.text)
+    await her.ask(f"/memory edit {pills.id} Was prescribed sertraline.")
+
+    await her.ask("/forget 舍曲林")
+
+    assert [fact.text for fact in await days.facts()] == ["团子打了疫苗"]
+    assert files_that_hold("sertralin", her.home) == []
+
+
 async def test_a_promise_goes_with_the_reply_that_made_it(days, her):
     await days.say("I take sertraline.", promised := "I will ask about the antidepressant")
     await days.say("Any plants?", fern := "I named my fern Basil")
