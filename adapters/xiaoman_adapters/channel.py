@@ -172,6 +172,10 @@ class WindowShut(ChannelError):
     """Not sent: the platform takes nothing for this chat until its user writes again."""
 
 
+class RepliesHeld(WindowShut):
+    """Not sent: the sends that are left until the user writes are kept for unasked messages."""
+
+
 class Undeliverable(ChannelError):
     """Not sent, and a retry would fail in the same way."""
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from xiaoman_adapters.channel import (
     Incoming,
     NeedsOwner,
+    RepliesHeld,
     Store,
     TryLater,
     Undeliverable,
@@ -74,7 +75,8 @@ class SendWindows:
     async def require_open(self, user: str, *, unasked: bool) -> SendWindow:
         window = await self.of(user)
         if reason := window.why_closed(self._now(), unasked=unasked):
-            raise WindowShut(f"WeChat takes no message now: {reason}")
+            refusal = WindowShut if window.why_closed(self._now(), unasked=True) else RepliesHeld
+            raise refusal(f"WeChat takes no message now: {reason}")
         return window
 
     @asynccontextmanager

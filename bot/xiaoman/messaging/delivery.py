@@ -5,6 +5,7 @@ import math
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from enum import Enum, auto
+from itertools import dropwhile
 from pathlib import Path
 
 from xiaoman.i18n import language_of, say
@@ -20,6 +21,7 @@ from xiaoman_adapters.channel import (
     OutcomeUnknown,
     Outgoing,
     Receipt,
+    RepliesHeld,
     TryLater,
     Undeliverable,
     WindowShut,
@@ -68,6 +70,7 @@ class Delivery:
         self._tries: set[asyncio.Future[None]] = set()
         self._stopping = False
         self._shut_at: dict[Chat, float] = {}
+        self._replies_held: set[Chat] = set()
         self.on_stuck: Callable[[list[OutboxMessage], Stuck], Awaitable[bool]] | None = None
         """May take rows away, to another channel or for later, and says if it took the first."""
         self.on_failure: Callable[[OutboxMessage, ChannelError], None] | None = None
@@ -84,8 +87,10 @@ class Delivery:
             self._workers.wake(chat)
 
     def user_wrote(self, channel: str, chat: str) -> None:
-        if self._shut_at.pop((channel, chat), None) is not None:
-            self._workers.wake((channel, chat))
+        if (key := (channel, chat)) in self._shut_at or key in self._replies_held:
+            self._shut_at.pop(key, None)
+            self._replies_held.discard(key)
+            self._workers.wake(key)
 
     def is_shut(self, chat: Chat) -> bool:
         """It takes nothing until its user writes, unless a clock that ran ahead shut it."""
@@ -121,7 +126,7 @@ class Delivery:
                 return
             if begun:
                 errors = [*errors, error] if error else []
-                if errors and await self._handle(chat, errors):
+                if errors and await self._handle(chat, rows[0].key, errors):
                     errors = []
             elif not self._is_open(connection, chat):
                 await self._reroute(rows, Stuck.SHUT if self.is_shut(chat) else Stuck.OFFLINE)
@@ -136,6 +141,8 @@ class Delivery:
     ) -> tuple[list[OutboxMessage], bool]:
         """The chat's waiting rows. If the first can go now, its try is put on record."""
         rows = outbox.pending(db, *chat)
+        if chat in self._replies_held:
+            rows = [row for row in rows if row.unasked]
         if not rows or not self._is_open(connection, chat):
             return rows, False
         first = rows[0]
@@ -192,15 +199,19 @@ class Delivery:
         await self._database.write(outbox.settle, row.key, "sent", receipt.message_id)
         return None
 
-    async def _handle(self, chat: Chat, errors: list[ChannelError]) -> bool:
-        """Wait, or give up the first row, which met these. True if it is no longer the first."""
+    async def _handle(self, chat: Chat, key: str, errors: list[ChannelError]) -> bool:
+        """Wait, or give up the row that met these. True if it is no longer the next to go."""
         error, tries = errors[-1], len(errors)
-        rows = await self._database.read(outbox.pending, *chat)
+        pending = await self._database.read(outbox.pending, *chat)
+        rows = list(dropwhile(lambda row: row.key != key, pending))  # held replies may be before it
         if not rows:  # `/forget` has taken it
             return True
         if rows[0].optional or rows[0].voice_seconds:  # the words have gone as text
             log.info("A sticker or voice note on %s is given up: %s", chat[0], error)
             await self._database.write(outbox.replace, rows[:1], [])
+            return True
+        if isinstance(error, RepliesHeld):
+            self._replies_held.add(chat)
             return True
         if isinstance(error, WindowShut):
             self._shut_at[chat] = self._now()

@@ -130,6 +130,29 @@ async def test_a_long_reply_that_wechat_holds_back_says_how_to_get_the_rest(her,
         await her.stop()
 
 
+async def test_reminders_pass_a_reply_that_wechat_holds_back(her, vendor):
+    her.clock = FakeClock(skip_under=2)
+    her.use_only()
+    parts = [f"第{number}章。" + "很长的故事。" * 200 for number in range(10)]
+    async with FakeWeChat() as wechat:
+        await her.start(wechat)
+        vendor.answers("\n\n".join(parts))
+        await wechat.say("讲个长故事")
+        await wechat.replies(8)
+        await her.settled()
+
+        for text in ("吃药", "开会", "交房租"):
+            await her.service.announcer.announce(Announcement(text))
+            await her.settled()
+        assert [text[:2] for text in wechat.texts()[8:]] == ["吃药", "开会"]
+
+        await wechat.say("然后呢")
+        rest = (await wechat.replies(14))[10:]
+        assert rest[:2] == parts[8:]
+        assert set(rest[2:]) == {"交房租", "ok"}
+        await her.stop()
+
+
 async def test_a_message_whose_send_was_cut_off_still_arrives(her, telegram):
     her.clock = FakeClock(datetime.now(UTC), skip_under=1)
     await her.start(telegram)
