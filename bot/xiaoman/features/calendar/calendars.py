@@ -1,5 +1,7 @@
 """Reads the feed and the CalDAV account as one calendar."""
 
+import asyncio
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Self
@@ -34,13 +36,16 @@ class Calendars:
         guard = AddressGuard.of(settings.web)
         return cls(settings.daily.calendar_url, account, guard, settings.timezone)
 
+    def all_failed(self, listing: Listing) -> bool:
+        return len(listing.failed) == bool(self.feed) + bool(self.account)
+
     async def between(self, first: date, days: int) -> Listing:
-        files = [(x.data, x.source, x.is_own) for x in await self._files(first, days)]
-        if self.feed:
-            url = parse_web_url(self.feed.get_secret_value())
-            feed = await fetch(self.guard.trusting(url), url, megabytes=FEED_MEGABYTES)
-            files.append((feed.body, "", False))
-        return await self._parse(files, first, days)
+        """What can be read. The listing names each source that cannot."""
+        parts = await asyncio.gather(
+            _or_failure("the CalDAV account", self._in_account(first, days)),
+            _or_failure("the feed", self._in_feed(first, days)),
+        )
+        return Listing.joined(parts)
 
     async def find(self, id: str) -> tuple[EventFile, Occurrence]:
         """An id holds the occurrence's day, so it is found again with nothing stored."""
@@ -56,6 +61,17 @@ class Calendars:
                     return file, event
         raise unknown
 
+    async def _in_account(self, first: date, days: int) -> Listing:
+        files = [(x.data, x.source, x.is_own) for x in await self._files(first, days)]
+        return await self._parse(files, first, days)
+
+    async def _in_feed(self, first: date, days: int) -> Listing:
+        if not self.feed:
+            return Listing([], 0, [])
+        url = parse_web_url(self.feed.get_secret_value())
+        feed = await fetch(self.guard.trusting(url), url, megabytes=FEED_MEGABYTES)
+        return await self._parse([(feed.body, "", False)], first, days)
+
     async def _files(self, first: date, days: int) -> list[EventFile]:
         # A day more on each side: the server reads all-day events in a zone of its own.
         start = datetime.combine(first, time(), self.zone)
@@ -67,3 +83,10 @@ class Calendars:
             return Listing([], 0, [])
         function = f"{__package__}.events:events_in"
         return LISTING.validate_json(await run_parser(function, files, first, days, self.zone))
+
+
+async def _or_failure(source: str, reading: Awaitable[Listing]) -> Listing:
+    try:
+        return await reading
+    except ToolFailure as failure:
+        return Listing([], 0, [], {source: str(failure)})

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import icalendar
 import recurring_ical_events
 
-from xiaoman.features.calendar.occurrence import LISTING, MOST_EVENTS, Listing, Occurrence
+from xiaoman.features.calendar.occurrence import LISTING, Listing, Occurrence
 from xiaoman.home.text_files import decode
 
 TRAILING_SPACE = re.compile(rb"(?<![ \t])[ \t]++(?=\n[^ \t])")  # before a fold, it is text
@@ -44,9 +44,7 @@ def events_in(
                 found += [occurrence_of(event, series, zone, source, is_own) for event in events]
             except (ValueError, KeyError, TypeError, AttributeError):
                 unreadable.append(_text(series.subcomponents[0], "SUMMARY") or "(no title)")
-    found.sort(key=lambda event: (event.start, event.end, event.title))
-    listing = Listing(found[:MOST_EVENTS], len(found[MOST_EVENTS:]), unreadable[:10])
-    return LISTING.dump_json(listing).decode()
+    return LISTING.dump_json(Listing.joined([Listing(found, 0, unreadable[:10])])).decode()
 
 
 def series_in(feed: bytes) -> list[Any]:

@@ -1,7 +1,9 @@
 """One occurrence of an event, and how it is written."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from pydantic import TypeAdapter
@@ -75,6 +77,23 @@ class Listing:
     events: list[Occurrence]
     left_out: int
     unreadable: list[str]
+    failed: dict[str, str] = field(default_factory=dict)
+    """Each source that could not be read, with the cause."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        events = [event for part in parts for event in part.events]
+        events.sort(key=lambda event: (event.start, event.end, event.title))
+        return cls(
+            events[:MOST_EVENTS],
+            len(events[MOST_EVENTS:]) + sum(part.left_out for part in parts),
+            [title for part in parts for title in part.unreadable],
+            {name: cause for part in parts for name, cause in part.failed.items()},
+        )
+
+    @property
+    def failures(self) -> str:
+        return "; ".join(f"{name} cannot be read: {cause}" for name, cause in self.failed.items())
 
     def render(self, first: date, days: int, zone: ZoneInfo) -> str:
         lines = [f"{first} to {first + timedelta(days=days - 1)}, in {zone.key} time:"]
@@ -82,11 +101,13 @@ class Listing:
             lines.append(event.line() + (f" id={event.id}" if event.id else ""))
             if days == 1 and (details := " ".join([*event.people[:10], *event.notes.split()])):
                 lines.append(f"  {details[:600]}")
-        lines += [] if self.events else ["No events."]
+        lines += [] if self.events or self.unreadable or self.failed else ["No events."]
         if self.left_out:
             lines.append(f"{self.left_out} more are left out; ask for fewer days.")
         if self.unreadable:
             lines.append(f"Left out, as their dates cannot be read: {'; '.join(self.unreadable)}")
+        if self.failed:
+            lines.append(f"There may be more. Tell the owner that {self.failures}")
         return "\n".join(lines)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from xiaoman.feature import Turn
@@ -11,7 +12,6 @@ from xiaoman.process.background import unless_stopped
 from xiaoman.session.speakers import AS_TEXT
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import UserMessage
-from xiaoman_harness.tools import ToolFailure
 from xiaoman_memory.sessions import OWNER
 
 log = logging.getLogger(__name__)
@@ -33,17 +33,16 @@ class TodaysEvents:
         """Set it to have the calendar read again."""
 
     async def keep_fresh(self) -> None:
-        was_failing = False
         while True:
             self.changed.clear()
             now = self._now()
-            try:
-                self._listing = await self._calendars.between(now.date(), 2)
-                self._read_at, was_failing = now, False
-            except ToolFailure as failure:
-                if not was_failing:
-                    log.warning("The calendar cannot be read: %s", failure)
-                was_failing = True
+            listing = await self._calendars.between(now.date(), 2)
+            if listing.failed.keys() - self._listing.failed.keys():
+                log.warning("Of the calendars, %s", listing.failures)
+            if self._calendars.all_failed(listing):  # the last reading serves until it is stale
+                self._listing = replace(self._listing, failed=listing.failed)
+            else:
+                self._listing, self._read_at = listing, now
             await unless_stopped(self.changed, self._clock.sleep(REFRESH_SECONDS))
 
     def line(self) -> str:
@@ -54,6 +53,8 @@ class TodaysEvents:
         events = [_short(x, now.date()) for x in self._listing.events if x.is_on(now.date())]
         more = [f"{len(events) - MOST_EVENTS} more"] * (len(events) > MOST_EVENTS)
         more += ["some events' dates cannot be read"] * bool(self._listing.unreadable)
+        # Without the cause, which may have a stranger's words.
+        more += [f"{name} cannot be read, so there may be more" for name in self._listing.failed]
         return f"{OPENING}{now:%Y-%m-%d}: {'; '.join(events[:MOST_EVENTS] + more) or 'free'}]"
 
     async def note(self, turn: Turn) -> str:

@@ -92,7 +92,10 @@ async def calendar(
     """The owner's calendar, from `start` or today. One day also shows notes."""
     zone = tools.calendars.zone
     first = start or tools.clock.now().astimezone(zone).date()
-    return (await tools.calendars.between(first, days)).render(first, days, zone)
+    listing = await tools.calendars.between(first, days)
+    if tools.calendars.all_failed(listing):
+        raise ToolFailure(listing.failures)
+    return listing.render(first, days, zone)
 
 
 async def _saving(tools: CalendarTools, **arguments: Any) -> Intent:

@@ -81,6 +81,23 @@ async def test_today_is_known_once_with_no_strangers_words_and_the_prefix_stays(
     assert "save_event" not in after.tool_names
 
 
+async def test_a_feed_that_fails_is_named_and_hides_no_other_event(
+    her, vendor, caldav, start, site
+):
+    caldav.has(DENTIST)
+    today = await start(daily__calendar_url=f"{site.url}/s3cret.ics")
+    assert today().endswith(": 21:00-21:30 看牙; the feed cannot be read, so there may be more]")
+    week = await listed(her, vendor)
+    assert "看牙" in week
+    assert re.search("the feed cannot be read.*404", week)
+
+    site.file("/s3cret.ics", b"<html>Sign in</html>", "text/html")
+    tomorrow = await listed(her, vendor, start="2026-03-03")
+    assert re.search("the feed cannot be read.*may have been reset", tomorrow)
+    assert "No events" not in tomorrow
+    assert "s3cret" not in vendor.requests[-1].text
+
+
 async def test_an_event_is_booked_only_once_approved_and_its_words_stay_text(
     her, vendor, caldav, start
 ):

@@ -1,18 +1,22 @@
 import asyncio
+from dataclasses import replace
 from datetime import date
 from zoneinfo import ZoneInfo
 
 import pytest
 from pydantic import SecretStr
 
+from support.service import free_port
 from support.site import call
 from support.waiting import eventually
+from xiaoman.features.calendar.caldav_account import CalDavAccount
 from xiaoman.features.calendar.calendars import Calendars
 from xiaoman.features.calendar.events import events_in
 from xiaoman.features.calendar.occurrence import LISTING
 from xiaoman.features.calendar.today import TodaysEvents
 from xiaoman.features.calendar.tools import CalendarTools, calendar
 from xiaoman.settings.sections.daily import DailySettings
+from xiaoman.settings.sections.mail import CalDavSettings
 from xiaoman_harness.tools import ToolFailure
 
 FEED = """BEGIN:VCALENDAR
@@ -105,6 +109,28 @@ async def test_a_day_whose_only_event_is_broken_is_not_called_free(site, names, 
     await eventually(today.line)
     reading.cancel()
     assert today.line().endswith(": some events' dates cannot be read]")
+
+
+async def test_a_day_is_no_longer_called_free_once_its_feed_fails(tools, site, clock):
+    site.file(PATH, b"BEGIN:VCALENDAR\nEND:VCALENDAR", "text/calendar")
+    today = TodaysEvents(tools.calendars, clock)
+    reading = asyncio.create_task(today.keep_fresh())
+    assert (await eventually(today.line)).endswith(": free]")
+
+    site.redirect(PATH, "/gone")
+    today.changed.set()
+    await eventually(lambda: "free" not in today.line())
+    reading.cancel()
+    assert "cannot be read" in today.line()
+
+
+async def test_the_feed_is_shown_although_the_account_fails(tools, site):
+    site.file(PATH, FEED.encode(), "text/calendar")
+    settings = CalDavSettings(url=f"http://127.0.0.1:{free_port()}/", username="a", password="b")
+    calendars = replace(tools.calendars, account=CalDavAccount(settings))
+    answer = await call(calendar, replace(tools, calendars=calendars), days=8)
+    assert answer.startswith(EXPECTED)
+    assert "the CalDAV account cannot be read" in answer
 
 
 @pytest.mark.parametrize("body", [b"", b"<html>Sign in</html>", FEED.encode()[:400]])
