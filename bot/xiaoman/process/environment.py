@@ -88,6 +88,8 @@ PYTHON_INSTALLER = Inherited(
     added={"NO_COLOR": "1", "PIP_USER": "0"},
 )
 """pip or uv, with the owner's settings, except those that would install somewhere else."""
+OFFLINE_GIT = Inherited([_SYSTEM], added={"GIT_ALLOW_PROTOCOL": "none"})
+"""A partial clone would fetch what it lacks, with a program that its own config names."""
 GIT_PUSH = ONLINE_COMMAND.plus(
     "SSH_AUTH_SOCK|GIT_SSH_COMMAND|DBUS_SESSION_BUS_ADDRESS|XDG_CONFIG_HOME",
     "(GH|GITHUB|GH_ENTERPRISE)_TOKEN|GH_HOST|GH_CONFIG_DIR",

@@ -168,6 +168,52 @@ def test_a_dotenv_that_came_with_a_clone_is_not_obeyed(folder, layout, monkeypat
         find_home()
 
 
+def git(*arguments):
+    subprocess.run(["git", *arguments], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+@pytest.mark.parametrize("index", ["--index-version=4", "--split-index"])
+def test_a_tracked_dotenv_is_refused_in_any_format_of_the_index(hashes, index):
+    git("init", f"--object-format={hashes}")
+    Path(".editorconfig").touch()  # version 4 stores only how a name differs from the one before
+    Path(".env").write_text("XIAOMAN_PORT=7")
+    git("add", ".editorconfig", ".env")
+    git("update-index", index)
+    with pytest.raises(UserError, match="tracked by Git"):
+        load_settings()
+
+    git("rm", "--cached", ".env")
+    assert load_settings().port == 7
+
+
+def test_checking_a_dotenv_runs_no_program_of_the_repository(monkeypatch):
+    git("init")
+    Path(".env").write_text("XIAOMAN_PORT=7")
+    git("add", ".env")
+    git("config", "core.fsmonitor", "touch ran #")
+    Path("git").write_text("#!/bin/sh\ntouch ran")
+    Path("git").chmod(0o755)
+    monkeypatch.setenv("PATH", ".", prepend=os.pathsep)
+    with pytest.raises(UserError, match="tracked by Git"):
+        load_settings()
+    assert not Path("ran").exists()
+
+
+def test_git_is_needed_only_for_a_dotenv_of_hers_in_a_repository(monkeypatch):
+    Path(".env").write_text("XIAOMAN_PORT=7")
+    git("init", "project")
+    monkeypatch.setenv("PATH", str(Path("project").absolute()))
+    assert load_settings().port == 7
+
+    monkeypatch.chdir("project")
+    Path(".env").write_text("DATABASE_URL=sqlite://")
+    load_settings()
+    Path(".env").write_text("XIAOMAN_PORT=7")
+    with pytest.raises(UserError, match="Git is missing"):
+        load_settings()
+
+
 @pytest.mark.parametrize("names", ["{},{}", "{}、{}", "{}; {}", '["{}", "{}"]'])
 def test_a_list_in_a_variable_is_read_as_people_type_it(names, monkeypatch):
     monkeypatch.setenv("XIAOMAN_SENSES__SENSORS", names.format("idle", "git"))
