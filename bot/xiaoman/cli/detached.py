@@ -21,7 +21,7 @@ def serve_unless_running(home: Home) -> None:
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     with tempfile.TemporaryFile() as errors:
         service = subprocess.Popen(
-            [sys.executable, "-P", "-m", "xiaoman", "serve"],
+            [sys.executable, "-P", "-m", "xiaoman", "serve", "--detached"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,

@@ -29,10 +29,11 @@ def main() -> None:
 
 
 def _import_command() -> Callable[[], object]:
-    if sys.argv[1:] == ["serve"]:  # there is nothing to parse, so the parser stays out of memory
+    # There is little to parse, so the parser stays out of memory.
+    if sys.argv[1:] in (["serve"], ["serve", "--detached"]):
         from xiaoman.cli.serve import run_service
 
-        return run_service
+        return lambda: run_service(is_detached="--detached" in sys.argv)
     from xiaoman.cli.commands import app
 
     return app

@@ -17,11 +17,12 @@ from xiaoman_harness.clock import Clock
 log = logging.getLogger(__name__)
 
 
-def run_service() -> None:
-    asyncio.run(serve_until_stopped(load_settings()))
+def run_service(is_detached: bool = False) -> None:
+    """A detached one's stderr is a file that nothing trims, so it gets no copy of the log."""
+    asyncio.run(serve_until_stopped(load_settings(), also_stderr=not is_detached))
 
 
-async def serve_until_stopped(settings: Settings) -> None:
+async def serve_until_stopped(settings: Settings, also_stderr: bool = True) -> None:
     stop, activity, last_line = asyncio.Event(), asyncio.Event(), ""
 
     def log_progress(event: ServiceEvent) -> None:
@@ -32,7 +33,7 @@ async def serve_until_stopped(settings: Settings) -> None:
                 log.info("%s", last_line := line)
 
     with (
-        logging_to(settings.home, also_stderr=True),
+        logging_to(settings.home, also_stderr),
         on_signal(signal.SIGINT, stop.set),
         on_signal(signal.SIGTERM, stop.set),
     ):

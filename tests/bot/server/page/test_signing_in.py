@@ -1,5 +1,7 @@
 import json
+import sys
 from datetime import timedelta
+from pathlib import Path
 
 import aiohttp
 import pytest
@@ -77,6 +79,12 @@ async def test_open_starts_her_and_prints_a_link_that_works(her):
         async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {secret}"}) as http:
             statuses = [(await http.post(f"{address}/api/sign-in")).status for _ in range(2)]
         assert statuses == [200, 401]
+
+        if sys.platform == "linux":  # its stderr is a temporary file, which nothing trims
+            with Path(f"/proc/{ServiceAddress.read(her.home).pid}/fd/2").open() as stderr:
+                await xiaoman("stop")
+                assert "listens at" in her.home.log.read_text()
+                assert stderr.read() == ""
     finally:
         await xiaoman("stop")
 
