@@ -1,12 +1,12 @@
 """`xiaoman backup` and `xiaoman restore`. Both work although a setting is wrong."""
 
+import os
 import signal
-import sys
 from pathlib import Path
 
 from xiaoman.cli.stop import stop_service
 from xiaoman.errors import UserError
-from xiaoman.features.backups.archive import back_up
+from xiaoman.features.backups.archive import back_up, partial_of
 from xiaoman.features.backups.restore import RestoreReport, file_notes, restore, restore_daily_copy
 from xiaoman.home import Home
 from xiaoman.settings import find_home
@@ -14,7 +14,14 @@ from xiaoman_memory.errors import DamagedError, time_of_daily_copy
 
 
 def write_backup(file: Path) -> None:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it cleans up
+    def terminate(number: int, _: object) -> None:
+        # Not by `SystemExit`: Python drops that inside a finalizer, and each import runs one.
+        try:
+            partial_of(file).unlink(missing_ok=True)
+        finally:
+            os._exit(128 + number)
+
+    signal.signal(signal.SIGTERM, terminate)
     try:
         manifest = back_up(find_home(), file)
     except DamagedError as error:

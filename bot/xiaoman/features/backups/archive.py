@@ -83,6 +83,11 @@ def write_backup(home: Home, file: BinaryIO) -> Manifest:
     return manifest
 
 
+def partial_of(file: Path) -> Path:
+    """Where this process keeps a backup until it is whole."""
+    return file.resolve().parent / f".xiaoman-backup-{os.getpid()}.partial"
+
+
 def variables_set() -> list[str]:
     """The settings that come from the environment or `.env`."""
     given = {name: value for name, value in overrides().items() if name != "XIAOMAN_HOME"}
@@ -156,7 +161,7 @@ def _replacing(file: Path) -> Iterator[BinaryIO]:
     for leftover in file.parent.glob(".xiaoman-backup-*.partial"):
         with contextlib.suppress(OSError):
             leftover.unlink()
-    partial = file.with_name(f".xiaoman-backup-{os.getpid()}.partial")
+    partial = partial_of(file)
     unnamed = _unnamed_file(file.parent)
     try:
         with open(partial if unnamed is None else unnamed, "w+b", opener=_privately) as temporary:

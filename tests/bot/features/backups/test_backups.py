@@ -39,6 +39,19 @@ def write_and_wait(member, data, write=zipfile._ZipWriteFile.write):
 zipfile._ZipWriteFile.write = write_and_wait
 """
 
+# Python drops an exception that is raised in a weak reference's callback, and each import runs one.
+TERMINATED_IN_A_CALLBACK = """
+import os, signal, weakref, zipfile
+
+vars(os).pop("O_TMPFILE", None)  # as on macOS, where the unfinished file has a name
+
+def write(member, data, write=zipfile._ZipWriteFile.write):
+    weakref.finalize(set(), signal.raise_signal, signal.SIGTERM)
+    return write(member, data)
+
+zipfile._ZipWriteFile.write = write
+"""
+
 
 @pytest.fixture
 async def home(her):
@@ -136,6 +149,15 @@ async def test_a_killed_backup_leaves_no_copy_and_keeps_the_last(home, tmp_path,
     assert await process.wait() != 0
     assert list(drive.iterdir()) == [file]
     assert (file.read_bytes(), set(home.path.rglob("*"))) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+async def test_sigterm_ends_a_backup_at_any_moment(home, tmp_path, monkeypatch):
+    (folder := tmp_path / "saved").mkdir()
+    (tmp_path / "sitecustomize.py").write_text(TERMINATED_IN_A_CALLBACK)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert await xiaoman("backup", folder / "all.zip") == (143, "", "")
+    assert list(folder.iterdir()) == []
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it kills a forked process")
