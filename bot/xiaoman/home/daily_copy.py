@@ -20,7 +20,7 @@ STALE = "stale-*"
 
 def renew_if_due(home: Home, now: float) -> None:
     renew_if_stale(home)
-    if not is_due(home, now):
+    if not is_due(copied_at(home), now):
         return
     with home.copies_locked():
         if obstacle := obstacle_to_copy(home):
@@ -75,9 +75,13 @@ def obstacle_to_copy(home: Home) -> str | None:
     return None
 
 
-def is_due(home: Home, now: float) -> bool:
-    """Also if the copy is dated in the future, by a clock that was wrong."""
+def copied_at(home: Home) -> float | None:
     try:
-        return abs(now - home.daily_copy.stat().st_mtime) >= DAY
+        return home.daily_copy.stat().st_mtime
     except FileNotFoundError:
-        return True
+        return None
+
+
+def is_due(last: float | None, now: float) -> bool:
+    """Also if the last copy is dated in the future, by a clock that was wrong."""
+    return last is None or abs(now - last) >= DAY

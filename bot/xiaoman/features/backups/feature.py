@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from xiaoman.feature import Feature, Parts
 from xiaoman.home import Home
-from xiaoman.home.daily_copy import is_due, is_stale, renew_if_due
+from xiaoman.home.daily_copy import copied_at, is_due, is_stale, renew_if_due
 from xiaoman.messaging.events import Forgot, ServiceEvent, TurnEnded
 from xiaoman_harness.clock import Clock
 from xiaoman_memory import transcript
@@ -36,10 +36,12 @@ class DailyCopy:
     on_failure: Callable[[Exception], None]
     _woken: asyncio.Event = field(default_factory=asyncio.Event)
     _copying: asyncio.Future[None] | None = None
+    _copied_at: float | None = None
+    """As last read, so that the end of a turn need not ask the disk."""
 
     def on_event(self, event: ServiceEvent) -> None:
         if isinstance(event, Forgot) or (
-            isinstance(event, TurnEnded) and is_due(self.home, self._now())
+            isinstance(event, TurnEnded) and is_due(self._copied_at, self._now())
         ):
             self._woken.set()
 
@@ -47,7 +49,7 @@ class DailyCopy:
         """It waits by the event loop's timer, which no jump of the clock moves."""
         while not self.database.damage:
             self._woken.clear()
-            if is_stale(self.home):
+            if await asyncio.to_thread(is_stale, self.home):
                 await self._copy()
             elif await self._is_due():
                 await self._wait_until_idle()
@@ -58,7 +60,9 @@ class DailyCopy:
 
     async def _is_due(self) -> bool:
         """A copy of a home in which nothing was said would be its only copy for a day."""
-        return is_due(self.home, self._now()) and not await self.database.read(transcript.is_empty)
+        self._copied_at = await asyncio.to_thread(copied_at, self.home)
+        is_old = is_due(self._copied_at, self._now())
+        return is_old and not await self.database.read(transcript.is_empty)
 
     async def _wait_until_idle(self) -> None:
         """A turn or a send that is under way in the copy would be done again after a restore."""
@@ -68,6 +72,7 @@ class DailyCopy:
                     await asyncio.sleep(0.1)
 
     async def _copy(self) -> None:
+        self._copied_at = None
         work = asyncio.to_thread(renew_if_due, self.home, self._now())
         self._copying = asyncio.ensure_future(work)
         try:

@@ -16,7 +16,7 @@ from xiaoman.settings.sections.core import BudgetSettings
 from xiaoman_harness.models.model import Request
 from xiaoman_memory import outbox, sessions, stories, usage
 from xiaoman_memory.database import Database
-from xiaoman_memory.sessions import OWNER
+from xiaoman_memory.sessions import OWNER, Preferences
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class StatusCommand:
     async def status(self, call: CommandCall) -> str:
         database, language, midnight = self.database, call.language, self.budget.midnight()
         preferences = await database.read(sessions.preferences, OWNER)
-        history, window = await context_used(self.jobs, self.roles)
+        history, window = await context_used(self.jobs, self.roles, preferences)
         uses = await database.read(usage.by_use, midnight, midnight + usage.LONGEST_DAY_SECONDS)
         spent = spending_of(((name, used) for (_, name), used in uses.items()), self.limits.prices)
         unsent = await database.read(outbox.count_unsent, midnight)
@@ -59,13 +59,10 @@ class StatusCommand:
         return "\n".join(lines)
 
 
-async def context_used(jobs: Jobs, roles: ModelRoles) -> tuple[int, int]:
+async def context_used(jobs: Jobs, roles: ModelRoles, preferences: Preferences) -> tuple[int, int]:
     """The tokens of the history that the owner is in, and those of the model's window."""
     database = jobs.database
-    preferences, job = (
-        await database.read(sessions.preferences, OWNER),
-        await database.read(jobs.router.inside),
-    )
+    job = await database.read(jobs.router.inside)
     place = await database.read(stories.current)
     space = place.key if place else job.space if job else OWNER
     conversation = await database.read(sessions.conversation, space)

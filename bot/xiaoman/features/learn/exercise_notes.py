@@ -69,7 +69,9 @@ async def append_exercises(context: LearnContext, note: str, new: Sequence[Exerc
     title = say(context.turn.language, "learn.answer")
     text = "\n".join(exercise_markdown.written(exercise, title) for exercise in new)
     await _change(context, note, lambda before: appended(before, text))
-    await synced_progress(context)
+    await sync_exercises(
+        context.vault, context.settings.learn.folder, context.database, context.clock
+    )
 
 
 async def write_progress(context: LearnContext) -> str:

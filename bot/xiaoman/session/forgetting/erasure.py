@@ -81,7 +81,8 @@ class Erasure:
         home = forgetter.home
         await asyncio.to_thread(mark_stale, home)
         # The service renews a large copy after the answer, unless damage has ended its copying.
-        if home.database.stat().st_size <= LARGEST_AWAITED_COPY or forgetter.database.damage:
+        size = (await asyncio.to_thread(home.database.stat)).st_size
+        if size <= LARGEST_AWAITED_COPY or forgetter.database.damage:
             await asyncio.to_thread(renew_if_stale, home)
         await asyncio.to_thread(leftovers.empty_the_log, home.database)
         await forgetter.database.write(values.remove, UNFINISHED, self.key)

@@ -13,6 +13,7 @@ from typing import Any
 from openpyxl import load_workbook
 
 from xiaoman.workspace.documents.cells import shown
+from xiaoman.workspace.documents.ooxml import XmlPart
 from xiaoman.workspace.documents.selection import MOST_CHARACTERS, ReadRange
 from xiaoman.workspace.documents.sheet_remarks import remarks_on, sheet_parts
 from xiaoman.workspace.documents.table import NumberedRow, grid
@@ -25,7 +26,8 @@ def read(path: Path, part: ReadRange) -> str:
     with zipfile.ZipFile(path) as archive:
         parts = sheet_parts(archive)
         wanted = wanted_sheets(list(parts), part.sheet)
-        data = path.read_bytes() if part.first == 1 else _trimmed(archive, wanted, part.first)
+        is_whole = part.first == 1
+        data = path.read_bytes() if is_whole else _trimmed(archive, parts, wanted, part.first)
         # openpyxl gives either the formulas or their stored results, so the file is opened twice.
         load = partial(load_workbook, read_only=True, keep_links=False)
         results = load(io.BytesIO(data), data_only=True, rich_text=True)
@@ -60,9 +62,11 @@ def _awaits_calculation(archive: zipfile.ZipFile) -> bool:
     return bool(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml")))
 
 
-def _trimmed(archive: zipfile.ZipFile, wanted: list[str], first: int) -> bytes:
+def _trimmed(
+    archive: zipfile.ZipFile, parts: dict[str, XmlPart], wanted: list[str], first: int
+) -> bytes:
     """A copy of the workbook without the rows before `first`, which openpyxl would all parse."""
-    sheets = {part.path: name for name, part in sheet_parts(archive).items()}
+    sheets = {part.path: name for name, part in parts.items()}
     with zipfile.ZipFile(saved := io.BytesIO(), "w") as copy:
         for path in set(archive.namelist()):
             with copy.open(path, "w") as member:

@@ -22,8 +22,9 @@ from xiaoman.session.commands import Commands
 from xiaoman.session.jobs.service import Jobs
 from xiaoman.session.journal import FIXED_TOKENS
 from xiaoman_harness.messages import Json
-from xiaoman_memory import characters, stories, values
+from xiaoman_memory import characters, sessions, stories, values
 from xiaoman_memory.database import Database
+from xiaoman_memory.sessions import OWNER
 
 
 def calls(service: Service) -> Calls:
@@ -53,7 +54,8 @@ async def her(database: Database, zone: str, language: Language) -> Json:
 
 async def context(jobs: Jobs, roles: ModelRoles) -> Json:
     """`fixed` are the tokens of her instructions and tools, as of the last turn."""
-    conversation, window = await context_used(jobs, roles)
+    preferences = await jobs.database.read(sessions.preferences, OWNER)
+    conversation, window = await context_used(jobs, roles, preferences)
     fixed = int(await jobs.database.read(values.get, *FIXED_TOKENS) or 0)
     return {"tokens": fixed + conversation, "fixed": fixed, "window": window}
 
