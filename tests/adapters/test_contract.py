@@ -11,7 +11,7 @@ from PIL import Image
 
 from support.discord import FakeDiscord
 from support.feishu import FakeFeishu
-from support.peer import Listening, Media
+from support.peer import Listening, Media, MemoryStore
 from support.qq import QQ, Lagrange
 from support.qqbot import FakeQQBot
 from support.satori import FakeSatori
@@ -104,6 +104,22 @@ async def test_she_can_write_first_to_someone_known_by_id(peer, bot, chat):
     address = bot.channel.private_chat(peer.owner)
     await bot.channel.send(Outgoing("reminder", address, "Time for tea", unasked=True))
     assert peer.texts(peer.owner) == ["Time for tea"]
+
+
+@pytest.mark.parametrize("peer", ["discord", "qqbot", "satori"], indirect=True)
+async def test_she_is_connected_once_the_platform_says_so(peer):
+    class SlowStore(MemoryStore):
+        async def get(self, name):
+            for _ in range(5000):  # turns of the loop
+                await asyncio.sleep(0)
+            return await super().get(name)
+
+    bot = Listening(peer, SlowStore())
+    bot.start()
+    await peer.connect()
+    was_connected = bot.is_connected
+    await bot.stop()
+    assert was_connected
 
 
 async def test_messages_keep_their_order_while_the_disk_is_slow(peer, bot):

@@ -70,8 +70,9 @@ async def test_a_crash_while_catching_up_loses_nothing(discord):
     await discord.say("missed")
     second = Listening(discord, first.store)
     second.may_store.clear()
-    async with second:
-        await eventually(lambda: second.offered)
+    second.start()
+    await eventually(lambda: second.offered)
+    await second.stop()
     async with Listening(discord, first.store) as third:
         assert (await third.heard())[0].text == "missed"
 

@@ -9,6 +9,16 @@ from aiohttp import web
 from support.waiting import eventually
 
 
+async def next_frame(socket, on_pong):
+    """The bot's next frame other than a pong, on a socket without `autoping`.
+
+    The bot answers a ping only when it reads again, so a pong shows that it has handled all before.
+    """
+    while (message := await socket.receive()).type is web.WSMsgType.PONG:
+        on_pong()
+    return message
+
+
 class FakeGateway:
     """Events wait in a session while the bot is away. Without a session they are lost."""
 
@@ -23,7 +33,7 @@ class FakeGateway:
         self.identifies = 0
         self.session, self._events = None, []
         self._sessions = itertools.count(1)
-        self._transport = None
+        self._transport = self._greeted = None
         self._changed = asyncio.Event()
 
     def push(self, kind, data):
@@ -32,7 +42,7 @@ class FakeGateway:
             self._changed.set()
 
     async def connected(self):
-        await eventually(lambda: self._transport, timeout=90)
+        await eventually(lambda: self._transport and self._greeted is self._transport, timeout=90)
 
     def drop(self):
         transport, self._transport = self._transport, None
@@ -45,12 +55,16 @@ class FakeGateway:
         self.session = None
 
     async def handle(self, request):
-        socket, transport = web.WebSocketResponse(), request.transport
+        socket, transport = web.WebSocketResponse(autoping=False), request.transport
         await socket.prepare(request)
         await socket.send_json({"op": 10, "d": {"heartbeat_interval": self.heartbeat_milliseconds}})
         writer = None
+
+        def greeted():
+            self._greeted = transport
+
         try:
-            while (message := await socket.receive()).type is web.WSMsgType.TEXT:
+            while (message := await next_frame(socket, greeted)).type is web.WSMsgType.TEXT:
                 frame = message.json()
                 if frame["op"] == 1:
                     self.heartbeats.append(frame["d"])
@@ -87,6 +101,10 @@ class FakeGateway:
 
     async def _write(self, socket, sent):
         with contextlib.suppress(ConnectionError):
+            for event in self._events[sent:]:  # the greeting, or what waited and RESUMED
+                await socket.send_json(event)
+                sent += 1
+            await socket.ping()
             while True:
                 self._changed.clear()
                 while sent < len(self._events):

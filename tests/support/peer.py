@@ -167,6 +167,9 @@ class Listening:
         return self
 
     async def __aexit__(self, *_):
+        await self.stop()
+
+    async def stop(self):
         self._task.cancel()
         with contextlib.suppress(asyncio.CancelledError):
             await self._task

@@ -10,6 +10,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 from aiohttp import web
 
+from support.gateway import next_frame
 from support.loopback import hang_up, serve
 from support.peer import Peer, Said, Seen
 from support.waiting import eventually
@@ -34,7 +35,7 @@ class FakeSatori(Peer):
         self._ids = itertools.count(1)
         self._events, self._messages, self._files = [], {}, {}
         self._changed = asyncio.Event()
-        self._transport = None
+        self._transport = self._greeted = None
         self._too_frequent = 0
 
     async def __aenter__(self):
@@ -61,7 +62,7 @@ class FakeSatori(Peer):
         return Satori(store, url=self.url, token=TOKEN, **options)
 
     async def connect(self, service_url=None):
-        await eventually(lambda: self._transport, timeout=90)
+        await eventually(lambda: self._transport and self._greeted is self._transport, timeout=90)
 
     async def drop(self):
         transport, self._transport = self._transport, None
@@ -102,7 +103,7 @@ class FakeSatori(Peer):
         self._changed.set()
 
     async def _socket(self, request):
-        socket, transport = web.WebSocketResponse(), request.transport
+        socket, transport = web.WebSocketResponse(autoping=False), request.transport
         await socket.prepare(request)
         identify = (await socket.receive_json(timeout=10))["body"]
         if identify.get("token") != self.token:
@@ -110,10 +111,15 @@ class FakeSatori(Peer):
             return socket
         start = identify.get("sn") or len(self._events)
         await socket.send_json({"op": 4, "body": {"logins": self.logins, "proxy_urls": []}})
+        await socket.ping()
         self._transport = transport
+
+        def greeted():
+            self._greeted = transport
+
         writer = asyncio.create_task(self._write(socket, start))
         try:
-            async for _ in socket:
+            while (await next_frame(socket, greeted)).type is web.WSMsgType.TEXT:
                 await socket.send_json({"op": 2})
         finally:
             writer.cancel()
