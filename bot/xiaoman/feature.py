@@ -1,7 +1,8 @@
 """How a feature joins the service: it is given `Parts`, and returns a `Feature`."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from aiohttp.web import RouteDef
@@ -17,10 +18,10 @@ from xiaoman.process.background import Background
 from xiaoman.settings import Settings
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.events import Ending
-from xiaoman_harness.messages import Message
+from xiaoman_harness.messages import Message, UserMessage
 from xiaoman_harness.run import Setup
 from xiaoman_harness.tools import Tool
-from xiaoman_memory.database import Database
+from xiaoman_memory.database import Connection, Database
 from xiaoman_memory.inbox import InboxMessage
 from xiaoman_memory.jobs import Job
 from xiaoman_memory.stories import Story
@@ -61,6 +62,13 @@ class Turn:
     job: Job | None = None
     story: Story | None = None
     """Its card, persona and author's note. `session` is then the story's key, and not `OWNER`."""
+    writes: list[Callable[[Connection], None]] = field(default_factory=list)
+    """What a `note` hook stores. It shares the commit of the message that the note is above."""
+
+    @cached_property
+    def earlier_notes(self) -> list[str]:
+        """The notes of the history, oldest first. What they say need not be said again."""
+        return [each.note for each in self.history if isinstance(each, UserMessage) and each.note]
 
     @property
     def space(self) -> str:

@@ -121,7 +121,8 @@ class Database:
     def _attempt(self, operation: Operation) -> None:
         """One of several operations. If it fails, it is undone alone."""
         db = self._connection
-        db.execute("SAVEPOINT operation")
+        if operation.writes:
+            db.execute("SAVEPOINT operation")
         try:
             with explained(self.path):
                 self._run(operation)
@@ -129,8 +130,10 @@ class Database:
             if not db.in_transaction:  # SQLite has undone the other operations too
                 raise
             operation.error = error
-            db.execute("ROLLBACK TO operation")
-        db.execute("RELEASE operation")
+            if operation.writes:
+                db.execute("ROLLBACK TO operation")
+        if operation.writes:
+            db.execute("RELEASE operation")
 
     def _run(self, operation: Operation) -> None:
         try:

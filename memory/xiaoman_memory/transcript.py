@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import lru_cache
 from itertools import starmap
 from typing import Literal
@@ -57,7 +57,8 @@ class SentPicture:
 
 
 def append(db: Connection, session: str, message: Message, source: Source) -> None:
-    extras = {k: v for k, v in asdict(message).items() if v and k not in ("id", "text")}
+    names = (each.name for each in fields(message) if each.name not in ("id", "text"))
+    extras = {name: value for name in names if (value := getattr(message, name))}
     db.execute(
         """INSERT INTO messages
            (uid, session, role, text, extras, channel, at, sender, speaker, job)
@@ -65,7 +66,7 @@ def append(db: Connection, session: str, message: Message, source: Source) -> No
         """,
         vars(source)
         | {"uid": message.id, "session": session, "role": ROLES[type(message)]}
-        | {"text": message.text, "extras": json.dumps(extras, ensure_ascii=False)},
+        | {"text": message.text, "extras": json.dumps(extras, ensure_ascii=False, default=asdict)},
     )
 
 
@@ -205,16 +206,16 @@ def retire_through(db: Connection, session: str, last: int) -> None:
 
 @lru_cache(maxsize=2048)  # each turn reads the rows of the turn before it
 def _decode(uid: str, role: str, text: str, extras: str) -> Message:
-    fields = json.loads(extras)
+    stored = {} if extras == "{}" else json.loads(extras)
     if role == "user":
-        return UserMessage(text, fields.get("note", ""), tuple(fields.get("images", ())), uid)
+        return UserMessage(text, stored.get("note", ""), tuple(stored.get("images", ())), uid)
     if role == "tool":
-        outcome = Outcome(fields["outcome"])
-        name, images = fields.get("name", ""), tuple(fields.get("images", ()))
-        return ToolResult(fields["call_id"], name, outcome, text, uid, "foreign" in fields, images)
-    calls = tuple(ToolCall(**call) for call in fields.get("calls", ()))
-    reasoning = Reasoning(**fields["reasoning"]) if "reasoning" in fields else None
-    return AssistantMessage(text, calls, reasoning, uid, "foreign" in fields)
+        outcome = Outcome(stored["outcome"])
+        name, images = stored.get("name", ""), tuple(stored.get("images", ()))
+        return ToolResult(stored["call_id"], name, outcome, text, uid, "foreign" in stored, images)
+    calls = tuple(ToolCall(**call) for call in stored.get("calls", ()))
+    reasoning = Reasoning(**stored["reasoning"]) if "reasoning" in stored else None
+    return AssistantMessage(text, calls, reasoning, uid, "foreign" in stored)
 
 
 def is_empty(db: Connection) -> bool:

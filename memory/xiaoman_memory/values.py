@@ -15,7 +15,10 @@ def of_scope(db: Connection, scope: str) -> dict[str, str]:
 
 
 def put(db: Connection, scope: str, name: str, value: str) -> None:
-    db.execute("INSERT OR REPLACE INTO keyed_values VALUES (?, ?, ?)", (scope, name, value))
+    """An unchanged value adds no page to the commit."""
+    sql = """INSERT INTO keyed_values VALUES (?1, ?2, ?3)
+             ON CONFLICT DO UPDATE SET value = ?3 WHERE value != ?3"""
+    db.execute(sql, (scope, name, value))
 
 
 def remove(db: Connection, scope: str, name: str) -> None:

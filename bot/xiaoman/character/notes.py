@@ -63,7 +63,7 @@ def lore_note(
 
 def _last_directions(live: Sequence[Message]) -> tuple[int, str]:
     for age, note in enumerate(reversed(_notes(live)), start=1):
-        if label := DIRECTIONS_LABEL.search(note):
+        if note and (label := DIRECTIONS_LABEL.search(note)):
             return age, label[1]
     return 0, ""
 

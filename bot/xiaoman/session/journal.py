@@ -47,8 +47,6 @@ class TurnJournal:
     overheard: Sequence[InboxMessage] = ()
     received_as: dict[str, InboxMessage] = field(default_factory=dict)
     """For each user message's id, what it was made from."""
-    records: dict[str, list[Callable[[Connection], None]]] = field(default_factory=dict)
-    """For each user message's id, the writes of its notes. They are made just before it."""
     fixed_tokens: int = 0
     """What the instructions and tools take of each request."""
 
@@ -138,9 +136,8 @@ class TurnJournal:
         inbox.mark(db, self.overheard, "done")
 
     def _store_messages(self, db: Connection, checkpoint: Checkpoint) -> None:
-        for message in checkpoint.added:
-            for record in self.records.get(message.id, ()):
-                record(db)
+        while checkpoint.added and self.turn.writes:
+            self.turn.writes.pop(0)(db)
         sessions.store(db, self.turn.space, checkpoint, self._source)
         if is_continuation(self.turn) and checkpoint.added:
             alternatives.join_continuation(db, self.turn.space, checkpoint.added[-1].id)

@@ -10,7 +10,7 @@ from xiaoman.feature import Turn
 from xiaoman.workspace.files.workspace import ATTACHMENT, OWNERS_FILES
 from xiaoman_adapters.channel import Attachment, Channel, ChannelError, MediaKind, TryLater
 from xiaoman_harness.clock import Clock
-from xiaoman_harness.messages import UserMessage, as_foreign
+from xiaoman_harness.messages import as_foreign
 from xiaoman_harness.policy import Intent
 from xiaoman_harness.retry import backoff
 from xiaoman_harness.tools import Tool, ToolFailure
@@ -67,8 +67,7 @@ def files_without_names(note: str) -> list[str]:
 
 def has_attachment(turn: Turn) -> bool:
     """Whether a file that the owner sent is in the prompt, or comes with this turn."""
-    notes = [each.note for each in turn.history if isinstance(each, UserMessage) and each.note]
-    notes += [note for each in turn.messages for note in each.notes]
+    notes = turn.earlier_notes + [note for each in turn.messages for note in each.notes]
     kinds = (file.kind for each in turn.messages for file in each.attachments)
     return MediaKind.FILE in kinds or any(map(FILE_NOTE.search, notes))
 

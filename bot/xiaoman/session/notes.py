@@ -1,7 +1,7 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
@@ -28,12 +28,6 @@ LONGEST_QUOTE, LONGEST_OUTSIDE = 1500, 20_000
 LINES_SEARCHED = 200
 PASSED_ON = "[They pass on what someone else wrote.]"
 LINK = re.compile(r"https?://[^\s\]]*[^\s\],]")
-
-
-class RecordedNote(str):
-    """A feature's note with a write, which shares the commit of the message that it is above."""
-
-    record: Callable[[Connection], None]
 
 
 @dataclass(frozen=True)
@@ -99,7 +93,8 @@ class MessageComposer:
         day, _, time = when.rpartition(" ")
         last_time = None
         for earlier in reversed(in_view):
-            if isinstance(earlier, UserMessage) and (found := HEADING.search(earlier.note[-80:])):
+            note = earlier.note if isinstance(earlier, UserMessage) else ""
+            if note and (found := HEADING.search(note[-80:])):
                 last_time = last_time or found[2] or found[4]
                 if (found[1], found[3]) == (day, where):
                     return "" if time == last_time else f"[{time}]"

@@ -66,7 +66,5 @@ class TurnInput:
             messages.append(
                 await self.composer.compose(received, lines, [*in_view, *messages], self.stop)
             )
-            records = [line.record for line in lines if isinstance(line, notes.RecordedNote)]
-            self.journal.records[messages[-1].id] = records
             self.journal.received_as[messages[-1].id], lines = received, []
         return messages

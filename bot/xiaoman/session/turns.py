@@ -3,7 +3,7 @@ import contextlib
 import logging
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from xiaoman.feature import Feature, Turn
@@ -55,6 +55,10 @@ from xiaoman_memory.sessions import OWNER
 
 log = logging.getLogger(__name__)
 
+# If all waiting turns began together, each would wait for the others at every step. In small
+# groups, the first ones have asked the model while the rest are still being prepared.
+BEGIN_AT_ONCE = 8
+
 
 @dataclass(frozen=True)
 class Turns:
@@ -74,6 +78,7 @@ class Turns:
     jobs: Jobs
     transcribe: Callable[[InboxMessage, Channel | None], Awaitable[None]]
     """Puts a waiting voice note's words into its inbox row, or answers it and marks it done."""
+    _beginning: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(BEGIN_AT_ONCE))
 
     async def take(self, space: str, stop: asyncio.Event) -> list[str]:
         """Answer the next messages of a space. Returns the spaces that have work now."""
@@ -99,7 +104,9 @@ class Turns:
         return next_turn(db, space, partial(self.prompts.sitting_rules, spaces.audience_of(space)))
 
     async def _take(self, space: str, stop: asyncio.Event) -> list[str]:
-        match await self.database.write(self._next, space):
+        async with self._beginning:
+            due = await self.database.write(self._next, space)
+        match due:
             case Backlog() as backlog:
                 await self._answer(backlog, stop)
                 return [space] if backlog.more or backlog.job else []

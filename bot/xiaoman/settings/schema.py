@@ -1,3 +1,4 @@
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,7 @@ class HomeSetting(BaseSettings):
         alias="XIAOMAN_HOME",
     )
 
-    @property
+    @cached_property
     def home(self) -> Home:
         return Home(self.home_path.expanduser().absolute())
 

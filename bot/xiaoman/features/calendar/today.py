@@ -11,7 +11,6 @@ from xiaoman.features.calendar.occurrence import Listing, Occurrence
 from xiaoman.process.background import unless_stopped
 from xiaoman.session.speakers import AS_TEXT
 from xiaoman_harness.clock import Clock
-from xiaoman_harness.messages import UserMessage
 from xiaoman_memory.sessions import OWNER
 
 log = logging.getLogger(__name__)
@@ -61,8 +60,7 @@ class TodaysEvents:
         """Written once in a sitting, and again if it changes, so that the prefix cache holds."""
         if turn.session != OWNER or {"daily", "calendar"}.isdisjoint(turn.mode.tools):
             return ""
-        notes = (each.note for each in turn.history if isinstance(each, UserMessage))
-        told = [x for note in notes for x in note.splitlines() if x.startswith(OPENING)]
+        told = [x for x in "\n".join(turn.earlier_notes).splitlines() if x.startswith(OPENING)]
         return "" if [line := self.line()] == told[-1:] else line
 
     def _now(self) -> datetime:

@@ -63,7 +63,7 @@ async def note(turn: CodeTurn) -> str:
             turn.request, min(MAP_TOKENS, turn.window // 16)
         ),
     }
-    told = "\n".join(getattr(message, "note", "") for message in turn.history)
+    told = "\n".join(turn.earlier_notes)
     blocks = (f"[{title}:\n{text}]" for title, text in sections.items() if text)
     news = [block for block in blocks if block not in told]
     return "\n".join([FOREIGN, *news, "[End of the data.]"]) if news else ""

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from xiaoman.feature import CommandCall, Turn
@@ -51,8 +51,9 @@ class CodeService:
 
     def _code_turn(self, turn: Turn) -> CodeTurn:
         project = self.project(turn.workspace)
+        common = {each.name: getattr(turn, each.name) for each in fields(Turn)}
         return CodeTurn(
-            **vars(turn), project=project, roles=self.roles, replies=self.replies, jobs=self.jobs
+            **common, project=project, roles=self.roles, replies=self.replies, jobs=self.jobs
         )
 
     def tools(self, turn: Turn) -> list[Tool]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from xiaoman.features.files.tools import FileTools
 from xiaoman.workspace.permissions.decision import is_denied
-from xiaoman_harness.messages import FOREIGN, UserMessage
+from xiaoman_harness.messages import FOREIGN
 from xiaoman_harness.tools import ToolFailure
 
 WORKSPACE = "[Your workspace is "
@@ -23,8 +23,8 @@ def note(tools: FileTools) -> str:
 def _workspace(tools: FileTools) -> Iterator[str]:
     """Says where it is, unless the prompt already does."""
     line = f"{WORKSPACE}{tools.workspace.real_root}. Paths and commands start there.]"
-    notes = [message.note for message in tools.turn.history if isinstance(message, UserMessage)]
-    if line not in next((note for note in reversed(notes) if WORKSPACE in note), ""):
+    notes = reversed(tools.turn.earlier_notes)
+    if line not in next((note for note in notes if WORKSPACE in note), ""):
         yield line
 
 

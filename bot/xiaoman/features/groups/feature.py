@@ -15,7 +15,6 @@ from xiaoman.messaging.access import Access, group_of
 from xiaoman.messaging.connection import ChannelConnection
 from xiaoman.session import speakers
 from xiaoman.session.forgetting.forgetter import Forgetter
-from xiaoman_harness.messages import UserMessage
 from xiaoman_harness.run import Setup
 from xiaoman_harness.tools import Tool
 from xiaoman_memory import inbox
@@ -42,7 +41,7 @@ def build(
     async def note(turn: Turn) -> str:
         if not group_of(turn.session):
             return ""
-        seen = "\n".join(each.note for each in turn.history if isinstance(each, UserMessage))
+        seen = "\n".join(turn.earlier_notes)
         notes = await _on_the_member(database, turn, seen), await _recap(database, zone, turn, seen)
         return "\n".join(filter(None, notes))
 

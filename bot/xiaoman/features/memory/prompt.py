@@ -9,7 +9,6 @@ from xiaoman.feature import Turn
 from xiaoman.features.memory import plot, wording
 from xiaoman.features.memory.brief import Briefs
 from xiaoman.features.memory.index import MemoryIndex
-from xiaoman.session.notes import RecordedNote
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import Message, ToolResult, UserMessage
 from xiaoman_memory import lines, recalls, spaces, transcript
@@ -63,11 +62,11 @@ class MemoryPrompt:
         # Only this record tells /forget that the chat has a shared fact in view, so it cannot wait.
         shared = [memory for memory in recalled if memory.audience != turn.session]
         recalls.record(db, turn.session, shared, query.now)
+        own = [memory for memory in recalled if memory.audience == turn.session]
+        turn.writes.append(partial(recalls.record, session=turn.session, used=own, now=query.now))
         seen = "\n".join(map(_recalled_in, turn.history))
         texts = (wording.for_prompt(memory, query) for memory in recalled)
-        note = RecordedNote("\n".join(f"[Memory, {x}]" for x in texts if x.rstrip("…") not in seen))
-        note.record = partial(recalls.record, session=turn.session, used=recalled, now=query.now)
-        return note
+        return "\n".join(f"[Memory, {x}]" for x in texts if x.rstrip("…") not in seen)
 
 
 def _look_up(db: Connection, query: Query, turn: Turn, words_only: bool) -> tuple[int, list[Scope]]:

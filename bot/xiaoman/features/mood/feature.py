@@ -45,7 +45,7 @@ def build(parts: Parts) -> MoodFeature:
         if turn.session != OWNER or turn.job or not turn.mode.bubbles:
             return ""
         now = parts.clock.now().timestamp()
-        return await mood_note(parts.database, await feed.load_mood(), turn.history, now)
+        return await mood_note(parts.database, await feed.load_mood(), turn, now)
 
     return MoodFeature(
         note=note,

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile, islice
 
+from xiaoman.feature import Turn
 from xiaoman.features.mood.emotions import NEUTRAL, Mood
-from xiaoman_harness.messages import Message, UserMessage
+from xiaoman_harness.messages import UserMessage
 from xiaoman_memory import sittings, transcript
 from xiaoman_memory.database import Connection, Database
 from xiaoman_memory.sessions import OWNER
@@ -17,9 +18,9 @@ LONGEST_QUOTE_BYTES = 120
 JUST_NOW_SECONDS = 1800
 
 
-async def mood_note(database: Database, mood: Mood, history: Sequence[Message], now: float) -> str:
+async def mood_note(database: Database, mood: Mood, turn: Turn, now: float) -> str:
     emotion = mood.felt(now)
-    if emotion == _last_written(history):
+    if emotion == _last_written(turn.earlier_notes):
         return ""
     if emotion == NEUTRAL:
         return f"[Your mood: {NEUTRAL} again.]"
@@ -28,7 +29,7 @@ async def mood_note(database: Database, mood: Mood, history: Sequence[Message], 
         return ""
     # Only a whole message is quoted: `/forget` might not find its words in a part of one.
     words = " ".join(cause.message.text.split())
-    if now - cause.at < JUST_NOW_SECONDS and any(x.id == cause.message.id for x in history):
+    if now - cause.at < JUST_NOW_SECONDS and any(x.id == cause.message.id for x in turn.history):
         since = "what they just said"
     elif cause.row > started_over_at and 0 < len(words.encode()) <= LONGEST_QUOTE_BYTES:
         since = f'their "{words}"'
@@ -37,9 +38,8 @@ async def mood_note(database: Database, mood: Mood, history: Sequence[Message], 
     return f"[Your mood: {emotion}, after {since}.]"
 
 
-def _last_written(history: Sequence[Message]) -> str:
-    notes = (each.note for each in reversed(history) if isinstance(each, UserMessage))
-    return next((found[1] for note in notes if (found := WRITTEN.search(note))), NEUTRAL)
+def _last_written(notes: Sequence[str]) -> str:
+    return next((found[1] for note in reversed(notes) if (found := WRITTEN.search(note))), NEUTRAL)
 
 
 def _cause(db: Connection, reply: str) -> tuple[StoredMessage | None, int]:
