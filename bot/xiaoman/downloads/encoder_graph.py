@@ -15,7 +15,7 @@ from xiaoman_harness.messages import Json
 
 MAX_TOKENS = 256
 BLOCK = 32
-INT8_ARITHMETIC = 4
+LARGEST_WEIGHT = 63  # with 127, a sum of two products overflows on x86 processors without VNNI
 RUNTIME_OPS = "com.microsoft"
 DISTANCES = "encoder.relative_attention_bias.weight"
 TOKEN_TYPES = "embeddings.token_type_embeddings.weight"
@@ -38,11 +38,19 @@ ARCHITECTURES = {
 }
 
 
-def quantize_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+def quantize_rows(matrix: Floats, largest: int = 127) -> tuple[NDArray[np.int8], Floats]:
     """Symmetric int8 values and one scale for each row. It overwrites `matrix`, to save memory."""
-    scale = np.maximum(np.maximum(matrix.max(axis=1), -matrix.min(axis=1)), 1e-12) / 127
+    scale = np.maximum(np.maximum(matrix.max(axis=1), -matrix.min(axis=1)), 1e-12) / largest
     matrix /= scale[:, None]
     return np.rint(matrix, out=matrix).astype(np.int8), scale.astype(np.float32)
+
+
+def hadamard() -> Floats:
+    """A rotation that spreads each value of a block evenly over all of them."""
+    matrix = np.ones((1, 1))
+    while len(matrix) < BLOCK:
+        matrix = np.block([[matrix, matrix], [matrix, -matrix]]) / 2**0.5
+    return matrix.astype(np.float32)
 
 
 def distance_buckets() -> NDArray[np.int64]:
@@ -67,6 +75,7 @@ class EncoderGraph:
         self.stored_names = {_usual_name(name): name for name in weights}
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
+        self.rotation = self.const(hadamard())
 
     def model(self, on_count: OnCount) -> onnx.ModelProto:
         x, layers = self.embeddings(), self.config["num_hidden_layers"]
@@ -123,15 +132,24 @@ class EncoderGraph:
         return self.norm(self.op("Add", y, x), f"{layer}.output")
 
     def linear(self, x: str, key: str) -> str:
-        """Scaled by blocks. With one scale for all of `x`, a few large values drown the rest."""
+        """In whole numbers, with a scale for each token and each output.
+
+        A few large values would drown the rest. Rotating the input and the weights alike spreads
+        those over their blocks, and leaves the product as it is.
+        """
         matrix = self.tensor(f"{key}.weight")
         outputs, inputs = matrix.shape
-        values, scales = quantize_rows(matrix.reshape(-1, BLOCK))
-        blocks = self.const(values.reshape(outputs, -1, BLOCK).astype(np.int16) + 128, np.uint8)
-        y = self.op(
-            "MatMulNBits", x, blocks, self.const(scales), domain=RUNTIME_OPS,
-            K=inputs, N=outputs, bits=8, block_size=BLOCK, accuracy_level=INT8_ARITHMETIC,
-        )  # fmt: skip
+        matrix = (matrix.reshape(-1, BLOCK) @ hadamard()).reshape(outputs, inputs)
+        values, scales = quantize_rows(matrix, LARGEST_WEIGHT)
+        weights = self.const(values.T, np.int8), self.const(scales)
+        y = self.op("Reshape", x, self.const([-1, BLOCK], np.int64))
+        y = self.op("MatMul", y, self.rotation)
+        y = self.op("Reshape", y, self.const([1, -1, inputs], np.int64))
+        largest = self.op("ReduceMax", self.op("Abs", y), axes=[-1])
+        largest = self.op("Max", largest, self.const(1e-12))
+        y = self.op("Div", y, largest)
+        y = self.op("DynamicQuantizeMatMul", y, *weights, domain=RUNTIME_OPS)
+        y = self.op("Mul", y, largest)
         return self.op("Add", y, self.const(self.tensor(f"{key}.bias")))
 
     def norm(self, x: str, key: str) -> str:

@@ -11,7 +11,6 @@ from xiaoman.llm.embedder.tokenizer import open_tokenizer
 from xiaoman_harness.messages import well_formed
 
 CHARACTERS_PER_TOKEN = 16  # at most, so that the unread end of a long text is not tokenized
-THREADS = 2  # a reply waits for its message's vector; the second saves a third of that time
 
 
 class OnnxEmbedder:
@@ -66,8 +65,8 @@ def _session(model: LocalModel) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(THREADS, os.cpu_count() or 1)
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle costs no CPU
+    # The caller's own thread: a query then shares no pool with the background's texts.
+    options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False  # an arena would keep the longest text's memory
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(
