@@ -17,9 +17,11 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Block = tuple["NDArray[Any]", "NDArray[Any]"]
-"""Its rows, and their signs with a column for each row, which numpy compares fastest."""
+"""Its rows in order, and their signs with a column for each row, which numpy compares fastest."""
 
 BLOCKS_KEPT = 256  # 14 MB with the default embedder
+NO_ROW = 0xFFFF  # as a distance
+SAMPLE_STEP = 16
 IN_BLOCK = "row BETWEEN block << 10 AND (block << 10) + 1023"
 PACKED = f"""
     SELECT unhex(group_concat(printf('%016x', row) || hex(signs), '')) FROM memory_vectors
@@ -67,22 +69,31 @@ def nearest(db: Connection, partition: Partition, vector: Vector, limit: int) ->
         FROM json_each(?) LEFT JOIN sign_blocks ON number = value AND embedder = ?
     """
     numbers = json.dumps(list(range(partition.first >> 10, (partition.last >> 10) + 1)))
-    asked = np.frombuffer(vector.signs, _word(len(vector.signs)))[:, None]
-    all_rows, all_distances = [], []
-    for number, stamp in json.loads(db.execute(sql, (numbers, vector.embedder)).get):
-        if stamp is None:
-            rows, signs = _unpacked_block(db, number, vector)
-        else:
-            rows, signs = _packed_block(db, number, stamp, len(vector.signs))
-        all_rows.append(rows)
-        all_distances.append(np.bitwise_count(signs ^ asked).sum(axis=0, dtype=np.uint16))
-    rows, distances = np.concatenate(all_rows), np.concatenate(all_distances, dtype=np.int32)
-    near = rows <= partition.last
-    if np.count_nonzero(near) > limit:
-        near &= distances <= np.partition(distances[near], limit)[limit]
-    rows, distances = rows[near], distances[near]
-    found: list[int] = rows[np.lexsort((-rows, distances))[:limit]].tolist()
-    return found
+    blocks = [
+        _unpacked_block(db, number, vector)
+        if stamp is None
+        else _packed_block(db, number, stamp, len(vector.signs))
+        for number, stamp in json.loads(db.execute(sql, (numbers, vector.embedder)).get)
+    ]
+    # numpy is twice as fast with arrays of one shape as when it broadcasts.
+    asked = np.frombuffer(vector.signs, _word(len(vector.signs)))[:, None].repeat(1024, axis=1)
+    distances = np.full((len(blocks), 1024), NO_ROW, np.uint16)
+    for (rows, signs), of_block in zip(blocks, distances, strict=True):
+        np.bitwise_count(signs ^ asked[:, : len(rows)]).sum(axis=0, out=of_block[: len(rows)])
+    distances[-1, np.count_nonzero(blocks[-1][0] <= partition.last) :] = NO_ROW
+    return [blocks[at >> 10][0].item(at & 1023) for at in _smallest(distances.ravel(), limit)]
+
+
+def _smallest(distances: "NDArray[Any]", limit: int) -> list[int]:
+    """Their places; of equals, the last. A sample that has `limit` of them bounds the rest."""
+    import numpy as np
+
+    sample, bound = distances[::SAMPLE_STEP], NO_ROW - 1
+    if len(sample) > limit:
+        bound = min(bound, np.partition(sample, limit)[limit])
+    near = np.flatnonzero(distances <= bound)[::-1]
+    places: list[int] = near[np.argsort(distances[near], kind="stable")[:limit]].tolist()
+    return places
 
 
 @lru_cache(maxsize=BLOCKS_KEPT)
