@@ -29,7 +29,8 @@ TASKS = {
     task.__name__: task
     for task in (
         *(tasks.start, tasks.turns, tasks.story, tasks.job, screens.page, tasks.commands),
-        *(tasks.forget, tasks.backup, tasks.documents, tasks.story_import, tasks.imports),
+        *(tasks.forget, tasks.backup, tasks.documents, tasks.story_import),
+        *(tasks.after_a_sitting, tasks.imports),
     )
 }
 

@@ -16,7 +16,7 @@ from support.waiting import eventually
 from xiaoman.home.daily_copy import is_stale
 from xiaoman_adapters.channel import MediaKind
 
-TURNS, COMMANDS = 9, 3
+TURNS, COMMANDS, TURNS_OF_A_SITTING = 9, 3, 40
 
 
 async def start(owner):
@@ -48,6 +48,15 @@ async def turns(owner):
     for _ in range(TURNS):
         with owner.timed("A turn | terminal"):
             await service.ask(sentence())
+
+
+async def after_a_sitting(owner):
+    for _ in range(TURNS_OF_A_SITTING):
+        await owner.on_qq(" ".join(sentence() for _ in range(6)))
+    await owner.on_qq("/new")
+    for _ in range(TURNS):
+        with owner.timed("A turn while a sitting is closed and embedded | QQ"):
+            await owner.on_qq(sentence())
 
 
 async def commands(owner):

@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from datetime import datetime
@@ -22,13 +23,15 @@ Answers = list[tuple[object, str]]
 AUDIENCE = re.compile(r"owner|story:\w+|[^:]+:(group|user):.+")
 EMBEDDED_BEFORE_A_SEARCH = 500
 REPORTED_EVERY = 2000
+MOST_THREADS = 8
 
 
 class MemoryCli:
     """The work of `xiaoman memory`. Each answer is given twice: as data for JSON, and as text."""
 
     def __init__(self, settings: Settings, database: Database) -> None:
-        self._settings, self._database, self.index = settings, database, MemoryIndex(database)
+        self._settings, self._database = settings, database
+        self.index = MemoryIndex(database, min(os.cpu_count() or 1, MOST_THREADS))
         self._zone, self._language = settings.timezone, settings.language
         self._now = datetime.now(self._zone)
         self._stage = ""
@@ -42,10 +45,6 @@ class MemoryCli:
             self._database, path, self._zone, _known(audience), owner
         )
         await self._load_embedder()
-        if self.index.embedder:
-            from xiaoman.features.memory.parallel_embedder import ParallelEmbedder
-
-            await self.index.use(ParallelEmbedder(self.index.embedder))
         done = 0
         async for count in self.index.embed():
             if (done := done + count) % REPORTED_EVERY < count:

@@ -149,7 +149,9 @@ class SittingCloser:
         theirs = [one_line(line.text, THEIR_CHARACTERS) for line in batch if not line.is_hers]
         for start in range(0, len(theirs), MOST_LINES):
             text = "\n".join(theirs[start : start + MOST_LINES])
-            near += await self.index.facts_near(session, text, now, NEAREST_KNOWN)
+            near += await self.index.facts_near(
+                session, text, now, NEAREST_KNOWN, in_background=True
+            )
         brief = await database.read(self.briefs.assemble, session, window, now)
         open_now = [line.memory for part in ("promise", "current") for line in brief.parts[part]]
         newest = await database.read(facts.newest, session, NEWEST_KNOWN)

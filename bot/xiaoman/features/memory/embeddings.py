@@ -35,10 +35,13 @@ class VectorEncoder:
             for memory, vector in zip(memories, plain, strict=True)
         ]
 
-    def of_query(self, lines: Sequence[str]) -> tuple[tuple[Vector, ...], Vector]:
-        """Each line's vector, and their mean."""
-        rows = self._embedder.embed(lines)
-        return tuple(map(self._packed, rows)), self._packed(rows.mean(axis=0))
+    def of_line(self, line: str) -> NDArray[np.float32]:
+        row: NDArray[np.float32] = self._embedder.embed([line])[0]
+        return row
+
+    def of_query(self, rows: Sequence[NDArray[np.float32]]) -> tuple[tuple[Vector, ...], Vector]:
+        """Each line's vector and their mean, from what `of_line` gave. It does not block."""
+        return tuple(map(self._packed, rows)), self._packed(np.mean(rows, axis=0))
 
     def _packed(self, row: NDArray[np.float32]) -> Vector:
         scaled = np.rint(row * 127 / max(float(np.abs(row).max()), 1e-12)).astype(np.int8)
