@@ -3,8 +3,6 @@
 The story's own row is written last. Until then nothing shows its lines.
 """
 
-import asyncio
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -54,9 +52,7 @@ async def _add(database: Database, story: Story, lines: Sequence[Line]) -> Story
     recent = _first_recent(lines)
     for part, are_past in ((lines[:recent], True), (lines[recent:], False)):
         for batch in _batches(part):
-            began = time.monotonic()
             await database.write(story_lines.add_imported, story, batch, are_past)
-            await asyncio.sleep(time.monotonic() - began)  # or each write of a turn would wait
     return await database.write(story_lines.finish_import, story)
 
 
