@@ -17,6 +17,7 @@ COLUMNS = ", ".join(FIELDS)
 SLOTS = ", ".join(f":{name}" for name in FIELDS)
 CUE_MARK = "·"
 """Begins each term that only a memory's cues have, so that a search can leave them out."""
+REMOVED_AT_ONCE = 200
 NOT_WITHHELD = """NOT EXISTS (
     SELECT 1 FROM messages WHERE messages.id = memories.message AND messages.state = 'withheld'
 )"""
@@ -71,17 +72,19 @@ def remove(db: Connection, memory: Memory) -> None:
     db.execute("DELETE FROM memories WHERE row = ?", (memory.row,))
 
 
-def remove_audience(db: Connection, audience: str) -> None:
-    """The word index is rewritten once. Wiping each row's terms in place takes milliseconds."""
-    rows = "SELECT row FROM memories WHERE audience = ?"
-    if not db.execute(f"{rows} LIMIT 1", (audience,)).get:
-        return
+def remove_some(db: Connection, audience: str) -> bool:
+    """False when it had none left. The word index keeps their bytes until it is merged.
+
+    Wiping each row's terms in place would take milliseconds.
+    """
+    rows = "SELECT row FROM memories WHERE audience = ? LIMIT ?"
+    found = json.dumps(sorted(row for (row,) in db.execute(rows, (audience, REMOVED_AT_ONCE))))
     secure_delete = "INSERT INTO memory_words (memory_words, rank) VALUES ('secure-delete', ?)"
     db.execute(secure_delete, (0,))
-    db.execute(f"DELETE FROM memory_words WHERE rowid IN ({rows} ORDER BY row)", (audience,))
-    db.execute("DELETE FROM memories WHERE audience = ?", (audience,))
+    db.execute("DELETE FROM memory_words WHERE rowid IN (SELECT value FROM json_each(?))", (found,))
     db.execute(secure_delete, (1,))
-    db.execute("INSERT INTO memory_words (memory_words) VALUES ('optimize')")
+    db.execute("DELETE FROM memories WHERE row IN (SELECT value FROM json_each(?))", (found,))
+    return db.changes() > 0
 
 
 def mark_forgotten(db: Connection, audience: str, id: str, text: str) -> None:

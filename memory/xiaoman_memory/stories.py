@@ -7,7 +7,7 @@ from xiaoman_memory import spaces, values
 from xiaoman_memory.database import Connection
 
 NOTE_DEPTH = 4
-IMPORTING = "story.importing"
+IMPORTING, ERASING = "story.importing", "story.erasing"
 
 
 def new_key() -> str:
@@ -51,6 +51,15 @@ def begin_import(db: Connection, story: Story) -> None:
 def importing(db: Connection) -> set[str]:
     """The keys of the stories that have lines and no row yet. A kill may have left some."""
     return set(values.of_scope(db, IMPORTING))
+
+
+def erasing(db: Connection) -> set[str]:
+    """The keys of the deleted stories whose memories may still be in the file."""
+    return set(values.of_scope(db, ERASING))
+
+
+def finish_erasing(db: Connection, key: str) -> None:
+    values.remove(db, ERASING, key)
 
 
 def update(db: Connection, story: Story) -> None:

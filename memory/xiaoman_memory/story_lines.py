@@ -130,8 +130,12 @@ def branch(db: Connection, story: Story, key: str, last: int = NO_END) -> Story:
 
 
 def delete(db: Connection, story: Story) -> None:
-    """The keys of its inbox rows stay, so that a redelivery still does nothing."""
-    memories.remove_audience(db, story.key)
+    """All but its memories, which are slow to remove: it joins `stories.erasing` for those.
+
+    The keys of its inbox rows stay, so that a redelivery still does nothing.
+    """
+    if db.execute("SELECT 1 FROM memories WHERE audience = ? LIMIT 1", (story.key,)).get:
+        values.put(db, stories.ERASING, story.key, "")
     sql = "UPDATE inbox SET text = '', extras = '{}', state = 'done' WHERE session = ?"
     db.execute(sql, (story.key,))
     db.execute("DELETE FROM outbox WHERE extras ->> 'story' = ?", (story.key,))

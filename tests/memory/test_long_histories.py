@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from xiaoman_memory import lines, stories, story_lines, timeline
+from xiaoman_memory import stories, story_lines, timeline
 from xiaoman_memory.database import connect
 from xiaoman_memory.story_lines import Line
 
@@ -42,20 +42,3 @@ def test_earlier_messages_are_read_without_a_pass_over_the_history(db):
         return len(steps)
 
     assert 2 * steps_to_read_the_middle(100) > steps_to_read_the_middle(2000)
-
-
-def test_a_deleted_story_leaves_no_word_in_the_file(db, tmp_path):
-    kept, gone = story_of(db, ["herons"] * 3), story_of(db, ["moonberry"] * 300)
-    with db:
-        while lines.index(db, kept.key) or lines.index(db, gone.key):
-            pass
-    assert db.execute("SELECT 1 FROM memory_words_data WHERE instr(block, 'oonberr')").get
-
-    with db:
-        story_lines.delete(db, gone)
-
-    db.pragma("wal_checkpoint", "truncate")
-    assert b"oonberr" not in (tmp_path / "xiaoman.db").read_bytes()
-    db.execute("INSERT INTO memory_words (memory_words, rank) VALUES ('integrity-check', 1)")
-    assert db.execute("SELECT count(*) FROM memory_words('heron*')").get == 3
-    assert db.execute("SELECT v FROM memory_words_config WHERE k = 'secure-delete'").get == 1

@@ -6,7 +6,6 @@ from xiaoman.features.stories import plain_words, prompt
 from xiaoman.features.stories.commands import StoryCommands
 from xiaoman.features.stories.draft import Feed
 from xiaoman.features.stories.service import Stories
-from xiaoman_memory import story_lines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +28,6 @@ def build(parts: Parts, feed: Feed) -> StoriesFeature:
             Command("branch", "stories.help_branch", commands.branch),
             Command("character", "stories.help_character", commands.character, in_groups=True),
         ],
-        jobs=[partial(parts.database.write, story_lines.drop_imports)],  # that a kill cut short
+        jobs=[service.clean_up],
         service=service,
     )

@@ -14,9 +14,10 @@ from xiaoman.messaging.events import Events, SittingEnded, StoryChanged
 from xiaoman.messaging.queue import Queue
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import Json
-from xiaoman_memory import alternatives, chat_characters, inbox, stories, story_lines
+from xiaoman_memory import alternatives, chat_characters, inbox, memories, stories, story_lines
 from xiaoman_memory.alternatives import Alternative
 from xiaoman_memory.database import Connection, Database
+from xiaoman_memory.forgetting import leftovers
 from xiaoman_memory.stories import Story
 from xiaoman_memory.story_lines import Line
 from xiaoman_memory.transcript import NO_END
@@ -79,10 +80,26 @@ class Stories:
         async with self.queue.between_turns(story.key):
             await self.database.write(story_lines.delete, story)
         self.events.publish(StoryChanged())
+        await self._erase_memories()
+
+    async def clean_up(self) -> None:
+        """Drop each import, and finish each deletion, that a kill cut short."""
+        await self.database.write(story_lines.drop_imports)
+        await self._erase_memories()
 
     async def choose_character(self, session: str, card: str | None) -> None:
         await self.database.write(chat_characters.choose, session, card)
         self.events.publish(StoryChanged())
+
+    async def _erase_memories(self) -> None:
+        """Those of deleted stories, in small steps, so that chats go on meanwhile."""
+        for key in await self.database.read(stories.erasing):
+            while await self.database.write(memories.remove_some, key):
+                pass
+            is_first = True
+            while await self.database.write(leftovers.merge_index, is_first):
+                is_first = False
+            await self.database.write(stories.finish_erasing, key)
 
     async def _enter_new(self, add: Callable[[Connection, str], Story], key: str) -> Story:
         """A command that a restart runs again gives the same `key`, and so adds no second story."""
