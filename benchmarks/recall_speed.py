@@ -34,7 +34,9 @@ async def measure(index):
     await prompt.standing("owner", WINDOW)
     for _ in range(QUESTIONS):
         text = f"{sentence()}?"
-        turn = SimpleNamespace(session="owner", text=text, history=[], job=None, window=WINDOW)
+        turn = SimpleNamespace(
+            session="owner", text=text, history=[], job=None, window=WINDOW, writes=[]
+        )
         began = time.perf_counter(), time.process_time()
         await prompt.note(turn)
         clock.append(time.perf_counter() - began[0])
