@@ -1,7 +1,7 @@
 """The parts of an incoming message. None is dropped: one that cannot be read is named."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xiaoman_adapters.channel import Attachment, MediaKind
 
@@ -10,8 +10,7 @@ UNEXPECTED_SHAPE = (KeyError, TypeError, ValueError, AttributeError, RecursionEr
 """What reading a message of an unknown shape raises."""
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """A piece of a message: the sender's words, someone else's, or a file."""
 
     text: str = ""

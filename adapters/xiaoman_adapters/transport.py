@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
 
@@ -20,8 +19,7 @@ class ResponseTimeout(OutcomeUnknown):
     """The server was reached but did not respond in time, as is normal in a long poll."""
 
 
-@dataclass(frozen=True)
-class HttpResponse:
+class HttpResponse(NamedTuple):
     """An HTTP response, read to its end."""
 
     status: int

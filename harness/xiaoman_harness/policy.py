@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from xiaoman_harness.messages import Outcome, ToolCall
 
@@ -72,8 +72,7 @@ class Action:
     """The target is an address that was copied whole from a tool's result, such as a page."""
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(NamedTuple):
     """The policy's verdict on a call, and its reason."""
 
     verdict: Verdict

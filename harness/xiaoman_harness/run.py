@@ -5,6 +5,7 @@ import copy
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.events import Ending, Event, Text
@@ -31,8 +32,7 @@ class Limits:
     """How much of a long text from outside one tool result shows."""
 
 
-@dataclass(frozen=True)
-class Insert:
+class Insert(NamedTuple):
     """Text that stands near the end of each request, and is never stored.
 
     It moves with each turn, which ends the vendor's cache there. Use it only in a run without

@@ -3,10 +3,9 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
-from typing import Any, Self, get_type_hints
+from typing import Any, NamedTuple, Self, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 
@@ -80,8 +79,7 @@ class ToolUncertain(Exception):
     """The call may or may not have happened, as when a request times out."""
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     """A function that the model can call, with its schema. `tool` explains the fields."""
 
     spec: ToolSpec
@@ -102,7 +100,7 @@ class Tool:
     def bind(self, subject: object) -> Self:
         """Give the function its first argument, which the model neither sees nor chooses."""
         intent = self.intent and partial(self.intent, subject)
-        return replace(self, function=partial(self.function, subject), intent=intent, bound=True)
+        return self._replace(function=partial(self.function, subject), intent=intent, bound=True)
 
 
 def tool(

@@ -1,7 +1,8 @@
 """The replies that she has tried for one message, and changing the one that stands."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from xiaoman_harness.messages import INTERRUPTED, AssistantMessage, is_foreign
 from xiaoman_memory import exchanges, memories, spaces, transcript
@@ -10,8 +11,7 @@ from xiaoman_memory.records import Kind, Origin
 from xiaoman_memory.transcript import StoredMessage
 
 
-@dataclass(frozen=True)
-class Alternative:
+class Alternative(NamedTuple):
     """One wording of a reply."""
 
     text: str

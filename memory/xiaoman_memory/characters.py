@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 from collections.abc import Collection
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -20,8 +19,7 @@ class Reach(StrEnum):
     EVERYONE = "everyone"
 
 
-@dataclass(frozen=True, slots=True)
-class LibraryItem:
+class LibraryItem(NamedTuple):
     """An imported card or lorebook, without its content."""
 
     name: str

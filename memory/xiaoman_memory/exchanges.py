@@ -1,7 +1,8 @@
 """Finds a session's last exchange, and takes its rows out of the prompt and out of memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from xiaoman_harness.messages import AssistantMessage, ToolResult
 from xiaoman_memory import episodes, inbox, memories, sittings, spaces, transcript, unread, values
@@ -13,8 +14,7 @@ from xiaoman_memory.transcript import StoredMessage
 RECENT_MESSAGES, RECENT_ROWS = 100, 2000
 
 
-@dataclass(frozen=True)
-class Said:
+class Said(NamedTuple):
     """A person's message, with its row in the transcript."""
 
     message: InboxMessage
@@ -119,7 +119,7 @@ def reopen(db: Connection, request: InboxMessage) -> None:
 def hide(db: Connection, messages: Sequence[InboxMessage]) -> None:
     """From the chat windows. Each key stays, so that a redelivery still does nothing."""
     for message in messages:
-        inbox.update(db, replace(message.bare(), text="", state="done"))
+        inbox.update(db, message.bare()._replace(text="", state="done"))
 
 
 def drop_remarks(db: Connection, session: str, since: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xiaoman_memory.database import Connection
 
@@ -17,8 +18,7 @@ class Exercise:
     source: str
 
 
-@dataclass(frozen=True)
-class ExerciseProgress:
+class ExerciseProgress(NamedTuple):
     """An exercise, when it is due, and how it was last answered."""
 
     exercise: Exercise

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from xiaoman_harness.approval import Consent
@@ -95,8 +94,7 @@ class StandingEffect(NamedTuple):
     """No call of that tool is run, whatever its arguments."""
 
 
-@dataclass(frozen=True)
-class InboxMessage:
+class InboxMessage(NamedTuple):
     """One row of the inbox. The fields after `job` are stored together, as JSON."""
 
     session: str
@@ -185,7 +183,7 @@ class InboxMessage:
 def add(db: Connection, message: InboxMessage) -> InboxMessage | None:
     """The message with its id, or None if it was stored before."""
     if message.state == "overheard":
-        message = replace(message, overheard=True)
+        message = message._replace(overheard=True)
     number = db.execute(
         """INSERT INTO inbox
            (session, channel, key, chat, sender, text, at, message_id, sender_name, state, job,
@@ -193,14 +191,14 @@ def add(db: Connection, message: InboxMessage) -> InboxMessage | None:
            VALUES (:session, :channel, :key, :chat, :sender, :text, :at, :message_id, :sender_name,
                    :state, :job, :extras)
            ON CONFLICT DO NOTHING RETURNING id""",
-        vars(message) | {"extras": message.extras_json},
+        message._asdict() | {"extras": message.extras_json},
     ).get
     if number is None:
         return None
     if message.state == "overheard":
         _keep_newest_for_the_turn(db, message.session)
         erase_old_talk(db, message.at)
-    return replace(message, id=number)
+    return message._replace(id=number)
 
 
 def open_in(db: Connection, session: str) -> list[InboxMessage]:

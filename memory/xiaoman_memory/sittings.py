@@ -1,7 +1,6 @@
 """Records where each sitting ends. A sitting is one stretch of talk in a session."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from xiaoman_memory import inbox
 from xiaoman_memory.database import Connection
@@ -11,8 +10,7 @@ PAUSE_SECONDS = 3600
 Ending = Literal["pause", "size", "new"]
 
 
-@dataclass(frozen=True)
-class Sitting:
+class Sitting(NamedTuple):
     """A sitting that has ended."""
 
     last: int = 0

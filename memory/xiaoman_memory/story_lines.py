@@ -3,7 +3,8 @@
 import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from xiaoman_harness.messages import AssistantMessage, UserMessage, new_id
 from xiaoman_memory import (
@@ -25,8 +26,7 @@ from xiaoman_memory.stories import Story
 from xiaoman_memory.transcript import NO_END
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """One message of a story."""
 
     is_hers: bool

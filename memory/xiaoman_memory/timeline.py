@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xiaoman_harness.messages import ToolCall
 from xiaoman_memory import inbox, spaces
@@ -23,8 +23,7 @@ _STEPS = f"""SELECT id, channel, text, at FROM messages
 _REMARKS = "SELECT id, channel, text, file, at FROM remarks WHERE session = ?"
 
 
-@dataclass(frozen=True)
-class StoredReply:
+class StoredReply(NamedTuple):
     """A message of hers, from the transcript."""
 
     id: int
@@ -35,8 +34,7 @@ class StoredReply:
     at: float
 
 
-@dataclass(frozen=True)
-class Remark:
+class Remark(NamedTuple):
     """A message from the service: why a turn failed, a task's verdict, or a sent `file`."""
 
     id: int
@@ -46,8 +44,7 @@ class Remark:
     at: float
 
 
-@dataclass(frozen=True)
-class ToolStep:
+class ToolStep(NamedTuple):
     """A tool call and its result."""
 
     call: ToolCall

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from functools import lru_cache
 from itertools import starmap
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from xiaoman_harness.messages import (
     AssistantMessage,
@@ -24,8 +24,7 @@ ROLES = {UserMessage: "user", AssistantMessage: "assistant", ToolResult: "tool"}
 NO_END = 1 << 62
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """Where and when a message was said, and by whom."""
 
     channel: str
@@ -36,8 +35,7 @@ class Source:
     """On a line of the conversation: the job in which it was said."""
 
 
-@dataclass(frozen=True)
-class StoredMessage:
+class StoredMessage(NamedTuple):
     """A message of the transcript, with its place and time."""
 
     row: int
@@ -47,8 +45,7 @@ class StoredMessage:
     job: int = 0
 
 
-@dataclass(frozen=True)
-class SentPicture:
+class SentPicture(NamedTuple):
     """The pictures of one message, and the words that went with them and answered them."""
 
     at: float
@@ -64,7 +61,7 @@ def append(db: Connection, session: str, message: Message, source: Source) -> No
            (uid, session, role, text, extras, channel, at, sender, speaker, job)
            VALUES (:uid, :session, :role, :text, :extras, :channel, :at, :sender, :speaker, :job)
         """,
-        vars(source)
+        source._asdict()
         | {"uid": message.id, "session": session, "role": ROLES[type(message)]}
         | {"text": message.text, "extras": json.dumps(extras, ensure_ascii=False, default=asdict)},
     )

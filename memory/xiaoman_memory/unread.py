@@ -1,7 +1,7 @@
 """The part of a transcript that no closing call has read yet."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from xiaoman_memory import lines, sittings, values
 from xiaoman_memory.database import Connection
@@ -17,8 +17,7 @@ _SELECT = """
 """
 
 
-@dataclass(frozen=True)
-class TranscriptLine:
+class TranscriptLine(NamedTuple):
     """One message of the transcript, with its sender and time."""
 
     row: int

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xiaoman_memory.database import Connection
 
@@ -15,8 +15,7 @@ HAS_TAGS = """
 """
 
 
-@dataclass(frozen=True)
-class IndexedNote:
+class IndexedNote(NamedTuple):
     """What the index holds of one note."""
 
     path: str

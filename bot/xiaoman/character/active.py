@@ -2,8 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from xiaoman.character import budget
 from xiaoman.character.card import Card, built_in, parse
@@ -21,8 +22,7 @@ from xiaoman_memory.stories import Story
 USER = re.compile(r"\{\{ *user *\}\}|<user>", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class ActiveCharacter:
+class ActiveCharacter(NamedTuple):
     """The character in use, with her lore, cut to fit one context window."""
 
     character: Character

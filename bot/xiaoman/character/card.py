@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from xiaoman.character.fields import JsonFields
 from xiaoman.character.lorebook import (
@@ -27,8 +27,7 @@ CARD_FIELDS = (
 )
 
 
-@dataclass(frozen=True)
-class DepthPrompt:
+class DepthPrompt(NamedTuple):
     """A card's note, which a story shows `depth` messages from the end."""
 
     text: str

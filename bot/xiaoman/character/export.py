@@ -5,7 +5,7 @@ import io
 import json
 import mimetypes
 import zipfile
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xiaoman.character import png
 from xiaoman.character.files import MAX_FILE_BYTES, MAX_JSON_BYTES, ZIP_ERRORS, read_member
@@ -20,8 +20,7 @@ BLANK_SIZE, BLANK_COLOUR = (400, 600), "#e6f0d5"
 ICON_MEMBER = "assets/icon/images/xiaoman-main.png"
 
 
-@dataclass(frozen=True)
-class StoredCard:
+class StoredCard(NamedTuple):
     """All that the library holds of a card or a lorebook."""
 
     item: LibraryItem

@@ -2,8 +2,8 @@
 
 import json
 import zipfile
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from xiaoman.character import png
 from xiaoman.character.active import load
@@ -24,8 +24,7 @@ from xiaoman_memory.database import Connection
 BUILT_IN = "built-in"  # in place of a digest
 
 
-@dataclass(frozen=True)
-class ImportedFile:
+class ImportedFile(NamedTuple):
     """A card or lorebook that was read from a file and is ready to be stored."""
 
     content: Card | Lorebook

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import cache
 from random import Random
-from typing import Self
+from typing import NamedTuple, Self
 
 from xiaoman.character import dmae
 from xiaoman.character.dmae import DmaeState
@@ -58,8 +58,7 @@ class LoreState:
         return since is not None and (self.turn - since) * MESSAGES_PER_TURN <= count
 
 
-@dataclass(frozen=True)
-class RecentMessages:
+class RecentMessages(NamedTuple):
     """The messages that are scanned for lore keys."""
 
     said: str

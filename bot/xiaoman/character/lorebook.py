@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from xiaoman.character.fields import JsonFields
 from xiaoman.errors import UserError
@@ -99,8 +99,7 @@ class LoreEntry:
         return set(map(str.casefold, names)).isdisjoint(self.characters) == self.bars_characters
 
 
-@dataclass(frozen=True)
-class Lorebook:
+class Lorebook(NamedTuple):
     """A named set of lore entries."""
 
     name: str

@@ -4,8 +4,7 @@ import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from xiaoman.errors import UserError
 
@@ -15,8 +14,7 @@ TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
 MAX_CHUNKS = 100_000
 
 
-@dataclass(frozen=True)
-class Chunk:
+class Chunk(NamedTuple):
     """One chunk of a PNG, as it is stored."""
 
     kind: bytes

@@ -1,7 +1,8 @@
 """Turns a card into the stable start of a prompt."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from xiaoman.character import budget
 from xiaoman.character.card import Card, built_in
@@ -10,8 +11,7 @@ from xiaoman.character.macros import Macros
 from xiaoman.i18n import Language, say
 
 
-@dataclass(frozen=True, slots=True)
-class Character:
+class Character(NamedTuple):
     """A character's names, greeting and system prompt."""
 
     name: str

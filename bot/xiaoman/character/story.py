@@ -1,10 +1,11 @@
 """A card and its lore in a story, where each text stands at the place that its author chose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from random import Random
+from typing import NamedTuple
 
 from xiaoman.character import budget
 from xiaoman.character.active import ActiveCharacter, load
@@ -20,8 +21,7 @@ from xiaoman_memory.database import Connection
 from xiaoman_memory.stories import Story
 
 
-@dataclass(frozen=True)
-class StoryPrompt:
+class StoryPrompt(NamedTuple):
     """The start of one turn's prompt, and what goes among its messages."""
 
     system: str

@@ -5,8 +5,8 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
@@ -17,8 +17,7 @@ CONVERTER_VERSION = 1
 """Raise it when a converter changes, so that what the old one made is not used."""
 
 
-@dataclass(frozen=True, slots=True)
-class LocalModel:
+class LocalModel(NamedTuple):
     """A model that is on disk and ready to load."""
 
     name: str

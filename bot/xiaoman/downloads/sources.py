@@ -1,9 +1,9 @@
 """Where each kind of model comes from, best first."""
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from xiaoman.i18n.phrase import Phrase
 
@@ -35,8 +35,7 @@ class DownloadError(Exception):
         """The network failed, so trying again later may work."""
 
 
-@dataclass(frozen=True, slots=True)
-class HubSource:
+class HubSource(NamedTuple):
     """A hub repository, and the weights to take from it."""
 
     repo: str

@@ -1,7 +1,7 @@
 """Turns a reply into outbox rows: rendered for its channel, in as many parts as it needs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xiaoman.messaging.connection import ChannelConnection
 from xiaoman_adapters.channel import Button, Channel, NeedsOwner
@@ -12,8 +12,7 @@ from xiaoman_memory.outbox import OutboxMessage, StoredButton
 BUTTON_BYTES = 64
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(NamedTuple):
     """One chat on one channel."""
 
     channel: str
@@ -25,8 +24,7 @@ class Destination:
     """In a group: the id and the name of a member to notify."""
 
 
-@dataclass(frozen=True)
-class OutgoingReply:
+class OutgoingReply(NamedTuple):
     """A reply in Markdown, before it is rendered for a channel."""
 
     markdown: str

@@ -68,8 +68,8 @@ def _answering(message: InboxMessage) -> Destination:
     """In a group she quotes the message or, if it has no id, mentions its sender."""
     to = address_of(message)
     if to.in_group and not message.message_id:
-        return replace(to, mention=(message.sender, message.sender_name))
-    return replace(to, quotes=message.message_id) if to.in_group else to
+        return to._replace(mention=(message.sender, message.sender_name))
+    return to._replace(quotes=message.message_id) if to.in_group else to
 
 
 def file_row(asker: InboxMessage, kept: str, now: float) -> OutboxMessage:

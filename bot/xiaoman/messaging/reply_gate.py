@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from xiaoman.messaging.access import group_of
 from xiaoman.messaging.events import ServiceEvent, TurnEnded
@@ -18,8 +19,7 @@ class HoldReason(StrEnum):
     MUTED = "muted"
 
 
-@dataclass(frozen=True, slots=True)
-class FollowUp:
+class FollowUp(NamedTuple):
     """A message that follows her reply."""
 
     seconds_after_reply: float

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from xiaoman.i18n import Language
 from xiaoman_memory.database import Connection
@@ -34,8 +35,7 @@ class SignalAction:
     """The job whose history it goes on with. 0 is the conversation."""
 
 
-@dataclass(frozen=True)
-class Signal:
+class Signal(NamedTuple):
     """A reason to check in, which holds until it expires."""
 
     kind: SignalKind

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 
 from aiohttp import WSCloseCode, WSMsgType, web
@@ -82,7 +82,7 @@ async def _answer(
     service: Service, sent: ChatRequest, streams: bool, frames: asyncio.Queue[Json]
 ) -> None:
     options = inbox.TurnOptions(sent.mode, sent.workspace, sent.yes, sent.diff)
-    message = replace(local_message(TERMINAL, new_id(), sent.text), options=options)
+    message = local_message(TERMINAL, new_id(), sent.text)._replace(options=options)
     turn = run_turn(service.intake, service.replies, message, streams)
     async with contextlib.aclosing(turn):
         async for update in turn:

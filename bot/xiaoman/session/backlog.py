@@ -2,7 +2,8 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from xiaoman.messaging.access import group_of
 from xiaoman.modes import modes
@@ -19,8 +20,7 @@ from xiaoman_memory.sessions import Preferences
 from xiaoman_memory.stories import Story
 
 
-@dataclass(frozen=True)
-class Backlog:
+class Backlog(NamedTuple):
     """The messages of one turn, with the stored conversation that they continue."""
 
     preferences: Preferences

@@ -1,7 +1,6 @@
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from xiaoman.errors import UserError
@@ -68,7 +67,7 @@ class Commands:
             return message
         for name, command in self.by_name.items():
             if command.argument_in and (argument := await command.argument_in(message.text)):
-                return replace(message, text=f"/{name} {argument}")
+                return message._replace(text=f"/{name} {argument}")
         return message
 
     def helps(self, language: Language) -> dict[str, str]:

@@ -1,7 +1,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
@@ -88,9 +88,9 @@ class Intake:
     async def accept_local(self, message: InboxMessage) -> None:
         """From a client that has shown the token, and so is the owner."""
         text, now = well_formed(message.text), self.clock.now().timestamp()
-        message = await self.commands.spelled_out(replace(message, text=text, at=now))
+        message = await self.commands.spelled_out(message._replace(text=text, at=now))
         state: inbox.State = "command" if self.commands.is_command(message.text) else "waiting"
-        message = replace(message, state=state)
+        message = message._replace(state=state)
         await self.storage_alerts.owner_wrote(message)
         if stored := await asyncio.shield(self._store_and_wake(message, burst_seconds=0)):
             await self._hand_over(stored)
@@ -117,9 +117,9 @@ class Intake:
         message = await self.commands.spelled_out(message)
         from_owner = self.access.is_owner(connection.name, message.sender)
         if from_owner and incoming.addressed and self.commands.is_command(message.text):
-            message = replace(message, state="command")
+            message = message._replace(state="command")
         elif incoming.group:
-            message = replace(message, by_owner=from_owner)
+            message = message._replace(by_owner=from_owner)
             if not (heard := await self._in_group(connection, message, incoming)):
                 return
             message = heard
@@ -138,7 +138,7 @@ class Intake:
             and command.in_groups
             and (message.by_owner or (command.for_admins and await is_admin()))
         ):
-            return replace(message, state="command")
+            return message._replace(state="command")
         return await self.groups.hear(message, incoming, is_admin)
 
     async def _admit(
@@ -150,7 +150,7 @@ class Intake:
         if message.state == "waiting":
             is_muted = group_of(message.session) and await channel.is_muted(message.chat)
             hold = HoldReason.MUTED if is_muted else self.gate.hold(message, from_owner, from_bot)
-            message = replace(message, state="overheard") if hold else message
+            message = message._replace(state="overheard") if hold else message
 
         burst = self.settings.burst_seconds
         if burst is None:
@@ -161,7 +161,7 @@ class Intake:
         if hold and not message.optional and self.gate.is_news(message.session, hold):
             await self._say(stored, f"channels.{hold}")
         if stored.state == "waiting":
-            self.gate.admit(replace(stored, session=message.session), from_owner, from_bot)
+            self.gate.admit(stored._replace(session=message.session), from_owner, from_bot)
         await self._hand_over(stored)
 
     async def _store_and_wake(
@@ -192,7 +192,7 @@ class Intake:
             code = pairing.code_in_comment(incoming.request.comment)
         if not code or not await database.write(pairing.redeem, code, account, now):
             return False
-        message = replace(_received(connection.name, OWNER, incoming, now), text="", state="done")
+        message = _received(connection.name, OWNER, incoming, now)._replace(text="", state="done")
         await database.write(_store, message)
         await self.access.decide(connection.name, incoming.sender, OWNER)
         if incoming.request:
@@ -238,7 +238,7 @@ def _store(db: Connection, message: InboxMessage) -> InboxMessage | None:
     """It joins a story as it arrives, so a later `/story` cannot move it in or out of one."""
     is_talk = message.state != "command" and message.options.mode in (None, "chat")
     session = stories.owners_session(db) if message.session == OWNER and is_talk else None
-    stored = inbox.add(db, replace(message, session=session or message.session))
+    stored = inbox.add(db, message._replace(session=session or message.session))
     if stored and message.session == OWNER and message.channel != API:
         note_owner_chat(db, message)
     return stored

@@ -3,8 +3,8 @@
 import asyncio
 import hashlib
 import re
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from xiaoman.feature import Turn
 from xiaoman.workspace.files.workspace import ATTACHMENT, OWNERS_FILES
@@ -25,8 +25,7 @@ FILE_NOTE = re.compile(
 GUESTS_PICTURES = "guests"  # apart, so that a flood of them pushes out nothing of the owner's
 
 
-@dataclass(frozen=True)
-class FetchedAttachment:
+class FetchedAttachment(NamedTuple):
     """A stored attachment, as the model gets it."""
 
     note: str
@@ -81,7 +80,7 @@ def for_attachments(reader: Tool) -> Tool:
         assert reader.intent
         return await reader.intent(path=path, **others)
 
-    return replace(reader, intent=intent)
+    return reader._replace(intent=intent)
 
 
 def store(folder: Path, name: str, data: bytes) -> str:

@@ -2,7 +2,7 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from xiaoman.dates.moments import stamp
@@ -49,7 +49,7 @@ class MessageComposer:
         lines, images = [*notes, *message.notes], list(message.images)
         if not is_with_owner(message.session):
             text, outside = speakers.as_message(message.text), speakers.as_text(message.outside)
-            message = replace(message, text=text, outside=outside)
+            message = message._replace(text=text, outside=outside)
         lines += [await self._quoted(message), _passed_on(message.outside)]
         for attachment in message.attachments[:MOST_ATTACHMENTS]:
             fetched = await self._fetch(message, attachment, stop)

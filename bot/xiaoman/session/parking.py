@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from xiaoman_harness.approval import Consent
@@ -51,11 +51,10 @@ def take_up(db: Connection, message: InboxMessage, consent: Consent | None = Non
     own = message.options
     first, second = own, TurnOptions(task.mode, task.workspace) if task else inbox.NO_OPTIONS
     if consent and (approval := open_approval(db, space)):
-        message = replace(message, consent=ApprovalAnswer(approval.code, consent))
+        message = message._replace(consent=ApprovalAnswer(approval.code, consent))
         first, second = second, first  # an approved call runs where it was shown
         values.put(db, _scope(space), ANSWERED, approval.code)
-    message = replace(
-        message,
+    message = message._replace(
         state="waiting",
         options=own._replace(
             mode=first.mode or second.mode, workspace=first.workspace or second.workspace

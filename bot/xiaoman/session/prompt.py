@@ -132,7 +132,7 @@ class PromptBuilder:
         """Prepare the model for the owner's next message: an embedded one reads the prompt."""
         with contextlib.suppress(DamagedError):  # the terminal is told, and must not wait for this
             preferences = await self.database.read(sessions.preferences, OWNER)
-            coming = replace(local_message(TERMINAL, "", ""), at=self.clock.now().timestamp())
+            coming = local_message(TERMINAL, "", "")._replace(at=self.clock.now().timestamp())
             rules = self.sitting_rules(OWNER)
             conversation = await self.database.write(conversation_for, coming, preferences, rules)
             turn, model = self.describe(Backlog(preferences, conversation, coming, [coming], []))

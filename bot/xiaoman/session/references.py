@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
+from typing import NamedTuple
 
 from xiaoman.dates.moments import stamp
 from xiaoman_harness.messages import FOREIGN, Message, UserMessage, is_foreign
@@ -33,8 +33,7 @@ DRAFTS_LAST = timedelta(days=7)
 SHORTEST_DRAFT, SHORTEST_WITH_LINES = 120, 40  # tokens
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     """An earlier text or picture, to be added to the message that refers to it."""
 
     note: str = ""

@@ -121,12 +121,12 @@ class SittingRules:
                 ):  # perhaps a draft, which she should know of
                     more = f"… [cut: {self._how_to_read(line)}]"
                     message = replace(message, text=message.text[:START_OF_A_CUT_TEXT] + more)
-                    kept.append(replace(line, message=message))
+                    kept.append(line._replace(message=message))
                     if is_last_exchange and isinstance(message, AssistantMessage):
                         used = message.tokens
                         continue
                 break
-            kept.append(replace(line, message=message))
+            kept.append(line._replace(message=message))
             is_last_exchange &= not isinstance(message, UserMessage)
         return kept[::-1]
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 from xiaoman.feature import Turn
 from xiaoman.session import parking
@@ -30,8 +30,7 @@ UNDONE = {"remember"}  # its fact goes with the message that it quotes
 ONLY_LISTS = re.compile(r'"action"\s*:\s*"list"')
 
 
-@dataclass(frozen=True)
-class LastExchange:
+class LastExchange(NamedTuple):
     """The owner's last messages in a session, and her turn that answered them."""
 
     db: Connection
@@ -69,11 +68,11 @@ class LastExchange:
         old, stands = self.typed[0].message, self._remove(self.typed)
         if not (request.images or request.attachments or request.notes):
             fetchable = old.attachments if old.channel == request.channel else ()
-            request = replace(
-                request, images=old.images, files=old.files, notes=old.notes, attachments=fetchable
+            request = request._replace(
+                images=old.images, files=old.files, notes=old.notes, attachments=fetchable
             )
-        request = replace(_with_options_of(old, request), answers=old.answers, stands=stands)
-        exchanges.reopen(self.db, replace(request, text=text, state="waiting"))
+        request = _with_options_of(old, request)._replace(answers=old.answers, stands=stands)
+        exchanges.reopen(self.db, request._replace(text=text, state="waiting"))
 
     def retry(self, request: InboxMessage) -> None:
         """Resume the turn after its last side effect, as a restart would. The request answers."""
@@ -104,7 +103,7 @@ class LastExchange:
         stands = self._standing(self.said, [call for _, call in effects])
         stands = [x._replace(blocks_tool=is_done or not json_object(x.arguments)) for x in stands]
         request = _with_options_of(last.message, request)
-        exchanges.reopen(db, replace(request, text="", images=(), stands=stands, state="taken"))
+        exchanges.reopen(db, request._replace(text="", images=(), stands=stands, state="taken"))
 
     def _remove(self, said: Sequence[Said]) -> list[StandingEffect]:
         db, state = self.db, sessions.state(self.db, self.space)
@@ -174,4 +173,4 @@ def _is_hers(row: StoredMessage) -> bool:
 def _with_options_of(old: InboxMessage, request: InboxMessage) -> InboxMessage:
     """But not its `--yes`, which was given for one turn."""
     options = old.options._replace(yes=request.options.yes)
-    return replace(request, session=old.session, job=old.job, options=options, tools=old.tools)
+    return request._replace(session=old.session, job=old.job, options=options, tools=old.tools)

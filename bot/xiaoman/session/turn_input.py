@@ -1,6 +1,6 @@
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from xiaoman.session import backlog, notes, references, speakers
 from xiaoman.session.journal import TurnJournal
@@ -43,7 +43,7 @@ class TurnInput:
                 references.find, turn.session, turn.text, now, turn.history, turn.window // 4
             )
             lines.append(found.note)
-            first = replace(first, images=found.images)
+            first = first._replace(images=found.images)
         begin(run, await self._compose([first, *rest], lines, turn.history), consent)
         if turn.job:
             state.granted = tuple(dict.fromkeys([*state.granted, *turn.job.grants]))

@@ -1,12 +1,11 @@
 """What is wrong with an extension that the owner has configured."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 
-@dataclass(frozen=True)
-class ExtensionProblem:
+class ExtensionProblem(NamedTuple):
     """A broken MCP server, skill, plugin or subagent, and why it is left out."""
 
     subject: str

@@ -4,9 +4,9 @@ import asyncio
 import base64
 import io
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from xiaoman_harness.messages import AssistantMessage
 from xiaoman_harness.models.model import Request
@@ -17,8 +17,7 @@ MAX_PIXELS = 80_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 
 
-@dataclass(frozen=True, slots=True)
-class EncodedImage:
+class EncodedImage(NamedTuple):
     """An image that is ready to be sent."""
 
     media_type: str

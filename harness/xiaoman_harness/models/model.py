@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from xiaoman_harness.messages import AssistantMessage, Json, Message
 from xiaoman_harness.models.tool_schemas import portable
@@ -66,8 +66,7 @@ class Request:
         return text_tokens(self.system) + tokens_of(self.tools) + tokens_of(self.messages)
 
 
-@dataclass(frozen=True, slots=True)
-class Usage:
+class Usage(NamedTuple):
     """The tokens that a model call used."""
 
     input_tokens: int

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xiaoman_harness.messages import Json
 from xiaoman_harness.models.model import Fault, ModelError
@@ -20,8 +20,7 @@ _CAP_TOO_LARGE = r"too large|range|at most|maximum|less than|范围"
 _SMALLER_CAPS = (4096, 2000)
 
 
-@dataclass(frozen=True)
-class Workaround:
+class Workaround(NamedTuple):
     """The quirks to retry with after a certain error."""
 
     patterns: tuple[str, ...]

@@ -1,8 +1,8 @@
 """Finds the period that a question names, in English or Chinese."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 DAY = timedelta(days=1)
 MONTHS = (
@@ -55,8 +55,7 @@ RELATIVE = {
 }
 
 
-@dataclass(frozen=True)
-class Period:
+class Period(NamedTuple):
     """A span of past time."""
 
     start: datetime

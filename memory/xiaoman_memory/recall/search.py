@@ -1,7 +1,8 @@
 """One search, for a turn and for the command line alike."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from xiaoman_memory import memories, partitions
 from xiaoman_memory.database import Connection
@@ -19,8 +20,7 @@ from xiaoman_memory.transcript import NO_END
 AROUND_FOR_A_QUESTION, AROUND_FOR_A_SEARCH = 12, bounds.CANDIDATES
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
     """A search result with its score."""
 
     memory: Memory
@@ -30,8 +30,7 @@ class Hit:
     """A turn is shown it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(NamedTuple):
     """Partitions that are ranked together, and where the query's terms occur in them."""
 
     partitions: list[Partition]

@@ -5,7 +5,6 @@ import io
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -229,7 +228,7 @@ async def test_she_is_told_of_attachments_past_the_limit(her, vendor):
     files = [StoredAttachment("file", str(number)) for number in range(12)]
 
     await her.service.intake.accept_local(
-        replace(local_message("api", "1", "see these"), attachments=files)
+        local_message("api", "1", "see these")._replace(attachments=files)
     )
     await her.settled()
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from xiaoman.features.checkins.feedback import LearnedWeights
 from xiaoman.messaging.signals import Signal, SignalKind
@@ -90,8 +91,7 @@ class Score:
         return round(self.base * self.weight * self.receptivity) + self.extra
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(NamedTuple):
     """A verdict, with its reason and score."""
 
     verdict: Verdict

@@ -69,7 +69,7 @@ def enforce_in_other_modes(
         return found
 
     tools = [
-        replace(t, intent=partial(intent, t.intent)) if t.intent and t.family in WRITERS else t
+        t._replace(intent=partial(intent, t.intent)) if t.intent and t.family in WRITERS else t
         for t in setup.tools
     ]
     return replace(setup, tools=tools)

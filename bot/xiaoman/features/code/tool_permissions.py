@@ -35,8 +35,8 @@ def restrict(turn: CodeTurn, tool: Tool) -> Tool:
     # The journal has what an interrupted call changed, so the model may repeat it.
     if tool.spec.name in (*EDITORS, "run_command"):
         function = partial(_edit if tool.spec.name in EDITORS else _run, turn, tool)
-        return replace(tool, intent=intent, function=function, effect=Effect.IDEMPOTENT)
-    return replace(tool, intent=intent)
+        return tool._replace(intent=intent, function=function, effect=Effect.IDEMPOTENT)
+    return tool._replace(intent=intent)
 
 
 async def require_open_task(turn: CodeTurn) -> CodeTask:

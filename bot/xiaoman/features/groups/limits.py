@@ -36,7 +36,7 @@ class MemberLimits:
             return replace(intent, chosen_service=await self._was_posted(url))
 
         intent = opening if tool.spec.name == "read_page" else tool.intent
-        return replace(tool, function=counted, intent=intent)
+        return tool._replace(function=counted, intent=intent)
 
     async def _count(self, name: str) -> None:
         if self.asker.by_owner:

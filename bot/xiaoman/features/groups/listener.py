@@ -70,7 +70,7 @@ class GroupListener:
         room.keep_picture(message)
         if about:
             await self.database.write(members.keep, message, about)
-        return replace(message, state="overheard")
+        return message._replace(state="overheard")
 
     async def withdrawn(self, session: str, message_id: str) -> None:
         self._rooms[session].withdraw(message_id)
@@ -107,13 +107,13 @@ class GroupListener:
             room.lines.clear()  # which ends every follow-up
             await self.states.change(message.session, joins_after=now + QUIET_SECONDS)
             is_order = is_called and await is_admin()
-            return replace(message, text=f"/mute {time}", state="command") if is_order else None
+            return message._replace(text=f"/mute {time}", state="command") if is_order else None
         if is_called or goes_on:
             if state.ignored:
                 after = min(state.joins_after, now + SECONDS_BETWEEN_JOINS)
                 await self.states.change(message.session, ignored=0, joins_after=after)
             if is_called:
-                return message if incoming.addressed else replace(message, notes=[MAY_BE_ABOUT_HER])
+                return message if incoming.addressed else message._replace(notes=[MAY_BE_ABOUT_HER])
             is_idle = not message.attachments and needs_no_answer(line, [*room.lines])
             return None if is_idle or _is_sticker(message) else _optional(message, MAY_GO_ON)
         may_join = state.joins < JOINS_A_DAY and state.joins_after <= now
@@ -145,7 +145,7 @@ class GroupListener:
 
 
 def _optional(message: InboxMessage, note: str) -> InboxMessage:
-    return replace(message, optional=True, notes=[note])
+    return message._replace(optional=True, notes=[note])
 
 
 def _is_sticker(message: InboxMessage) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from xiaoman.features.groups.follow_ups import LINES_KEPT, YOU, Line, is_follow_up, turns_away
 from xiaoman.session import speakers
@@ -64,7 +64,7 @@ class Room:
         posters = ", ".join(dict.fromkeys(map(speakers.marked_speaker, meant)))
         files = [x for each in meant for x in each.attachments if x.kind == MediaKind.IMAGE]
         note = f"[The attached picture was posted just before, by {posters}.]"
-        return replace(message, attachments=files[-MOST_PICTURES:], notes=[*message.notes, note])
+        return message._replace(attachments=files[-MOST_PICTURES:], notes=[*message.notes, note])
 
     def keep_picture(self, message: InboxMessage) -> None:
         if any(each.kind == MediaKind.IMAGE for each in message.attachments):

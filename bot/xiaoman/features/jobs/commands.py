@@ -1,7 +1,7 @@
 """What the owner can do with jobs, in words. The commands and the tool share it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from xiaoman.errors import UserError
 from xiaoman.feature import CommandCall
@@ -35,7 +35,7 @@ class JobCommands:
         message, text = call.message, call.argument
         if not text:
             raise UserError(say(call.language, "jobs.job_usage"))
-        key, said = f"command:{message.id}", replace(message, text=text)
+        key, said = f"command:{message.id}", message._replace(text=text)
         request = JobRequest(key, "background", AS_A_JOB, text, said, options=message.options)
         return await self.begin(request, call.language)
 
@@ -50,7 +50,7 @@ class JobCommands:
         if found["stop"]:
             return await self.stop(number, language)
         if found["tell"]:
-            return await self.tell(number, replace(call.message, text=found["text"]), language)
+            return await self.tell(number, call.message._replace(text=found["text"]), language)
         return (await self._find(number, language)).line(language)
 
     async def begin(self, request: JobRequest, language: Language) -> str:
@@ -79,7 +79,7 @@ class JobCommands:
     async def tell(self, number: int, message: InboxMessage, language: Language) -> str:
         job = (await self._find(number, language)).job
         if job.kind == "research":  # it must not be given the owner's files or quotes
-            message = replace(message, attachments=(), images=(), quote=None, notes=())
+            message = message._replace(attachments=(), images=(), quote=None, notes=())
         if job.kind == "subagent":
             raise UserError(say(language, "jobs.takes_no_message", job=label(job, language)))
         await self.jobs.tell(job, message)

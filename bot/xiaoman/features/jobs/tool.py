@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from xiaoman.errors import UserError
@@ -39,7 +39,7 @@ class JobTool:
     def request(self, action: str, text: str) -> JobRequest:
         key = f"tool:{self.turn.messages[0].id}:{zlib.crc32(text.encode())}"
         # With its sender, so that unpairing that account stops the job.
-        asker = replace(self.turn.messages[-1].bare(), text="", message_id="")
+        asker = self.turn.messages[-1].bare()._replace(text="", message_id="")
         if action == "research":
             note = f"{AS_RESEARCH}\n[The question: {text}]"  # the owner's words, or approved
             return JobRequest(key, "research", note, text, asker, tools=RESEARCH_TOOLS)
@@ -93,6 +93,6 @@ async def _change(tool: JobTool, action: str, text: str, id: int) -> str:
     if action == "stop":
         return await commands.stop(id, turn.language)
     if action == "tell":
-        said = replace(turn.messages[-1], notes=[_as_note("What they mean", text)])
+        said = turn.messages[-1]._replace(notes=[_as_note("What they mean", text)])
         return await commands.tell(id, said, turn.language)
     return await commands.begin(tool.request(action, text), turn.language)

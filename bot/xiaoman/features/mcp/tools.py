@@ -109,7 +109,7 @@ def tools_for(servers: Sequence[McpServer], turn: Turn, workspace: Workspace) ->
     names = ", ".join(server.name for server in directory.servers)
     spec = replace(mcp_find.spec, description=f"{mcp_find.spec.description} {names}")
     timeout = max(server.entry.timeout for server in servers) + CALL_OVERHEAD_SECONDS
-    pair = replace(mcp_find, spec=spec), replace(mcp_call, timeout=timeout)
+    pair = mcp_find._replace(spec=spec), mcp_call._replace(timeout=timeout)
     return [*direct, *(each.bind(directory) for each in pair)]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from itertools import zip_longest
+from typing import NamedTuple
 
 from xiaoman.dates.moments import stamp
 from xiaoman.features.memory.wording import AS_TEXT, day
@@ -29,16 +30,14 @@ NEVER_CROWDED_OUT = ("style", "turning_point")
 MOST_IN_PART = {"current": 8, "promise": 5, "herself": 4}
 
 
-@dataclass(frozen=True)
-class BriefLine:
+class BriefLine(NamedTuple):
     """One line of the brief or the diary, and the memory that it shows."""
 
     memory: Memory
     text: str
 
 
-@dataclass(frozen=True)
-class Brief:
+class Brief(NamedTuple):
     """The lines of the brief by part, and those of the diary, each in the prompt's order."""
 
     parts: dict[str, list[BriefLine]]

@@ -66,7 +66,7 @@ class MemoryCommands:
             return receipt if await self.forgetter.resume() else say(language, "memory.resumed")
         sure = call.argument.lower().startswith("all ")
         what = call.argument[4:].strip() if sure else call.argument
-        blank = replace(message.bare(), text=f"/forget {GONE}", via=channel_of(message))
+        blank = message.bare()._replace(text=f"/forget {GONE}", via=channel_of(message))
         try:
             shown = await forgetting.preview(self.forgetter.home, what, OWNER, language)
             await forgetting.check_consent(self.database, shown, sure)
@@ -77,7 +77,7 @@ class MemoryCommands:
                 raise UserError(f"{error} {say(language, 'memory.forget_anyway')}") from None
             raise
         erasure = replace(shown.erasure(), tell_later=partial(self.reply_later, message))
-        erasure.command = replace(blank, receipt=erasure.receipt)
+        erasure.command = blank._replace(receipt=erasure.receipt)
         return await self.forgetter.erase(erasure, language)
 
     async def why(self, call: CommandCall) -> str:

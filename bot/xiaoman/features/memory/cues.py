@@ -1,8 +1,7 @@
 """Cues: later situations in which a fact would matter. They are searched, and never shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
@@ -28,8 +27,7 @@ class WrittenCues(BaseModel):  # part of the answer's schema, so a docstring wou
     cues: list[str]
 
 
-@dataclass(frozen=True)
-class CueRequest:
+class CueRequest(NamedTuple):
     """Facts that have no cues yet, for a closing call to write them."""
 
     facts: Sequence[Memory] = ()

@@ -1,8 +1,7 @@
 """Only a person's own words are a source: not her guesses, a tool's output or a pasted page."""
 
 import re
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from xiaoman.i18n.markup import one_line
 from xiaoman_memory.unread import TranscriptLine
@@ -26,8 +25,7 @@ DATE_OR_PERSON = re.compile(
 SHORT_ANSWER = 3  # terms
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """The quote that supports a fact, and the message that holds it."""
 
     quote: str

@@ -1,6 +1,6 @@
 """Memory's hooks: the brief and recall in a prompt, tools, commands and the closing call."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from aiohttp import web
@@ -36,7 +36,7 @@ def build(parts: Parts, forgetter: Forgetter) -> MemoryFeature:
     parts.events.listen(worker.on_event)
 
     async def reply_later(asked: InboxMessage, text: str) -> None:
-        to = replace(asked, key="")  # no client waits for this one
+        to = asked._replace(key="")  # no client waits for this one
         await parts.announcer.post(await parts.replies.rows([to], OutgoingReply(text)))
 
     commands = MemoryCommands(

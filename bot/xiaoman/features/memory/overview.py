@@ -1,9 +1,10 @@
 """What `/memory` and `xiaoman memory` list: the brief, the other facts, and the diary."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from itertools import groupby
+from typing import NamedTuple
 
 from xiaoman.features.memory import wording
 from xiaoman.features.memory.brief import Briefs
@@ -15,8 +16,7 @@ from xiaoman_memory.database import Connection
 from xiaoman_memory.records import FACTS, Memory, MemoryState
 
 
-@dataclass(frozen=True)
-class Overview:
+class Overview(NamedTuple):
     """Writes an audience's memories as lists, for a chat or the command line."""
 
     zone: tzinfo

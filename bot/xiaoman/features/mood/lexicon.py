@@ -4,10 +4,10 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from xiaoman.features.mood.emotions import EMOTIONS, GESTURES
 from xiaoman_memory.words import folded
@@ -16,8 +16,7 @@ CHARACTERS_READ = 1000
 NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|https?://\S+|^>[^\n]*", re.S | re.M)
 
 
-@dataclass(frozen=True)
-class Lexicon:
+class Lexicon(NamedTuple):
     """The compiled keywords of emotions and gestures, and the words that negate them."""
 
     names: dict[str, str]

@@ -3,9 +3,8 @@
 import contextlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from xiaoman.features.mood import lexicon
 from xiaoman.llm.embedder import Embedder
@@ -23,8 +22,7 @@ CLAUSE = re.compile(r"\w[^,.!?;:~。、…\n]*")
 SHORTEST_CLAUSE_BYTES = 6  # "well" and 来 are near almost any short phrase
 
 
-@dataclass(frozen=True)
-class Sticker:
+class Sticker(NamedTuple):
     """A picture in the stickers folder, and the phrases in its name."""
 
     path: Path

@@ -207,7 +207,7 @@ def _answer(db: Connection, space: str, message: InboxMessage, consent: Consent)
     job = jobs.get(db, spaces.job_in(space))
     if job and not job.is_attended:
         message = hand_over(db, job, message)
-    parking.take_up(db, replace(message, job=spaces.job_in(space)), consent)
+    parking.take_up(db, message._replace(job=spaces.job_in(space)), consent)
     return job
 
 

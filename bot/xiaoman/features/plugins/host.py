@@ -3,7 +3,7 @@ import inspect
 import logging
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import get_args
 
@@ -97,4 +97,4 @@ def _with_family(tool: Tool) -> Tool:
         raise ValueError(f"the name of its tool {tool.spec.name} must be ASCII letters and digits")
     family = tool.family if tool.family in get_args(Family) else "plugins"
     # Nobody has checked where what it reads comes from.
-    return replace(tool, family=family, foreign=tool.foreign or tool.effect is Effect.READ)
+    return tool._replace(family=family, foreign=tool.foreign or tool.effect is Effect.READ)

@@ -1,15 +1,14 @@
 import math
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
+from typing import NamedTuple
 
 KEPT = 4
 LONGEST_STEP = timedelta(days=2)
 DAY = timedelta(days=1)
 
 
-@dataclass(frozen=True)
-class DaysOfUse:
+class DaysOfUse(NamedTuple):
     """The last days on which the service was used, in UTC and in the order seen.
 
     They tell whether the clock can be trusted. A wrong clock looks the same as a long pause, and

@@ -123,7 +123,7 @@ class ReminderTimer:
             return reminder.session, ANYWHERE
         group = Destination(reminder.channel, reminder.chat, in_group=True)
         if reminder.member:
-            return reminder.session, replace(group, mention=(reminder.member, reminder.member_name))
+            return reminder.session, group._replace(mention=(reminder.member, reminder.member_name))
         if reminder.session in await self.silent_groups():
             return OWNER, ANYWHERE
         return reminder.session, group

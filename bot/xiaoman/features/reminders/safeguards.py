@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 from typing import Any
@@ -56,7 +55,7 @@ def guarded(tool: Tool, reminders: ReminderList, turn: Turn) -> Tool:
         lines = _receipts(reminders, before, await reminders.pending(), arguments.get("action"))
         return WithReceipt(result, "\n\n".join(lines)) if lines else result
 
-    return replace(tool, intent=intent, function=function)
+    return tool._replace(intent=intent, function=function)
 
 
 async def _remind_intent(

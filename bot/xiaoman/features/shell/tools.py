@@ -50,7 +50,7 @@ def tools_for(tools: ShellTools) -> list[Tool]:
         names = ", ".join(map(packages.name_of, tools.python.usual))
         lines.append(f"`python` has {names}; `install` adds others first.")
     spec = replace(run_command.spec, description=" ".join(lines))
-    return [replace(run_command, spec=spec).bind(tools), command_output.bind(tools)]
+    return [run_command._replace(spec=spec).bind(tools), command_output.bind(tools)]
 
 
 async def _runs(

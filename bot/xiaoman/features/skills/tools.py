@@ -54,7 +54,7 @@ def tool_for(skills: Skills) -> Tool:
         for name, each in skills.items()
     )
     spec = replace(skill.spec, description="\n".join([skill.spec.description, *lines]))
-    return replace(skill, spec=spec).bind(skills)
+    return skill._replace(spec=spec).bind(skills)
 
 
 def _room_for_each(sizes: Iterable[int]) -> int:

@@ -45,7 +45,7 @@ class Subagents:
     def with_profiles_listed(self, declared: Tool) -> Tool:
         lines = [f"- {name}: {each.description}" for name, each in self.profiles.items()]
         spec = replace(declared.spec, description="\n".join([declared.spec.description, *lines]))
-        return replace(declared, spec=spec)
+        return declared._replace(spec=spec)
 
     def _one_at_a_time(self, shared: Tool) -> Tool:
         """Subagents run side by side, but a tool that is not safe for that serves one at a time."""
@@ -54,7 +54,7 @@ class Subagents:
             async with self.lock:
                 return await shared.function(*subject, **arguments)
 
-        return replace(shared, function=function)
+        return shared._replace(function=function)
 
 
 def tools_for(profiles: Mapping[str, AgentProfile], jobs: Jobs) -> list[Tool]:

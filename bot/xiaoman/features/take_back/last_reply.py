@@ -1,6 +1,7 @@
 """Changes to her last reply that leave the owner's message as it is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from xiaoman.errors import UserError
 from xiaoman.i18n import Language, say
@@ -10,8 +11,7 @@ from xiaoman_memory.inbox import InboxMessage
 from xiaoman_memory.transcript import StoredMessage
 
 
-@dataclass(frozen=True)
-class LastReply:
+class LastReply(NamedTuple):
     """Her last reply in a session, while it is still in the prompt."""
 
     db: Connection
@@ -41,4 +41,4 @@ class LastReply:
         exchanges.drop_remarks(db, session, self.stored.at)  # such as that the reply was cut
         state = replace(sessions.state(db, session), opening=(), rounds=0, seconds_spent=0)
         sessions.save_state(db, session, state)
-        exchanges.reopen(db, replace(request, session=session, text="", state="taken"))
+        exchanges.reopen(db, request._replace(session=session, text="", state="taken"))

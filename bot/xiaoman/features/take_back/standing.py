@@ -65,7 +65,7 @@ def _guarded(tool: Tool, turn: Turn) -> Tool:
             return Intent(Risk.NONE, "(not repeated)")
         return await tool.intent(*subject, **arguments)
 
-    return replace(tool, function=function, intent=intent if tool.intent else None)
+    return tool._replace(function=function, intent=intent if tool.intent else None)
 
 
 def _parsed(effect: StandingEffect, tool: Tool) -> Json | None:

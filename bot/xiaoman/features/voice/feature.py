@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -110,7 +110,7 @@ class LazyVoiceService:
         if not (connection and (codec := (await connection.channel()).capabilities.voice_codec)):
             return CANNOT_BE_SPOKEN
         await self._loaded()
-        self._requests[turn.session] = replace(asking, voice_codec=codec)
+        self._requests[turn.session] = asking._replace(voice_codec=codec)
         return WILL_BE_SPOKEN
 
     def on_event(self, event: ServiceEvent) -> None:

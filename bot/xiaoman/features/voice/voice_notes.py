@@ -69,19 +69,19 @@ class VoiceNotes:
             words = label("voice note", *heard) if heard else UNREAD_VOICE
             outside = message.outside.replace(UNREAD_VOICE, words, 1)
             await self.database.write(
-                _store, replace(message, attachments=others, outside=outside), []
+                _store, message._replace(attachments=others, outside=outside), []
             )
             return
-        message = replace(message, attachments=others, spoken="note")
+        message = message._replace(attachments=others, spoken="note")
         if self.settings.voice.notes and channel and channel.capabilities.voice_codec:
-            message = replace(message, voice_codec=channel.capabilities.voice_codec)
+            message = message._replace(voice_codec=channel.capabilities.voice_codec)
         text = "\n".join(filter(None, [message.text, *heard]))
         if message.session == OWNER and await self.database.read(tries_to_approve, text):
             problem = SpokenApproval()
         is_for_a_turn = others or (text and not isinstance(problem, SpokenApproval))
         state: inbox.State = "waiting" if is_for_a_turn else "done"
         rows = await self._apology(message, problem) if problem or not text else []
-        update = replace(message, text=text, state=state)
+        update = message._replace(text=text, state=state)
         if await self.database.write(_store, update, rows):
             self.announcer.send(rows)
 

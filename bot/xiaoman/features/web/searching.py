@@ -2,8 +2,7 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import SecretStr
 from yarl import URL
@@ -23,8 +22,7 @@ NO_HITS_ON_A_PAGE = (
 )
 
 
-@dataclass(frozen=True)
-class SearchResult:
+class SearchResult(NamedTuple):
     """One page that a search found."""
 
     title: str

@@ -1,7 +1,7 @@
 import logging
 import secrets
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 from xiaoman.downloads import LocalModel, OnProgress, Progress
 from xiaoman.i18n.phrase import Phrase
@@ -18,8 +18,7 @@ log = logging.getLogger(__name__)
 SERVER = "xiaoman.llm.embedded.server"
 
 
-@dataclass(frozen=True)
-class LlamaServer:
+class LlamaServer(NamedTuple):
     """A running llama.cpp server in a child process, and the clients that call it."""
 
     child: ChildProcess

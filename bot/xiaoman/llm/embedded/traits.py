@@ -1,7 +1,8 @@
 """Adapts requests to a local model, from what its file says about it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from xiaoman_harness.messages import Json, Message, UserMessage
 from xiaoman_harness.models.model import Request
@@ -14,8 +15,7 @@ WEAK_REPLY_TOKENS = 384
 TURN_MARKER = re.compile(r"<(?=[|｜][\w▁]+[|｜]>|(start|end)_of_turn>|/?tool_response>)")
 
 
-@dataclass(frozen=True)
-class ModelTraits:
+class ModelTraits(NamedTuple):
     """What a GGUF file says about its model."""
 
     context_tokens: int

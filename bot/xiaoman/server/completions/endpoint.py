@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncGenerator
-from dataclasses import replace
 
 from aiohttp import web
 from pydantic import ValidationError
@@ -87,7 +86,7 @@ async def _begin(service: Service, request: web.Request, body: CompletionRequest
     if meaning is not Meaning.RETRY:
         folder = service.settings.home.media
         images = [await asyncio.to_thread(media.store, folder, "image", x) for x in said.pictures]
-        message = replace(message, images=images, notes=said.notes)
+        message = message._replace(images=images, notes=said.notes)
     return run_turn(service.intake, service.replies, message, bool(body.stream))
 
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Base64Bytes, BaseModel, Field
@@ -79,8 +78,7 @@ class WindowMessage(BaseModel):
             kept.append(media.keep(kind, file.name, file.data, folder))
         names = [media.safe_name(file.name) for file in self.files]
         notes = [each.note for each in kept if each.note]
-        return replace(
-            local_message(TERMINAL, key, self.text),
+        return local_message(TERMINAL, key, self.text)._replace(
             files=names + [f"$ {each.command[:80]}" for each in self.outputs],
             images=[each.image for each in kept if each.image],
             notes=notes + [each.note for each in self.outputs],

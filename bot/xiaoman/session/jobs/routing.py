@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from xiaoman.i18n import Language
 from xiaoman.modes import modes
@@ -25,8 +26,7 @@ MOST_AT_ONCE = 3
 SECONDS_A_WORK_JOB_LASTS = 86_400  # after such a pause, its steps are not paid for again
 
 
-@dataclass(frozen=True)
-class Routed:
+class Routed(NamedTuple):
     """What became of waiting messages that are not for the conversation."""
 
     receipts: list[tuple[InboxMessage, Callable[[Language], str]]]
@@ -64,7 +64,7 @@ class Router:
         elif not (job := self._job_for(db, message, consents)):
             return False
         elif job.is_attended:
-            inbox.update(db, replace(message, job=job.id))
+            inbox.update(db, message._replace(job=job.id))
             return True
         else:
             copy = hand_over(db, job, message)
@@ -141,8 +141,7 @@ def attended_spaces(db: Connection) -> list[str]:
 def hand_over(db: Connection, job: Job, message: InboxMessage) -> InboxMessage:
     """Queue a copy of the owner's message for an unattended job, on that job's terms."""
     request = inbox.first_of_job(db, job.id)
-    copy = replace(
-        message,
+    copy = message._replace(
         key=f"{inbox.FOR_A_JOB}{job.id}:{message.key}",
         job=job.id,
         state="waiting",

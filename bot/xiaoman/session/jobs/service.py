@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import one_line
@@ -35,8 +35,7 @@ APPROVAL_DROPPED = "[No call of yours waits for approval now. Repeat any that yo
 JobState = Literal["waiting", "running", "asking", "done", "failed", "stopped"]
 
 
-@dataclass(frozen=True)
-class JobRequest:
+class JobRequest(NamedTuple):
     """What a new job is to do, and on what terms."""
 
     key: str
@@ -58,8 +57,7 @@ class JobRequest:
     options: TurnOptions = inbox.NO_OPTIONS
 
 
-@dataclass(frozen=True)
-class JobStatus:
+class JobStatus(NamedTuple):
     """A job as the owner is shown it."""
 
     job: Job
@@ -116,13 +114,13 @@ class Jobs:
         self, number: int, request: JobRequest, along_with: Callable[[Connection], bool]
     ) -> None:
         """An unattended turn in an attended job's history, or with 0 in the conversation."""
-        message = replace(self._first_message(request), job=number)
+        message = self._first_message(request)._replace(job=number)
         await self.database.write(lambda db: along_with(db) and inbox.add(db, message))
         self.queue.wake(message.space)
 
     async def tell(self, job: Job, message: InboxMessage) -> None:
         """Steer it, answer its question, or have it go on after it has ended."""
-        steering = replace(message, notes=[*message.notes, APPROVAL_DROPPED])
+        steering = message._replace(notes=[*message.notes, APPROVAL_DROPPED])
         await self.database.write(routing.hand_over, job, steering)
         self.wake(job)
 
@@ -195,7 +193,7 @@ class Jobs:
         job = jobs.add(db, new)
         workspace = message.options.workspace or sessions.preferences(db, OWNER).workspace
         options = message.options._replace(workspace=workspace)
-        inbox.add(db, replace(message, job=job.id, options=options))
+        inbox.add(db, message._replace(job=job.id, options=options))
         if job.kind == "background":
             sharing.catch_up(
                 db, job, self.roles.model(modes()[job.mode].role, OWNER).context_tokens
@@ -206,8 +204,8 @@ class Jobs:
 
     def _first_message(self, request: JobRequest) -> InboxMessage:
         tools = modes()[request.mode].tools if request.tools is None else request.tools
-        return replace(
-            request.said or InboxMessage(OWNER, ANYWHERE.channel, "", ANYWHERE.chat, "", "", 0),
+        said = request.said or InboxMessage(OWNER, ANYWHERE.channel, "", ANYWHERE.chat, "", "", 0)
+        return said._replace(
             key=inbox.FOR_A_JOB + request.key,
             state="waiting",
             at=self.clock.now().timestamp(),

@@ -85,7 +85,7 @@ def _unseen(db: Connection, job: Job, most: int) -> list[StoredMessage]:
         if is_given or line.job in left_out:
             used -= line.message.tokens
         else:
-            kept.append(replace(line, message=_copy(line.message)))
+            kept.append(line._replace(message=_copy(line.message)))
     return kept[::-1]
 
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_network
+from typing import NamedTuple
 
 from xiaoman.settings.hosts import Address, AllowedHost, bare_host, ip_literal
 
@@ -21,8 +21,7 @@ class AddressRefused(Exception):
     """The address is not public, or the owner's rules deny it."""
 
 
-@dataclass(frozen=True)
-class NetworkRoute:
+class NetworkRoute(NamedTuple):
     """The hosts to connect to, and whether through the owner's proxy."""
 
     hosts: tuple[str, ...]

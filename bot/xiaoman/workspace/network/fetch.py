@@ -7,8 +7,7 @@ import asyncio
 import json
 import ssl
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
 from yarl import URL
@@ -34,8 +33,7 @@ class BadStatus(ToolFailure):
         self.status = status
 
 
-@dataclass(frozen=True)
-class Fetched:
+class Fetched(NamedTuple):
     """A successful HTTP response."""
 
     url: URL

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from xiaoman.settings.sections.permissions import PermissionRule
 from xiaoman.workspace.permissions.matching import (
@@ -40,8 +41,7 @@ class PathSet:
         return bool(self.pattern and self.pattern.match(normalize(folder.as_posix()) + "/"))
 
 
-@dataclass(frozen=True)
-class FileRules:
+class FileRules(NamedTuple):
     """The owner's rules, and the configured folders that their paths start at."""
 
     rules: tuple[PermissionRule, ...] = ()

@@ -42,7 +42,7 @@ def test_the_gate_gives_its_reason(change, verdict, reason):
 
 
 def test_no_amount_of_ignoring_stops_a_birthday():
-    birthday = replace(SIGNAL, kind=SignalKind.ANNIVERSARY)
+    birthday = SIGNAL._replace(kind=SignalKind.ANNIVERSARY)
     lowest = LearnedWeights(LOWEST, {SignalKind.ANNIVERSARY: LOWEST})
     assert decide(birthday, replace(CALM, unanswered=9), lowest, USUAL).goes_ahead
     assert not decide(birthday, replace(CALM, wants_quiet=True), lowest, USUAL).goes_ahead
@@ -59,7 +59,7 @@ def test_a_night_worker_can_have_quiet_days():
     [("observe", Verdict.DROP), ("suggest", Verdict.ESCALATE), ("act", Verdict.ACT)],
 )
 def test_autonomy_says_whether_she_may_do_something(autonomy, verdict):
-    deed = replace(SIGNAL, action=SignalAction("work", ()))
+    deed = SIGNAL._replace(action=SignalAction("work", ()))
     assert (
         decide(deed, CALM, LearnedWeights(), ProactiveSettings(autonomy=autonomy)).verdict
         is verdict
@@ -67,7 +67,7 @@ def test_autonomy_says_whether_she_may_do_something(autonomy, verdict):
 
 
 def test_a_dismissed_kind_stops_and_in_time_gets_another_chance():
-    morning = replace(SIGNAL, kind=SignalKind.MORNING)
+    morning = SIGNAL._replace(kind=SignalKind.MORNING)
     weights = LearnedWeights().after(SignalKind.MORNING, Reaction.DISMISSED)
     assert decide(morning, CALM, weights, USUAL).reason is Reason.LOW_SCORE
     assert decide(SIGNAL, CALM, weights, USUAL).goes_ahead

@@ -1,6 +1,5 @@
 import asyncio
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -290,7 +289,7 @@ async def test_a_wide_forget_asks_first_and_a_vague_one_does_nothing(days, her):
 async def test_it_leaves_the_output_of_a_command_that_was_attached(days, her):
     output = {"files": ["$ grep sertraline pills.txt"], "notes": ["sertraline 50 mg"]}
     message = local_message("terminal", "1", "I take sertraline. Is this much?")
-    await her.service.intake.accept_local(replace(message, **output))
+    await her.service.intake.accept_local(message._replace(**output))
     await her.settled()
 
     await her.ask("/forget sertraline")

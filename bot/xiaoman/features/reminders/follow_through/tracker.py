@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -156,7 +156,7 @@ class RequestTracker:
         asked = next((m.text for m in reversed(history) if isinstance(m, UserMessage)), "")
         if not (MAY_REQUEST.search(asked) and ASKS_WHEN.search(history[-1].text)):
             return False
-        requests = await asyncio.to_thread(self._requests_in, replace(message, text=asked))
+        requests = await asyncio.to_thread(self._requests_in, message._replace(text=asked))
         if all(each.kind != "remind" for each in requests) or await self._just_set(message):
             return False
         return await asyncio.to_thread(self._names_a_time, message)

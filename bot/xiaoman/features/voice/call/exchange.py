@@ -1,5 +1,4 @@
 import asyncio
-from dataclasses import replace
 
 from xiaoman.feature import Turn
 from xiaoman.features.voice.approving import tries_to_approve
@@ -73,7 +72,7 @@ class CallExchange:
             return Answer(Status.SUCCESS, addendum=self._approve_in_writing)
         with session.replies.waiting(self._key, streams=True) as waiter:
             message = local_message(TERMINAL, self._key, words)
-            message = replace(message, spoken="call", via=self._socket.via)
+            message = message._replace(spoken="call", via=self._socket.via)
             await asyncio.shield(session.accept(message))
             while not isinstance(update := await waiter.updates.get(), Answer):
                 self._on_update(update)

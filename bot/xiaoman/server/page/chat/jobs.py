@@ -1,6 +1,6 @@
 """What the page shows of jobs. It changes them by the commands that any chat has."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 from pydantic import Field
@@ -43,7 +43,7 @@ class JobCalls:
 
     async def job_command(self, text: Annotated[str, Field(pattern=r"^/jobs? ")]) -> str:
         """Unlike the socket, this gives a refusal back to the form that sent it."""
-        message = replace(local_message(TERMINAL, new_id(), text), via=PAGE)
+        message = local_message(TERMINAL, new_id(), text)._replace(via=PAGE)
         *_, answer = [x async for x in run_turn(self.intake, self.replies, message, streams=False)]
         assert isinstance(answer, Answer)
         if answer.status is not Status.SUCCESS:
