@@ -53,8 +53,7 @@ class Verdict(StrEnum):
     DENY = "deny"
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     """A tool call, with all that the policy needs to judge it."""
 
     call: ToolCall

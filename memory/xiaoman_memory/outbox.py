@@ -78,8 +78,7 @@ class OutboxMessage:
     refused_before: bool = False
 
 
-@dataclass(frozen=True)
-class Unsent:
+class Unsent(NamedTuple):
     """An outbox row that waits, has failed or has an unknown outcome, for showing."""
 
     id: int

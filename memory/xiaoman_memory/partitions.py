@@ -3,8 +3,8 @@
 The table that lists the ranges is named `shelves`.
 """
 
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from xiaoman_memory.database import Connection
 from xiaoman_memory.records import LINES, Memory
@@ -25,8 +25,7 @@ class Contents(StrEnum):
 WITH_FACTS = (Contents.FACTS, Contents.SHARED)
 
 
-@dataclass(frozen=True)
-class Partition:
+class Partition(NamedTuple):
     """A range of rows with one audience and one kind of contents."""
 
     holds: Contents

@@ -1,7 +1,8 @@
 """Each space's checkpoint, and each session's preferences."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -16,8 +17,7 @@ from xiaoman_memory.transcript import Source
 _STATE, _DIGEST = TypeAdapter(State), TypeAdapter(Digest)
 
 
-@dataclass(frozen=True)
-class Preferences:
+class Preferences(NamedTuple):
     """A session's mode, language and workspace, and a `/new` that is still to take effect."""
 
     mode: str = "chat"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic_core import from_json
 
@@ -10,8 +10,7 @@ from xiaoman_memory.database import Connection
 from xiaoman_memory.partitions import Partition
 
 
-@dataclass(frozen=True, slots=True)
-class Vector:
+class Vector(NamedTuple):
     """An embedding, as sign bits and as 8-bit numbers."""
 
     embedder: int
@@ -20,8 +19,7 @@ class Vector:
     int8: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class Unembedded:
+class Unembedded(NamedTuple):
     """A memory that has no vector yet."""
 
     row: int

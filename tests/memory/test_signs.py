@@ -63,7 +63,7 @@ def test_a_scan_finds_the_nearest_of_one_audience_whatever_has_changed(steps, wi
             case "pack":
                 pack(db)
         [whole] = partitions.readable(db, "owner")
-        part = replace(whole, last=chance.choice(stored).row)
+        part = whole._replace(last=chance.choice(stored).row)
         sql = "SELECT row, signs FROM memory_vectors WHERE embedder = ? AND row BETWEEN ? AND ?"
         rows = db.execute(sql, (EMBEDDER, part.first, part.last))
         ranked = sorted(rows, key=lambda each: (int.from_bytes(each[1]).bit_count(), -each[0]))

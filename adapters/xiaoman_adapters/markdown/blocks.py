@@ -6,7 +6,6 @@ Most chat replies are one plain line, so the parser is imported when a reply fir
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,8 +42,7 @@ class TextRun(NamedTuple):
     url: str = ""
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """A paragraph, heading, list item or code block."""
 
     runs: list[TextRun]

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate
 
 from xiaoman_adapters.markdown.blocks import Block, TextRun, parse
@@ -71,8 +70,8 @@ def _cut(block: Block, markup: Markup) -> Iterator[str]:
             block.runs[at]._replace(text=text[max(start, edges[at]) : min(end, edges[at + 1])])
             for at in range(bisect_right(edges, start) - 1, bisect_left(edges, end))
         ]
-        rest = replace(block, indent="", marker="") if start else block
-        return write(replace(rest, runs=runs), markup)
+        rest = block._replace(indent="", marker="") if start else block
+        return write(rest._replace(runs=runs), markup)
 
     start = 0
     while start < len(text):

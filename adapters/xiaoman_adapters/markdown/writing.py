@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import groupby
 
 from xiaoman_adapters.markdown.blocks import Block, Style, TextRun
@@ -17,7 +16,7 @@ def adapt(block: Block, markup: Markup) -> Block:
     if block.language is not None:
         return block
     runs = (adapted for run in block.runs for adapted in _adapt(run, markup))
-    return replace(block, runs=_merged(runs), marker=block.marker.replace("-", markup.bullet))
+    return block._replace(runs=_merged(runs), marker=block.marker.replace("-", markup.bullet))
 
 
 def write(block: Block, markup: Markup) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -102,9 +101,9 @@ def _assemble(
         else:
             book_entries += loaded.entries
     if persona is not None:  # a story has its greeting in its transcript
-        card = replace(card, greetings=())
+        card = card._replace(greetings=())
 
-    macros = replace(macros_of(card, language), user=persona or "")
+    macros = macros_of(card, language)._replace(user=persona or "")
     # A card's own book is often imported on its own as well.
     own = {entry.id: entry for entry in card.entries if entry.usable}
     added = {entry.id: entry for entry in book_entries if entry.usable and entry.id not in own}

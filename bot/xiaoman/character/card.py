@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -35,8 +34,7 @@ class DepthPrompt(NamedTuple):
     role: Role
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(NamedTuple):
     """A character card's fields, in one language."""
 
     name: str

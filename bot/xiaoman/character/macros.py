@@ -1,7 +1,7 @@
 import re
-from dataclasses import dataclass
 from datetime import datetime
 from random import Random
+from typing import NamedTuple
 
 from xiaoman.i18n import Language, say
 
@@ -19,8 +19,7 @@ NAMES = (
 UNESCAPED_COMMA = re.compile(r"(?<!\\),")
 
 
-@dataclass(frozen=True)
-class Macros:
+class Macros(NamedTuple):
     """Expands macros such as `{{char}}`. One that is unknown or broken stays as it was written.
 
     Without `now`, a text always expands to the same bytes.

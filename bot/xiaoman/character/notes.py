@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from random import Random
 
@@ -31,7 +30,7 @@ def directions_note(
     label = hashlib.sha256((name + active.directions).encode()).hexdigest()[:8]
     if written == label and (age < REPEAT_DIRECTIONS_AFTER or not active.directions):
         return ""
-    text = replace(active.macros, chat=chat, now=now).expand(active.directions)
+    text = active.macros._replace(chat=chat, now=now).expand(active.directions)
     text = budget.clip(text, int(active.window * budget.DIRECTIONS))
     text = text or say(language, "character.no_directions", name=name)
     return f"[role {label}] {say(language, 'character.directions', text=text)}"
@@ -55,7 +54,7 @@ def lore_note(
     if not entries:
         return ""
     written = {id for note in _notes(live) for id in LORE_LABEL.findall(note)}
-    macros = replace(active.macros, chat=chat, now=now)
+    macros = active.macros._replace(chat=chat, now=now)
     texts = [(entry, f"[lore {entry.id}] {macros.expand(entry.content)}") for entry in entries]
     fitting = budget.fit_lore(texts, int(active.window * budget.LORE))
     return "\n".join(text for entry, text in fitting if entry.id not in written)

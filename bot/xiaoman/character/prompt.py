@@ -1,7 +1,6 @@
 """Turns a card into the stable start of a prompt."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 from xiaoman.character import budget
@@ -30,7 +29,7 @@ def macros_of(card: Card, language: Language) -> Macros:
 
 
 def greetings_of(card: Card, language: Language) -> list[str]:
-    macros = replace(macros_of(card, language), user=say(language, "character.user_greeted"))
+    macros = macros_of(card, language)._replace(user=say(language, "character.user_greeted"))
     return [macros.expand(greeting) for greeting in card.greetings]
 
 
@@ -86,7 +85,7 @@ def description_parts(
 
 def _system_prompt(card: Card, macros: Macros) -> str:
     original = say(macros.language, "character.original", name=macros.char)
-    text = replace(macros, original=original).expand(card.system_prompt)
+    text = macros._replace(original=original).expand(card.system_prompt)
     return text if macros.char in text else f"{original}\n{text}".strip()
 
 

@@ -1,7 +1,6 @@
 """A card and its lore in a story, where each text stands at the place that its author chose."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from random import Random
@@ -54,14 +53,14 @@ def story_prompt(
 ) -> StoryPrompt:
     """Starts the timers of `state` for the entries that fire. This blocks."""
     card, window = active.character.card, active.window
-    macros = replace(active.macros, chat=story.key)
+    macros = active.macros._replace(chat=story.key)
     room = max(int(window * budget.CARD), budget.MIN_CARD_TOKENS)
     system, *about = description_parts(card, macros, room)
     examples = fitting(examples_of(card, macros), room - sum(map(budget.cost, (system, *about))))
     room += int(window * (budget.BOOKS + budget.LORE))
     room -= sum(map(budget.cost, (system, *about, *examples)))
 
-    macros = replace(macros, now=now)
+    macros = macros._replace(now=now)
     fired = _fired(active, books, state, messages, Random(f"{story.key} {now}"))
     lore = budget.fit_lore(((entry, macros.expand(entry.content)) for entry in fired), room)
 

@@ -3,7 +3,8 @@
 import contextlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from xiaoman.i18n import Language, language_of, say
 from xiaoman.messaging.access import Access
@@ -35,8 +36,7 @@ SECONDS_TO_OPEN_A_TERMINAL = 0.5
 SECONDS_KEPT_IF_REFUSED = 7 * 86_400
 
 
-@dataclass(frozen=True)
-class Announcement:
+class Announcement(NamedTuple):
     """A message to send unasked."""
 
     markdown: str

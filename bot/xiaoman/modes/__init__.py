@@ -1,14 +1,13 @@
 import tomllib
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from xiaoman.i18n import Language
 from xiaoman.settings import Role
 
 
-@dataclass(frozen=True)
-class Mode:
+class Mode(NamedTuple):
     """A prompt, a model role, a tool set and limits, as modes.toml defines them."""
 
     name: str

@@ -54,7 +54,7 @@ def next_turn(
     preferences = sessions.preferences(db, space)
     if job:
         owners = sessions.preferences(db, spaces.OWNER)
-        preferences = replace(owners, mode=job.mode, fresh_after=preferences.fresh_after)
+        preferences = owners._replace(mode=job.mode, fresh_after=preferences.fresh_after)
     messages = taken or list(next(itertools.groupby(waiting, lambda m: _kind(m, preferences)))[1])
     last_ended = sittings.latest(db, messages[0].session)
     if _is_fresh(messages[0], preferences):

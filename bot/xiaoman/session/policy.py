@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from xiaoman.i18n import say
 from xiaoman.messaging.language import session_language
@@ -42,8 +42,8 @@ class AuditedPolicy:
             rules = (*permissions.rules, *self.guessed)
             permissions = permissions.model_copy(update={"rules": rules})
         may_follow = self.saw_nothing_private and action.linked
-        judged = replace(action, quoted=True) if may_follow else action
-        judged = replace(judged, exposed=True) if self.in_group else judged
+        judged = action._replace(quoted=True) if may_follow else action
+        judged = judged._replace(exposed=True) if self.in_group else judged
         ruling = decide_tool_call(judged, permissions, self.says_yes)
         if self.in_group and ruling.verdict is Verdict.ASK:
             ruling = Ruling(Verdict.DENY, ruling.reason)

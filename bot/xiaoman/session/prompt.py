@@ -3,7 +3,7 @@ import contextlib
 import hashlib
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from xiaoman import character
@@ -55,7 +55,7 @@ class PromptBuilder:
         settings, preferences, first = self.settings, backlog.preferences, backlog.messages[0]
         mode = modes()[first.options.mode or preferences.mode]
         if backlog.story:
-            mode = replace(mode, tools=[], bubbles=False)
+            mode = mode._replace(tools=[], bubbles=False)
         allowed = mode.tools if first.tools is None else first.tools
         tools = [
             name for name in mode.tools if name in allowed and name not in settings.permissions.off
@@ -68,7 +68,7 @@ class PromptBuilder:
             first.session,
             backlog.messages,
             history=tuple(backlog.conversation.messages),
-            mode=replace(mode, tools=tools),
+            mode=mode._replace(tools=tools),
             language=choose_language(settings, preferences, said),
             window=model.context_tokens,
             asker=backlog.asker,

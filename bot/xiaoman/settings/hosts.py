@@ -3,16 +3,14 @@
 import contextlib
 import re
 import socket
-from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from typing import Self
+from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
 Address = IPv4Address | IPv6Address
 
 
-@dataclass(frozen=True)
-class AllowedHost:
+class AllowedHost(NamedTuple):
     """A private host or network that tools may connect to, on one port or on all."""
 
     place: str | IPv4Network | IPv6Network

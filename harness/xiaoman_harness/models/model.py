@@ -79,8 +79,7 @@ class Usage(NamedTuple):
         return self.input_tokens + self.output_tokens
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(NamedTuple):
     """The result of one model call."""
 
     message: AssistantMessage

@@ -1,7 +1,6 @@
 """One search, for a turn and for the command line alike."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from xiaoman_memory import memories, partitions
@@ -130,7 +129,7 @@ def _readable(db: Connection, audience: str, before: int) -> list[Partition]:
     """
     found = partitions.readable(db, audience)
     if found and (end := db.execute(sql, (audience, before)).get):
-        found = [replace(s, last=end - 1) if s.holds is Contents.TRANSCRIPT else s for s in found]
+        found = [s._replace(last=end - 1) if s.holds is Contents.TRANSCRIPT else s for s in found]
     return [partition for partition in found if partition.length > 0]
 
 

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from support.data import shared
 from xiaoman.dates.calendar.schedule import from_json, to_json, upcoming
 from xiaoman.dates.parsing.parse import parse_time
-from xiaoman.dates.parsing.parts import Doubt
-from xiaoman.dates.parsing.results import MAX_CHARACTERS, TimeQuestion
+from xiaoman.dates.parsing.results import MAX_CHARACTERS, Doubt, TimeQuestion
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 5, 13, 10, tzinfo=SHANGHAI)

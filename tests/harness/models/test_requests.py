@@ -19,7 +19,7 @@ def restarted(reply):
     """Its reasoning as the database gives it back."""
     made = reply.message.reasoning
     stored = Reasoning(*json.loads(json.dumps([made.model, made.text, made.opaque])))
-    return replace(reply, message=replace(reply.message, reasoning=stored))
+    return reply._replace(message=replace(reply.message, reasoning=stored))
 
 
 @pytest.mark.parametrize("key", [each.key for each in vendors()])

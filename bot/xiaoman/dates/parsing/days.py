@@ -5,7 +5,8 @@ from datetime import date, timedelta
 from itertools import islice, takewhile
 
 from xiaoman.dates.calendar.days import Days
-from xiaoman.dates.parsing.parts import DateRange, Doubt, Except, Mark, Part, Unsure, has, only
+from xiaoman.dates.parsing.parts import DateRange, Except, Mark, Part, Unsure, has, only
+from xiaoman.dates.parsing.results import Doubt
 
 LONGEST_YEAR = timedelta(days=385)  # a lunar one with a leap month
 

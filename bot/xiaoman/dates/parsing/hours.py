@@ -3,17 +3,8 @@
 from datetime import datetime
 
 from xiaoman.dates.calendar.days import Days
-from xiaoman.dates.parsing.parts import (
-    ClockTime,
-    DateRange,
-    DayPart,
-    Doubt,
-    Mark,
-    Part,
-    Unsure,
-    has,
-    only,
-)
+from xiaoman.dates.parsing.parts import ClockTime, DateRange, DayPart, Mark, Part, Unsure, has, only
+from xiaoman.dates.parsing.results import Doubt
 
 HOUR, HALF_DAY, DAY = 60, 720, 1440  # in minutes
 

@@ -9,7 +9,6 @@ from xiaoman.dates.parsing.parts import (
     ClockTime,
     DateRange,
     DayPart,
-    Doubt,
     Early,
     Length,
     Mark,
@@ -21,6 +20,7 @@ from xiaoman.dates.parsing.parts import (
     intervals_in,
     only,
 )
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.usual_days import ONE_DAY, apply_before_or_after, on_day, with_one_day
 from xiaoman.dates.parsing.usual_hours import Window, refine_by_clock, windows_of, with_clocks
 

@@ -7,9 +7,10 @@ from xiaoman.dates.calendar.days import Days, add_months
 from xiaoman.dates.calendar.schedule import Once, wall_time
 from xiaoman.dates.parsing.days import days_of, span_of
 from xiaoman.dates.parsing.hours import DAY, HOUR, PossibleMinutes
-from xiaoman.dates.parsing.parts import DateRange, Doubt, Early, Part, Unsure, at_most_one, only
+from xiaoman.dates.parsing.parts import DateRange, Early, Part, Unsure, at_most_one, only
 from xiaoman.dates.parsing.phrases.clocks import LATE_NIGHT
 from xiaoman.dates.parsing.phrases.near_days import DAY_BEGINS_AT
+from xiaoman.dates.parsing.results import Doubt
 
 SOON = timedelta(hours=6)  # "at three", said at two, needs no am or pm
 

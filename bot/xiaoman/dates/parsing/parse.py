@@ -1,7 +1,6 @@
 """The parser's entry points. Each returns a schedule and a subject, or a question to ask."""
 
 import re
-from dataclasses import replace
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
@@ -12,7 +11,6 @@ from xiaoman.dates.parsing.parts import (
     DateRange,
     DayPart,
     Delay,
-    Doubt,
     Part,
     Repeat,
     Routine,
@@ -21,7 +19,7 @@ from xiaoman.dates.parsing.parts import (
 )
 from xiaoman.dates.parsing.rescheduling import Reschedule
 from xiaoman.dates.parsing.resolve import resolve
-from xiaoman.dates.parsing.results import MAX_CHARACTERS, ParsedTime, TimeQuestion
+from xiaoman.dates.parsing.results import MAX_CHARACTERS, Doubt, ParsedTime, TimeQuestion
 from xiaoman.dates.parsing.scan import parts_in
 from xiaoman.dates.parsing.selection import may_belong_to_subject, time_phrases
 from xiaoman.dates.parsing.sentence import Sentence
@@ -64,7 +62,7 @@ def parse_when(
         return parsed
     if parsed.subject.lower() not in subject.lower():  # more of the time, which no rule has read
         return TimeQuestion(Doubt.UNCLEAR, words)
-    return replace(parsed, subject=without_time(subject, parsed.words))
+    return parsed._replace(subject=without_time(subject, parsed.words))
 
 
 def _split_off_time_of_day(words: str, subject: str, now: datetime) -> tuple[str, str]:

@@ -6,25 +6,9 @@ from enum import Enum, auto
 from typing import Literal, TypeVar
 
 from xiaoman.dates.calendar.days import Days, Unit
+from xiaoman.dates.parsing.results import Doubt
 
 T = TypeVar("T")
-
-
-class Doubt(Enum):
-    """Why a time is not certain. Each has a question in `i18n/reminders.toml`."""
-
-    MISSING = auto()
-    UNCLEAR = auto()
-    NO_HOUR = auto()
-    NO_DAY = auto()
-    WHICH_HALF = auto()
-    WHICH_DAY = auto()
-    PAST = auto()
-    NO_SUCH_TIME = auto()
-    SEVERAL = auto()
-    REPEATS = auto()
-    TOO_OFTEN = auto()
-    TOO_LONG = auto()
 
 
 class Unsure(Exception):

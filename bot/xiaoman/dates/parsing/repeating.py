@@ -9,7 +9,6 @@ from xiaoman.dates.parsing.hours import DAY, HOUR, PossibleMinutes, minute_of_da
 from xiaoman.dates.parsing.once import once
 from xiaoman.dates.parsing.parts import (
     DayPart,
-    Doubt,
     Early,
     Length,
     Mark,
@@ -22,6 +21,7 @@ from xiaoman.dates.parsing.parts import (
     intervals_in,
     only,
 )
+from xiaoman.dates.parsing.results import Doubt
 
 SHORTEST_INTERVAL = 60
 

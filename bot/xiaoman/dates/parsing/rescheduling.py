@@ -20,7 +20,6 @@ from xiaoman.dates.parsing.parts import (
     DateRange,
     DayPart,
     Delay,
-    Doubt,
     Length,
     Mark,
     Part,
@@ -36,6 +35,7 @@ from xiaoman.dates.parsing.parts import (
 )
 from xiaoman.dates.parsing.phrases.lengths import LENGTH, later_by, length_of
 from xiaoman.dates.parsing.resolve import resolve
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.scan import parts_in, phrases_of
 from xiaoman.dates.parsing.spelling import plain
 from xiaoman.dates.parsing.usual_hours import refine_by_clock, windows_of, with_clocks

@@ -12,7 +12,6 @@ from xiaoman.dates.parsing.parts import (
     ClockTime,
     DateRange,
     Delay,
-    Doubt,
     Length,
     Mark,
     Part,
@@ -26,6 +25,7 @@ from xiaoman.dates.parsing.parts import (
 )
 from xiaoman.dates.parsing.phrases.lengths import later_by
 from xiaoman.dates.parsing.repeating import Repeating
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.usual_hours import WAKING
 from xiaoman.i18n import HAN
 

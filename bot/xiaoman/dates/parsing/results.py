@@ -1,16 +1,32 @@
 """The two results of parsing. They can be imported without loading the grammar."""
 
-from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
 from xiaoman.dates.calendar.schedule import Schedule
-from xiaoman.dates.parsing.parts import Doubt
 from xiaoman.i18n import Language, say
 
 MAX_CHARACTERS = 2000
 
 
-@dataclass(frozen=True)
-class ParsedTime:
+class Doubt(Enum):
+    """Why a time is not certain. Each has a question in `i18n/reminders.toml`."""
+
+    MISSING = auto()
+    UNCLEAR = auto()
+    NO_HOUR = auto()
+    NO_DAY = auto()
+    WHICH_HALF = auto()
+    WHICH_DAY = auto()
+    PAST = auto()
+    NO_SUCH_TIME = auto()
+    SEVERAL = auto()
+    REPEATS = auto()
+    TOO_OFTEN = auto()
+    TOO_LONG = auto()
+
+
+class ParsedTime(NamedTuple):
     """A schedule that was read from a sentence, and the sentence's subject."""
 
     schedule: Schedule
@@ -19,8 +35,7 @@ class ParsedTime:
     subject: str
 
 
-@dataclass(frozen=True)
-class TimeQuestion:
+class TimeQuestion(NamedTuple):
     """The question to ask where a time is not certain."""
 
     doubt: Doubt

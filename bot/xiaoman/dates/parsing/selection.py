@@ -12,7 +12,6 @@ from xiaoman.dates.parsing.parts import (
     DateRange,
     DayPart,
     Delay,
-    Doubt,
     Early,
     Except,
     Length,
@@ -29,6 +28,7 @@ from xiaoman.dates.parsing.parts import (
     only,
 )
 from xiaoman.dates.parsing.phrases.lengths import SECONDS_A_DAY
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.scan import Phrase, parts_in
 from xiaoman.dates.parsing.sentence import NOTHING, REQUEST, Sentence
 

@@ -4,18 +4,10 @@ from datetime import date, timedelta
 
 from xiaoman.dates.calendar.days import Days
 from xiaoman.dates.parsing.days import days_of, pattern_of, span_of
-from xiaoman.dates.parsing.parts import (
-    DateRange,
-    Doubt,
-    Length,
-    Mark,
-    Part,
-    Unsure,
-    at_most_one,
-    has,
-)
+from xiaoman.dates.parsing.parts import DateRange, Length, Mark, Part, Unsure, at_most_one, has
 from xiaoman.dates.parsing.phrases.festivals import WEEK_LONG
 from xiaoman.dates.parsing.phrases.weekdays import WEEKEND
+from xiaoman.dates.parsing.results import Doubt
 
 ONE_DAY = timedelta(days=1)
 LONGEST_SPAN = timedelta(days=31)  # "next year" could be any day

@@ -61,8 +61,7 @@ class Reason(StrEnum):
     MODEL_FAILED = auto()
 
 
-@dataclass(frozen=True)
-class Situation:
+class Situation(NamedTuple):
     """The owner's state at the time of a decision."""
 
     now: datetime
@@ -107,7 +106,7 @@ def decide(
     signal: Signal, situation: Situation, weights: LearnedWeights, limits: ProactiveSettings
 ) -> Decision:
     if signal.kind is SignalKind.ANNIVERSARY:  # it comes once a year, whatever went unanswered
-        situation, weights = replace(situation, unanswered=0), replace(weights, receptivity=1)
+        situation, weights = situation._replace(unanswered=0), replace(weights, receptivity=1)
     extra = IMPORTANT_BONUS * signal.important - UNANSWERED_PENALTY * situation.unanswered
     score = Score(BASE[signal.kind], weights.weight(signal.kind), weights.receptivity, extra)
     now, gap = situation.now, timedelta(hours=limits.gap_hours)

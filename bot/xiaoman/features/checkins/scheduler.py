@@ -103,8 +103,7 @@ class CheckInScheduler:
             if signal is None or situation is None:
                 return None
             weights = history.weights(db, situation.now.timestamp())
-            situation = replace(
-                situation,
+            situation = situation._replace(
                 away=away or self.sensors.is_away(signal, situation.now),
                 busy=busy or self.sensors.is_busy(signal, situation.now),
             )
@@ -151,7 +150,7 @@ class CheckInScheduler:
         await self._send(Announcement(message, buttons=buttons), record, before)
 
     async def _send(self, words: Announcement, record: CheckIn, before: CheckIn | None) -> None:
-        words = replace(words, expires_at=record.at + FRESH_SECONDS)
+        words = words._replace(expires_at=record.at + FRESH_SECONDS)
         await self.announcer.announce(words, along_with=_as_sent(record, before))
 
     def _record(self, signal: Signal, decision: Decision, tries: int) -> CheckIn:

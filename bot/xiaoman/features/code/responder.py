@@ -41,7 +41,7 @@ class Responder:
         task.record.claim = reply.message.text
         await task.log()
         message = replace(reply.message, calls=_call("check_work").calls)
-        return replace(reply, message=message, cut=False)
+        return reply._replace(message=message, cut=False)
 
     def _reply_by_code(self, run: Run, task: CodeTask | None) -> AssistantMessage | None:
         turn, messages = self.turn, run.messages[run.turn_start :]

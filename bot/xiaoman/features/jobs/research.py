@@ -43,7 +43,7 @@ class ReportCheck:
             lines, notes = reply.message.text.split("\n"), _notes(run.messages[run.turn_start :])
             if SENT_BACK in notes:
                 text = self._marked(lines, problems)
-                return replace(reply, message=replace(reply.message, text=text))
+                return reply._replace(message=replace(reply.message, text=text))
             advice = (
                 f'\n- "{lines[each.line][:LINE_START]}": {ADVICE[each.fault].format(each.detail)}'
                 for each in problems

@@ -60,7 +60,7 @@ class MarkerModel(ModelWrapper):
         self._drafting, self.reply_id = False, reply.message.id
         if self.feed and reply.message.calls:
             self.feed.set_activity("working", self.channel, reply.message.calls[0].name)
-        return replace(reply, message=self._cleaned(reply.message))
+        return reply._replace(message=self._cleaned(reply.message))
 
     def infer_from(self, text: str) -> None:
         """For a reply with no marker, take the emotion and gesture from its words."""

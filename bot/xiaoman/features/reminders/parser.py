@@ -8,8 +8,7 @@ from zoneinfo import ZoneInfo
 
 from xiaoman.dates.calendar.schedule import Once, from_json, next_due, to_json
 from xiaoman.dates.moments import instant
-from xiaoman.dates.parsing.parts import Doubt
-from xiaoman.dates.parsing.results import MAX_CHARACTERS, ParsedTime, TimeQuestion
+from xiaoman.dates.parsing.results import MAX_CHARACTERS, Doubt, ParsedTime, TimeQuestion
 from xiaoman.errors import UserError
 from xiaoman.i18n import Language
 from xiaoman_memory.reminders import Reminder

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from xiaoman.dates.parsing.parts import Doubt
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.errors import UserError
 from xiaoman.feature import Turn
 from xiaoman.features.reminders.duplicates import same_delay, same_subject, same_times

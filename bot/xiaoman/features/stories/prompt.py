@@ -18,7 +18,7 @@ async def adjust(
     if not (story := turn.story):
         return setup
     macros = (await database.read(active_in, story.key, language, turn.window)).macros
-    expand = replace(macros, chat=story.key).expand
+    expand = macros._replace(chat=story.key).expand
     system, inserts = [setup.system, say(language, "stories.in_prompt")], list(setup.inserts)
     if persona := ": ".join(filter(None, [story.persona_name, expand(story.persona)])):
         system.append(say(language, "stories.persona_in_prompt", persona=persona))

@@ -71,12 +71,12 @@ def read_guided_reply(reply: Reply) -> Reply:
         chosen = {}
     is_answer = chosen.get("name") == REPLY.name
     if is_answer and (answer := chosen.get("arguments", {}).get("text", "").strip()):
-        return replace(reply, message=AssistantMessage(answer), overclaims=True)
+        return reply._replace(message=AssistantMessage(answer), overclaims=True)
     if is_answer or reply.cut or "arguments" not in chosen:
         why = "reached the length limit inside a tool call" if reply.cut else "was empty"
         raise ModelError(Fault.EMPTY, f"the reply {why}", usage=reply.usage)
     call = ToolCall(f"call_{new_id()}", chosen["name"], _written(chosen["arguments"]))
-    return replace(reply, message=AssistantMessage("", (call,)))
+    return reply._replace(message=AssistantMessage("", (call,)))
 
 
 def _as_json_calls(messages: Iterable[Message]) -> Iterator[Message]:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
-from dataclasses import replace
 
 from xiaoman.features.mcp.probe import probe_all
 from xiaoman.features.plugins.feature import find_plugins
@@ -34,7 +33,7 @@ async def examine(
         async with database_of(home) as database:
             known = await extension_tools(settings, database)
         answered = {name: [offer.name for offer in offers] for name, offers in servers.items()}
-        known = replace(known, servers={**known.servers, **answered})
+        known = known._replace(servers={**known.servers, **answered})
         for rule in known.unmatched(settings.permissions.rules) if known.all_plugins_seen else ():
             remedy = _say("fix_or_remove", page="permissions")
             yield _say("rule", rule=described(rule)), _say("names_no_tool"), remedy

@@ -1,6 +1,6 @@
 """A subagent's policy and journal. Both pass their work on to the parent's."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from xiaoman_harness.addresses import is_quoted
 from xiaoman_harness.effects import SETTLED_KEPT
@@ -39,7 +39,7 @@ class ChildPolicy:
             return Ruling(Verdict.ALLOW, "default")
         if intent.risk is Risk.FETCH:  # an address in the task may be the parent's own invention
             found_here = action.quoted and intent.target not in self.task
-            action = replace(action, quoted=found_here or is_quoted(self.parent, intent.target))
+            action = action._replace(quoted=found_here or is_quoted(self.parent, intent.target))
         self._judged[action.call] = action
         ruling = await policy.judge(action)
         if ruling.verdict is not Verdict.ASK:

@@ -3,10 +3,9 @@
 import asyncio
 import hashlib
 import re
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from xiaoman.process.parsers import run_parser
 from xiaoman.workspace.scratch import scratch_folder
@@ -22,8 +21,7 @@ def has_ocr() -> bool:
     return find_spec("rapidocr") is not None
 
 
-@dataclass(frozen=True)
-class DocumentReader:
+class DocumentReader(NamedTuple):
     """Reads files for a model. A scan is shown to one that can see, and else read by OCR."""
 
     media: Path

@@ -1,7 +1,5 @@
 """Decides whether a tool call is allowed, is refused or needs approval, and gives the reason."""
 
-from dataclasses import replace
-
 from xiaoman.settings.sections.permissions import PermissionSettings
 from xiaoman.workspace.permissions.matching import applies, matches_address, names_exactly
 from xiaoman_harness.messages import ToolCall
@@ -34,7 +32,7 @@ def decide_tool_call(
         return Ruling(Verdict.ALLOW, "approved")
     is_named = action.intent.risk is Risk.FETCH and "://" in action.intent.target
     if is_named and any(names_exactly(rule, action) for rule in settings.rules):
-        action = replace(action, quoted=True)  # the owner wrote this address, in a rule
+        action = action._replace(quoted=True)  # the owner wrote this address, in a rule
     ruling = _allow_or_ask(action, ruled)
     return Ruling(Verdict.ALLOW, "yes") if says_yes and ruling.verdict is Verdict.ASK else ruling
 

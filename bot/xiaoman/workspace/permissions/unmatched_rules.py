@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xiaoman.i18n.typos import nearest
 from xiaoman.settings.sections.permissions import PermissionRule
@@ -24,8 +24,7 @@ def about_extensions(rules: Iterable[PermissionRule]) -> list[PermissionRule]:
     ]
 
 
-@dataclass(frozen=True)
-class ExtensionTools:
+class ExtensionTools(NamedTuple):
     """The names of the tools of MCP servers and plugins."""
 
     servers: Mapping[str, Sequence[str] | None]

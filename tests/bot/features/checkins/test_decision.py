@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -37,21 +36,21 @@ USUAL = ProactiveSettings()
     ],
 )
 def test_the_gate_gives_its_reason(change, verdict, reason):
-    decision = decide(SIGNAL, replace(CALM, **change), LearnedWeights(), USUAL)
+    decision = decide(SIGNAL, CALM._replace(**change), LearnedWeights(), USUAL)
     assert (decision.verdict, decision.reason) == (verdict, reason)
 
 
 def test_no_amount_of_ignoring_stops_a_birthday():
     birthday = SIGNAL._replace(kind=SignalKind.ANNIVERSARY)
     lowest = LearnedWeights(LOWEST, {SignalKind.ANNIVERSARY: LOWEST})
-    assert decide(birthday, replace(CALM, unanswered=9), lowest, USUAL).goes_ahead
-    assert not decide(birthday, replace(CALM, wants_quiet=True), lowest, USUAL).goes_ahead
+    assert decide(birthday, CALM._replace(unanswered=9), lowest, USUAL).goes_ahead
+    assert not decide(birthday, CALM._replace(wants_quiet=True), lowest, USUAL).goes_ahead
 
 
 def test_a_night_worker_can_have_quiet_days():
     limits = ProactiveSettings(quiet_from=time(9), quiet_until=time(17))
     assert decide(SIGNAL, CALM, LearnedWeights(), limits).reason is Reason.QUIET_HOURS
-    assert decide(SIGNAL, replace(CALM, now=NOON + 11 * HOUR), LearnedWeights(), limits).goes_ahead
+    assert decide(SIGNAL, CALM._replace(now=NOON + 11 * HOUR), LearnedWeights(), limits).goes_ahead
 
 
 @pytest.mark.parametrize(

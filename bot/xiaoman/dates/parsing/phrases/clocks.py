@@ -3,7 +3,8 @@
 from dataclasses import replace
 from datetime import datetime
 
-from xiaoman.dates.parsing.parts import ClockTime, DayPart, Doubt, Mark, Part, Unsure
+from xiaoman.dates.parsing.parts import ClockTime, DayPart, Mark, Part, Unsure
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.rule import Match, Rule, always
 from xiaoman.dates.parsing.spelling import COUNTED, EN, SMALL, ZH, any_of, number
 

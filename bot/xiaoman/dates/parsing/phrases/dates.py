@@ -5,7 +5,8 @@ from datetime import date, datetime
 
 from xiaoman.dates.calendar import lunar
 from xiaoman.dates.calendar.days import LAST, Days
-from xiaoman.dates.parsing.parts import DateRange, Doubt, Part, Unsure
+from xiaoman.dates.parsing.parts import DateRange, Part, Unsure
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.rule import Match, Rule, always
 from xiaoman.dates.parsing.spelling import (
     BEFORE_THE_REQUEST,

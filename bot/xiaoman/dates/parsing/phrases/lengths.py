@@ -4,7 +4,8 @@ import re
 from datetime import datetime, timedelta
 
 from xiaoman.dates.calendar.days import add_months
-from xiaoman.dates.parsing.parts import DateRange, Delay, Doubt, Early, Length, Part, Unsure
+from xiaoman.dates.parsing.parts import DateRange, Delay, Early, Length, Part, Unsure
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.rule import Match, Rule
 from xiaoman.dates.parsing.spelling import EN, ZH, number
 

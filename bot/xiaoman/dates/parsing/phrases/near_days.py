@@ -3,8 +3,9 @@
 from datetime import date, datetime, timedelta
 
 from xiaoman.dates.calendar.days import LAST, Days, add_months
-from xiaoman.dates.parsing.parts import DateRange, DayPart, Doubt, Part, Unsure
+from xiaoman.dates.parsing.parts import DateRange, DayPart, Part, Unsure
 from xiaoman.dates.parsing.phrases.clocks import AFTERNOON, EARLY_EVENING, EVENING, MORNING
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.rule import Match, Meaning, Rule, always
 from xiaoman.dates.parsing.spelling import ZH
 

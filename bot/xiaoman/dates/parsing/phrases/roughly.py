@@ -6,7 +6,6 @@ from xiaoman.dates.calendar.days import LAST, Days
 from xiaoman.dates.parsing.parts import (
     ClockTime,
     Delay,
-    Doubt,
     Early,
     Length,
     Mark,
@@ -21,6 +20,7 @@ from xiaoman.dates.parsing.phrases.dates import EN_MONTH, MONTHS
 from xiaoman.dates.parsing.phrases.lengths import LENGTH, later_by, length_of
 from xiaoman.dates.parsing.phrases.near_days import TOMORROW, WEEK
 from xiaoman.dates.parsing.phrases.weekdays import EN_NAME
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.rule import Match, Rule, always
 from xiaoman.dates.parsing.spelling import BEFORE_THE_REQUEST, EN, ZH, number
 

@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 
 from xiaoman.dates.calendar.days import LAST, Days
 from xiaoman.dates.calendar.workdays import MAINLAND_ZONES
-from xiaoman.dates.parsing.parts import DateRange, Doubt, Except, Mark, Part, Repeat, Unsure
+from xiaoman.dates.parsing.parts import DateRange, Except, Mark, Part, Repeat, Unsure
 from xiaoman.dates.parsing.phrases.clocks import EVENING
 from xiaoman.dates.parsing.phrases.near_days import TOMORROW, WEEK, WHICH, day, steps, week, week_of
+from xiaoman.dates.parsing.results import Doubt
 from xiaoman.dates.parsing.rule import Match, Rule, always
 from xiaoman.dates.parsing.spelling import EN, NTH, ZH, any_of, number
 

@@ -201,7 +201,7 @@ class FollowThrough:
 
 def _with_text(reply: Reply, *paragraphs: str) -> Reply:
     text = "\n\n".join(filter(None, paragraphs))
-    return replace(reply, message=replace(reply.message, text=text))
+    return reply._replace(message=replace(reply.message, text=text))
 
 
 def _calls_in(run: Run) -> tuple[set[str], set[str]]:
