@@ -1,6 +1,7 @@
 """Decides whether a message gets a reply: by a rate limit and loop detection."""
 
 from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -30,7 +31,8 @@ class FollowUp(NamedTuple):
     in_group: bool
 
 
-LOOPS = (  # how many follow-ups in a row of which kind make a loop
+# How many follow-ups in a row of which kind make a loop.
+LOOPS: Sequence[tuple[int, Callable[[FollowUp], bool]]] = (
     (3, lambda e: e.from_bot and e.seconds_after_reply < 120),
     (3, lambda e: e.same_text and not e.from_owner and e.seconds_after_reply < 30),
     (6, lambda e: e.same_text and e.seconds_after_reply < 2),  # the owner's own auto-reply
@@ -45,11 +47,16 @@ class SessionActivity:
     """The recent messages and replies of one session."""
 
     admitted: deque[float] = field(default_factory=deque)
-    follow_ups: deque[FollowUp] = field(default_factory=lambda: deque(maxlen=40))
+    in_a_row: Sequence[int] = (0,) * len(LOOPS)
+    """For each of `LOOPS`, how many of the latest follow-ups were of its kind."""
     last: InboxMessage | None = None
     replied_at: float | None = None
     """When she replied, unless she has taken up a message since."""
     held: HoldReason | None = None
+
+    def counted_with(self, follow_up: FollowUp) -> list[int]:
+        runs = zip(self.in_a_row, LOOPS, strict=True)
+        return [count + 1 if is_kind(follow_up) else 0 for count, (_, is_kind) in runs]
 
 
 class ReplyGate:
@@ -67,15 +74,15 @@ class ReplyGate:
         if not from_owner and len(activity.admitted) >= self._per_minute:
             return HoldReason.TOO_FAST
         follow_up = self._follow_up(message, from_owner, from_bot)
-        recent = [*activity.follow_ups, follow_up] if follow_up else []
-        if any(len(recent) >= n and all(map(is_kind, recent[-n:])) for n, is_kind in LOOPS):
+        counts = activity.counted_with(follow_up) if follow_up else []
+        if any(count >= most for count, (most, _) in zip(counts, LOOPS, strict=False)):
             return HoldReason.LOOP
         return None
 
     def admit(self, message: InboxMessage, from_owner: bool, from_bot: bool) -> None:
         activity = self._activity[message.session]
         if follow_up := self._follow_up(message, from_owner, from_bot):
-            activity.follow_ups.append(follow_up)
+            activity.in_a_row = activity.counted_with(follow_up)
         activity.admitted.append(self._now())
         activity.last, activity.replied_at, activity.held = message, None, None
 

@@ -95,9 +95,9 @@ class SittingCloser:
     briefs: Briefs
     zone: tzinfo
 
-    async def close_ended(self, session: str, model: Model) -> None:
-        """After a `ModelError` nothing is lost, and a later call goes on where this one stopped."""
-        database = self.index.database
+    async def close_ended(self, session: str, model: Model) -> bool:
+        """False if none has ended. After a `ModelError`, a later call goes on from there."""
+        database, has_closed = self.index.database, False
         while sitting := await database.read(unread.next_sitting, session):
             waiting = await database.read(unread.next_lines, session, BATCH_LINES, sitting.last)
             room = min(BATCH_TOKENS, model.context_tokens // 2)
@@ -112,6 +112,8 @@ class SittingCloser:
             is_all = count >= len(waiting) < BATCH_LINES
             read = sitting.last if is_all else batch[-1].row
             await database.write(self._store, session, batch, known, cues, findings, read)
+            has_closed = True
+        return has_closed
 
     async def _ask(
         self,

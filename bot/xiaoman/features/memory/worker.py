@@ -93,19 +93,16 @@ class MemoryWorker:
             self._schedule(session, seconds)
         await self._index.index_session(session)
         self._unembedded.set()
-        has_ended = await database.read(unread.next_sitting, session)
-        chat = spaces.chat_of(session)
+        model = self._roles.model("background", spaces.chat_of(session))
         try:
-            await self._closer.close_ended(session, self._roles.model("background", chat))
+            if await self._closer.close_ended(session, model):
+                self._roles.learning.worked()
         except ModelError as error:
             log.warning("The closing call of a sitting is put off: %s", error)
             self._roles.learning.failed(error)
             self._failures[session] += 1
             if error.fault in (Fault.TRANSIENT, *UNUSABLE) and self._failures[session] <= RETRIES:
                 self._schedule(session, SECONDS_AFTER_FAILURE)
-        else:
-            if has_ended:
-                self._roles.learning.worked()
         self._unembedded.set()
 
     def _schedule(self, session: str, seconds: float) -> None:
