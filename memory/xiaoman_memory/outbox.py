@@ -78,7 +78,8 @@ class OutboxMessage:
     refused_before: bool = False
 
 
-class Unsent(NamedTuple):
+@dataclass(frozen=True)
+class Unsent:
     """An outbox row that waits, has failed or has an unknown outcome, for showing."""
 
     id: int

@@ -190,6 +190,8 @@ class Delivery:
         except OutcomeUnknown as error:
             return error
         except ChannelError as error:
+            if not (row.optional or row.voice_seconds):
+                self._note_closing((row.channel, row.chat), error)
             await self._database.write(outbox.set_tried, row.key, row.tried_at, str(error))
             return error
         except Exception as error:  # an adapter's bug must not block the chat for ever
@@ -198,6 +200,13 @@ class Delivery:
         self._sent_at[row.channel, row.chat] = self._now()
         await self._database.write(outbox.settle, row.key, "sent", receipt.message_id)
         return None
+
+    def _note_closing(self, chat: Chat, error: ChannelError) -> None:
+        """Before any wait, or a message that opens the chat again meanwhile would be missed."""
+        if isinstance(error, RepliesHeld):
+            self._replies_held.add(chat)
+        elif isinstance(error, WindowShut):
+            self._shut_at[chat] = self._now()
 
     async def _handle(self, chat: Chat, key: str, errors: list[ChannelError]) -> bool:
         """Wait, or give up the row that met these. True if it is no longer the next to go."""
@@ -210,12 +219,8 @@ class Delivery:
             log.info("A sticker or voice note on %s is given up: %s", chat[0], error)
             await self._database.write(outbox.replace, rows[:1], [])
             return True
-        if isinstance(error, RepliesHeld):
-            self._replies_held.add(chat)
-            return True
         if isinstance(error, WindowShut):
-            self._shut_at[chat] = self._now()
-            return False
+            return isinstance(error, RepliesHeld)
         # One that was refused before must not hold up the chat's replies for minutes again.
         is_refused_again = rows[0].refused_before and rows[0].tried_at is None
         final = isinstance(error, Undeliverable) or is_refused_again

@@ -112,6 +112,6 @@ async def test_a_mangled_answer_is_a_fault_or_a_reply_fit_to_keep(vendor, data, 
     except ModelError as error:
         str(error).encode()
         return
-    json.dumps(asdict(reply), ensure_ascii=False, allow_nan=False).encode()
+    json.dumps([asdict(reply.message), reply.usage], ensure_ascii=False, allow_nan=False).encode()
     vendor.script = lambda heard: "ok"
     assert (await model.respond(after(WITH_TOOLS, reply))).message.text == "ok"

@@ -1,7 +1,7 @@
 """The calls of the Health screen."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from xiaoman.app import Service
@@ -68,7 +68,7 @@ class HealthScreen:
 
     async def outbox(self, language: Language, cursor: Number = NEWEST) -> Json:
         unsent = await self.database.read(outbox.unsent, cursor, FETCHED)
-        shown = [each._replace(error=translated(language, each.error)) for each in unsent]
+        shown = [replace(each, error=translated(language, each.error)) for each in unsent]
         return page_of(shown, [each.id for each in unsent])
 
     async def tasks(self, language: Language, cursor: Number = NEWEST) -> Json:
