@@ -16,8 +16,11 @@ def waiting(db: Connection, audience: str, limit: int) -> list[Memory]:
     A wish of style is in every prompt, and needs none.
     """
     sql = """
-        SELECT row FROM cue_requests CROSS JOIN memories USING (row)
-        WHERE audience = ? AND state = 'active' AND origin != 'outside' AND cues = ''
+        SELECT cue_requests.row FROM shelves
+        CROSS JOIN cue_requests
+            ON cue_requests.row >= number << 32 AND cue_requests.row < (number + 1) << 32
+        CROSS JOIN memories ON memories.row = cue_requests.row
+        WHERE shelves.audience = ? AND state = 'active' AND origin != 'outside' AND cues = ''
         AND section != 'style'
         ORDER BY tries, important DESC, at DESC LIMIT ?
     """

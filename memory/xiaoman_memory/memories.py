@@ -56,7 +56,9 @@ def add_unknown(db: Connection, memories: Iterable[Memory]) -> int:
 
 def update(db: Connection, memory: Memory) -> None:
     stored = _stored(memory)
-    _unindex(db, memory.row)
+    indexed = db.execute("SELECT terms FROM memories WHERE row = :row", stored).get
+    if has_new_terms := indexed != stored["terms"]:  # wiping the old ones takes milliseconds
+        _unindex(db, memory.row)
     sql = """
         DELETE FROM memory_vectors
         WHERE row = :row AND (:text, :cues) != (SELECT text, cues FROM memories WHERE row = :row)
@@ -64,7 +66,8 @@ def update(db: Connection, memory: Memory) -> None:
     db.execute(sql, stored)
     sql = f"UPDATE memories SET ({COLUMNS}, terms) = ({SLOTS}, :terms) WHERE row = :row"
     db.execute(sql, stored)
-    _index(db, stored)
+    if has_new_terms:
+        _index(db, stored)
 
 
 def remove(db: Connection, memory: Memory) -> None:

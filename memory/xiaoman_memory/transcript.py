@@ -22,6 +22,7 @@ from xiaoman_memory.database import Connection
 
 ROLES = {UserMessage: "user", AssistantMessage: "assistant", ToolResult: "tool"}
 NO_END = 1 << 62
+LINES_AT_ONCE = 8  # most turns carry fewer over
 
 
 class Source(NamedTuple):
@@ -135,9 +136,8 @@ def spoken_back_from(
     db: Connection, session: str, before: int, after: int
 ) -> Iterator[StoredMessage]:
     """What was said between two rows, newest first. It is read a page at a time."""
-    while page := _spoken(
-        db, "id < ? AND id > ? ORDER BY id DESC LIMIT 16", session, before, after
-    ):
+    rest = f"id < ? AND id > ? ORDER BY id DESC LIMIT {LINES_AT_ONCE}"
+    while page := _spoken(db, rest, session, before, after):
         yield from page
         before = page[-1].row
 

@@ -51,6 +51,8 @@ class JsonSocket:
             message = await self._socket.receive(seconds)
         except TimeoutError:
             raise TryLater(f"{self._platform} did not answer in time") from None
+        except ConnectionError:  # from answering a ping that came just before the end
+            raise SocketClosed(self._platform, None) from None
         if message.type is not aiohttp.WSMsgType.TEXT:
             is_close = message.type is aiohttp.WSMsgType.CLOSE
             raise SocketClosed(self._platform, message.data if is_close else None)

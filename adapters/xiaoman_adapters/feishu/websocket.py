@@ -97,6 +97,8 @@ class EventSocket:
             message = await self._socket.receive(timeout=2 * self._ping_seconds)
         except TimeoutError:
             raise TryLater("Feishu has stopped answering pings") from None
+        except ConnectionError:  # from answering a ping that came just before the end
+            raise TryLater("Feishu closed the connection") from None
         if message.type != aiohttp.WSMsgType.BINARY:
             raise TryLater("Feishu closed the connection")
         try:

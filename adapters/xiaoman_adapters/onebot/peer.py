@@ -110,6 +110,8 @@ class Peer:
                     self._route(frame)
         except TimeoutError:
             self.end(TryLater("the QQ peer's heartbeat has stopped", retry_after=0))
+        except ConnectionError:  # from answering a ping that came just before the end
+            return
 
     def _route(self, frame: Json) -> None:
         if "post_type" in frame:
