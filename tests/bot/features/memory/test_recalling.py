@@ -16,10 +16,13 @@ from xiaoman_memory.records import Origin, Section
 
 SHELLFISH = {"text": "Is allergic to shellfish.", "cues": ["Which restaurant should we try?"]}
 RELEASED_ROW = """
+    INSERT INTO shelves VALUES (1, 'owner', 'facts');
     INSERT INTO memories
-        (id, audience, kind, state, text, at, speaker, channel, thread, quote, about, important,
-        shared, successor, terms)
-    VALUES ('a', 'owner', 'fact', 'active', 'Keeps bees.', 1e9, '', '', '', '', '', 0, 0, '', '')
+        (row, id, audience, kind, state, text, at, speaker, channel, thread, quote, about,
+        important, shared, successor, terms)
+    VALUES
+        (1 << 32, 'a', 'owner', 'fact', 'active', 'Keeps bees.', 1e9, '', '', '', '', '',
+        0, 0, '', '')
 """
 
 
