@@ -1,6 +1,7 @@
 """Twenty thousand turns on every channel, through kills, vendor errors and dropped sockets.
 
-    uv run benchmarks/soak [--turns N] [--seed N] [--embedder NAME] [--home FOLDER]
+    uv run benchmarks/soak [--turns N] [--guests N] [--groups N] [--seed N] [--embedder NAME]
+        [--home FOLDER]
 
 A real `xiaoman serve` runs against the tests' loopback platforms and vendor. The exit code is 1
 if a check fails. The seed fixes the random choices but not the timing, so runs differ a little.
@@ -47,13 +48,14 @@ SETTINGS = {
 } | {f"{name}__allow": "*" for name in IDS}
 
 
-async def soak(home: Path, log: Path, turns: int, seed: int, embedder: str) -> Record:
+async def soak(home: Path, log: Path, options: argparse.Namespace) -> Record:
+    seed, embedder = options.seed, options.embedder
     async with contextlib.AsyncExitStack() as stack:
         service, vendor = await stack.enter_async_context(fresh_service(home))
         platforms = QQ(), FakeFeishu(), FakeWeChat(), FakeTelegram()
         platforms += FakeDiscord(), FakeQQBot(), FakeSatori()
         qq, feishu, *_ = peers = [await stack.enter_async_context(each) for each in platforms]
-        record = Record(turns, chats_on(peers))
+        record = Record(options.turns, chats_on(peers, options.guests, options.groups))
         for chat in (chat for chat in record.chats if chat.channel == feishu.name):
             feishu.names |= {member: member for member in chat.members}
             feishu.groups |= {chat.address} - set(chat.members)
@@ -141,6 +143,8 @@ def report(record: Record, home: Path, seconds: float) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--turns", type=int, default=20_000)
+    parser.add_argument("--guests", type=int, default=24, help="on each platform")
+    parser.add_argument("--groups", type=int, default=8, help="on each platform that has them")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--embedder", default="none", help="as XIAOMAN_MEMORY__EMBEDDER")
     parser.add_argument("--home", type=Path, help="a new folder in which the home is kept")
@@ -153,7 +157,7 @@ def main() -> None:
         home = (options.home or Path(scratch, "home")).absolute()
         home.mkdir(parents=True)
         log, began = Path(scratch, "stderr"), time.monotonic()
-        record = asyncio.run(soak(home, log, options.turns, options.seed, options.embedder))
+        record = asyncio.run(soak(home, log, options))
         sys.exit(0 if report(record, home, time.monotonic() - began) else 1)
 
 

@@ -13,8 +13,6 @@ from support.peer import Peer
 from support.service import Process
 
 API = "api"
-GUESTS, GROUPS = 24, 8
-"""On each platform."""
 IDS = {  # of a user and of a group
     "qq": ("31{:03}", "41{:03}"),
     "telegram": ("5100000{:03}", "-1004100000{:03}"),
@@ -42,14 +40,15 @@ TOPICS = (
 )
 
 
-def chats_on(peers: list[Peer]) -> list[Chat]:
+def chats_on(peers: list[Peer], guest_count: int, group_count: int) -> list[Chat]:
+    """So many guests and groups on each platform."""
     places = [(API, API, (), True)]
     for peer in peers:
         user, group = IDS[peer.name]
-        guests = [user.format(number) for number in range(GUESTS)]
+        guests = [user.format(number) for number in range(guest_count)]
         places.append((peer.name, peer.owner, (peer.owner,), True))
         places += [(peer.name, guest, (guest,), False) for guest in guests]
-        for number in range(GROUPS if group else 0):
+        for number in range(group_count if group else 0):
             members = (peer.owner, *guests[number : number + 3])
             places.append((peer.name, group.format(number), members, False))
     owners = ((peer.name, peer.owner) for peer in peers if peer.name in STORIES_ON)
