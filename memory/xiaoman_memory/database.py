@@ -22,6 +22,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 BUSY_TIMEOUT_MS = 10_000  # a command such as `backup` may hold the file for a moment
+STATEMENTS_KEPT = 512  # with the default of 100, a busy service compiles every sixth statement anew
 
 
 @dataclass
@@ -158,7 +159,7 @@ class Database:
 def connect(path: Path) -> Connection:
     """Open the file and bring it up to date."""
     with explained(path), contextlib.ExitStack() as on_failure:
-        db = apsw.Connection(str(path))
+        db = apsw.Connection(str(path), statementcachesize=STATEMENTS_KEPT)
         on_failure.callback(db.close)
         db.set_busy_timeout(BUSY_TIMEOUT_MS)
         db.pragma("journal_mode", "wal")
