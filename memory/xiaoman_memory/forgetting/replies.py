@@ -14,8 +14,20 @@ SHORT_REPLY = 120
 SECONDS_TO_ANSWER = 7200  # what she says later than this, she says unasked
 MESSAGES = "SELECT id, uid, session, role, text, at, extras ->> 'calls' FROM messages WHERE"
 HAS_A_NEEDLE = "EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(lower(text), value))"
-TRANSLATE = re.compile(r"\btranslat|翻[译譯]|[翻译譯]成", re.IGNORECASE)
-NO_TEXT_OF_ITS_OWN = re.compile(r'[^:："“「\n]{,60}')  # "Translate that, please"
+# A request, unlike "I translate novels" or 我是做翻译的.
+ASKS_TO_TRANSLATE = re.compile(
+    r"(?<!\bI )(?<!\bwe )\btranslate\b|\btranslation(?: of|,? please|:)"
+    r"|[翻译譯]成|(?:^|[请請]|[帮幫][我忙])翻[译譯]|翻[译譯](?:一?下|[为為这這那:：])",
+    re.IGNORECASE,
+)
+# All that a request has which brings no text of its own: "Translate that note into French, please".
+WORDS_OF_A_REQUEST = re.compile(
+    r"\b(?:in|into|to) \w+|[成为為]\w{1,4}?[文语語]"
+    r"|\b(?:translate|translation|it|that|this|the|your|my|a|of|for|me|you|above|last|whole"
+    r"|text|note|letter|e?mail|draft|message|reply|answer|please|can|could|would|now|and|ok|thanks)\b"
+    r"|邮件|消息|回复|内容|麻烦|可以|[刚剛]才|上面|[翻译譯把这這那它个個段封信句话話的帮幫我忙请請再一下吧好谢謝能吗嗎]",
+    re.IGNORECASE,
+)
 
 
 class TranscriptRow(NamedTuple):
@@ -117,10 +129,10 @@ def take_translation(db: Connection, traces: Traces, message: TranscriptRow) -> 
     requests = [message] if message.role == "user" else []
     following = "session = ? AND id > ? AND role = 'user' ORDER BY id LIMIT 1"
     for each in messages_where(db, following, message.session, message.id):
-        if NO_TEXT_OF_ITS_OWN.fullmatch(each.text):
+        if not bare(WORDS_OF_A_REQUEST.sub("", each.text)):
             requests.append(each)
     for request in requests:
-        if TRANSLATE.search(request.text):
+        if ASKS_TO_TRANSLATE.search(request.text):
             _take_whole(traces, _turn_of(db, request)[1])
 
 

@@ -39,6 +39,9 @@ class Selection:
     facts: list[Memory]
     akin: list[Memory]
     """Facts that touch on it and stay, since they say more."""
+    maybe_translations: list[Memory] = field(default_factory=list)
+    """Facts in another language than their quote, which says it and more. They stay, since only
+    the owner can tell which part of the quote they translate."""
     doubtful: int = 0
     """People's messages that go though they have only some of a chosen memory's words."""
     leaves_words: bool = False
@@ -46,19 +49,26 @@ class Selection:
     elsewhere: list[str] = field(default_factory=list)
     """Other audiences in which it was said."""
 
+    @property
+    def kept(self) -> list[Memory]:
+        return [*self.maybe_translations, *self.akin]
+
 
 def by_words(db: Connection, audience: str, words: str) -> Selection:
     traces = Traces(audience, {audience}, patterns_for(db, audience, words), by_words=True)
     selection = Selection(traces, [], [])
-    for fact in facts.of(db, audience):
-        if traces.names(" ".join([fact.text, *fact.about])):
+    known = facts.of(db, audience)
+    for fact in known:
+        if traces.names(_with_subjects(fact)):
             selection.facts.append(fact)
         elif traces.is_in(fact.quote):  # a fact may be worded unlike its quote
-            goes = _is_translated(fact) or adds_nothing(fact.quote, words)
-            (selection.facts if goes else selection.akin).append(fact)
-    # Copies of a translation go too, unless it is one word, which other talk may have.
-    translations = (fact.text for fact in selection.facts if _is_translated(fact))
-    traces.patterns += [Pattern(text) for text in translations if len(distinctive(text)) > 1]
+            if adds_nothing(fact.quote, words):
+                selection.facts.append(fact)
+            elif _is_translated(fact):
+                selection.maybe_translations.append(fact)
+            else:
+                selection.akin.append(fact)
+    _take_copies_of_translations(selection, known)
     _follow(db, selection, ())
     return selection
 
@@ -96,6 +106,18 @@ def by_id(db: Connection, chosen: Sequence[Memory]) -> Selection:
     _follow(db, selection, lines, exact=[Pattern(wording) for wording in wordings])
     selection.leaves_words = _leaves_words(db, traces)
     return selection
+
+
+def _take_copies_of_translations(selection: Selection, known: Sequence[Memory]) -> None:
+    """Unless other talk may have its words: it is one word, or a fact that stays has them all."""
+    for fact in filter(_is_translated, selection.facts):
+        if len(distinctive(fact.text)) > 1:
+            pattern = Pattern(fact.text)
+            alike = (each for each in known if pattern.matches(_with_subjects(each)))
+            if staying := [each for each in alike if each not in selection.facts]:
+                selection.akin += [each for each in staying if each not in selection.kept]
+            else:
+                selection.traces.patterns.append(pattern)
 
 
 def _follow(
@@ -143,7 +165,8 @@ def _take_her_facts(db: Connection, selection: Selection) -> None:
     traces.messages.update(x.id for x in messages_where(db, taken, json.dumps([*traces.sentences])))
     hers = [fact for fact in derived.facts_of_hers(db, traces) if fact not in selection.facts]
     selection.facts += hers
-    selection.akin = [fact for fact in selection.akin if fact not in hers]
+    for kept in (selection.akin, selection.maybe_translations):
+        kept[:] = [fact for fact in kept if fact not in hers]
     traces.facts.update((fact.id, fact.text) for fact in hers)
 
 
@@ -185,6 +208,10 @@ def _leaves_words(db: Connection, traces: Traces) -> bool:
         traces.without(each.text, traces.going(each.uid)) for each in map(TranscriptRow._make, rows)
     )
     return any(part.regex.search(text) for text in map(plain, left) for part in parts)
+
+
+def _with_subjects(fact: Memory) -> str:
+    return " ".join([fact.text, *fact.about])
 
 
 def _is_translated(fact: Memory) -> bool:

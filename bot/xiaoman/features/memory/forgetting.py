@@ -75,6 +75,7 @@ class ForgetPreview:
         """What stays. They are stored with her answer, so they must not have the words."""
         chosen, rows = self.selection, self.plan.rows
         listed = {
+            "maybe_translations": [fact.id for fact in chosen.maybe_translations],
             "akin": [fact.id for fact in chosen.akin],
             "still_due": [str(each.rowid) for each in rows if each.kind == "reminders"],
             "elsewhere": chosen.elsewhere,

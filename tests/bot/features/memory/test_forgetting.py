@@ -125,15 +125,21 @@ async def test_an_episode_loses_what_it_retold_in_other_words(
     assert files_that_hold(retold, her.home) == []
 
 
-@pytest.mark.parametrize("asks_at_once", [True, False])
-async def test_her_translation_of_it_goes_too(days, her, asks_at_once):
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Translate for my clinic. {letter}",
+        "帮我翻译：{letter}",
+        "翻译成中文",
+        "把这封信翻译一下吧",
+        "Could you translate the note into Chinese, please?",
+    ],
+)
+async def test_her_translation_of_it_goes_too(days, her, asked):
     letter = "Dear doctor. I take sertraline. Could we meet on Friday?"
-    translation = "医生您好。我在吃舍曲林。周五可以见面吗？"
-    if asks_at_once:
-        await days.say(f"Translate for my clinic. {letter}", translation)
-    else:
+    if "{letter}" not in asked:
         await days.say("Draft a note to my doctor", letter)
-        await days.say("翻译成中文", translation)
+    await days.say(asked.format(letter=letter), "医生您好。我在吃舍曲林。周五可以见面吗？")
     await days.say("Translate: the heron is grey", "苍鹭是灰色的。")
 
     await her.ask("/forget sertraline")
@@ -142,13 +148,26 @@ async def test_her_translation_of_it_goes_too(days, her, asks_at_once):
     assert "苍鹭是灰色的。" in (await days.say("hi")).text
 
 
-async def test_a_fact_that_translates_the_forgotten_words_goes_too(days, her):
+async def test_a_fact_that_translates_just_the_forgotten_words_goes_too(days, her):
     await days.say(said := "医生给我开了舍曲林，团子打了疫苗")
     await days.pause(claim("医生给我开了舍曲林", "医生给我开了舍曲林"), claim("团子打了疫苗", said))
     [pills] = (fact for fact in await days.facts() if "舍曲林" in fact.text)
     await her.ask(f"/memory edit {pills.id} Was prescribed sertraline.")
+    await days.say("Any news?", "You were prescribed sertraline.")
 
-    await her.ask("/forget 舍曲林")
+    await her.ask("/forget 医生给我开了舍曲林")
+
+    assert [fact.text for fact in await days.facts()] == ["团子打了疫苗"]
+    assert files_that_hold("sertralin", her.home) == []
+
+
+async def test_a_fact_that_may_translate_them_is_named_and_goes_by_its_id(days, her):
+    await days.say(said := "医生给我开了舍曲林，团子打了疫苗")
+    await days.pause(claim("Takes sertraline.", said, "guess"), claim("团子打了疫苗", said))
+    [pills] = (fact for fact in await days.facts() if "sertraline" in fact.text)
+
+    assert f"可能是它的翻译，先留着：{pills.id}。" in await her.ask("/forget 舍曲林")
+    await her.ask(f"/forget {pills.id}")
 
     assert [fact.text for fact in await days.facts()] == ["团子打了疫苗"]
     assert files_that_hold("sertralin", her.home) == []

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.forgetting import files_that_hold
 from support.page import call
 from support.remembering import claim
 from support.vendor import Says
@@ -86,6 +87,57 @@ async def test_her_answer_to_the_rest_of_a_message_stays(days, her):
     assert "messages that say it: 2" in await her.ask("/forget sertraline")
 
     assert await transcript(days) == ["How do I brew tea?", "Use hot water."]
+
+
+@pytest.mark.parametrize("said", ["我住在杭州，养了条狗叫旺财", "我在杭州养了条狗叫旺财"])
+@pytest.mark.parametrize("command", ["/forget 杭州", "/forget all 杭州"])
+async def test_a_fact_in_another_language_on_the_rest_of_the_line_stays(days, her, said, command):
+    await days.say(said)
+    await days.pause(claim("Has a dog named Wangcai.", said, "guess"))
+    [dog] = await days.facts()
+    await her.ask(f"/memory approve {dog.id}")
+    await days.say("Any pets?", pets := "You have a dog named Wangcai.")
+
+    told = await her.ask(command)
+
+    assert [fact.text for fact in await days.facts()] == ["Has a dog named Wangcai."]
+    assert dog.id in told
+    assert pets in await transcript(days)
+    assert files_that_hold("杭州", her.home) == []
+
+
+async def test_a_fact_that_only_has_the_words_of_a_translation_stays(days, her):
+    await days.say(said := "我对花生过敏")
+    await days.say(sister := "My sister is allergic to peanuts and shrimp")
+    await days.pause(claim("Is allergic to peanuts.", said, "guess"), claim(sister, sister))
+    assert len(await days.facts()) == 2
+
+    told = await her.ask(f"/forget {said}")
+
+    assert [(fact.text, fact.id in told) for fact in await days.facts()] == [(sister, True)]
+    assert sister in await transcript(days)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["I take sertraline.", "Translate good morning into French"],
+        ["I take sertraline.", "I am translating a novel"],
+        ["I take sertraline.", "把苹果翻译成英文"],
+        ["I take sertraline. I translate novels. Any tips?"],
+        ["I take sertraline. 我是做翻译的，有什么建议吗？"],
+    ],
+)
+async def test_other_talk_of_translating_stays_with_her_promise_in_it(days, her, said):
+    for line in said[:-1]:
+        await days.say(line)
+    await days.say(said[-1], promised := "I will find you a good dictionary")
+    await days.pause(claim(promised, promised, "promise"))
+
+    await her.ask("/forget sertraline")
+
+    assert [fact.text for fact in await days.facts()] == [promised]
+    assert promised in await transcript(days)
 
 
 async def test_a_bare_answer_goes_if_it_completes_the_question(days, her):

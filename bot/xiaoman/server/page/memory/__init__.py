@@ -146,7 +146,7 @@ class MemoryScreen:
             "counts": {"facts": plan.counts["facts"], "lines": len(said), "episodes": len(entries)},
             "others": shown.others("episodes"),
             "only_copies": plan.only_copies,
-            "kept": self._shown(chosen.akin[:SIZE]),
+            "kept": self._shown(chosen.kept[:SIZE]),
         }
 
     async def forget(
