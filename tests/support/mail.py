@@ -20,8 +20,10 @@ from pathlib import Path
 
 import httpx
 import pytest
+from aiohttp import web
 from aiosmtpd.smtp import SMTP, AuthResult
 
+from support.loopback import serve
 from support.service import free_port
 
 PASSWORD = "k7qzw2mxv9tbr4hd"
@@ -285,6 +287,28 @@ async def mailbox(monkeypatch):
 @pytest.fixture
 def caldav():
     return CalendarAccount()
+
+
+@pytest.fixture
+async def failing(caldav):
+    """Puts a relay before Radicale. An entry such as `["Team", "REPORT"] = 500` makes it fail."""
+    statuses = {}
+
+    async def relay(request):
+        if status := statuses.get((request.path.strip("/").rpartition("/")[2], request.method)):
+            return web.Response(status=status)
+        answer = await http.request(
+            request.method, request.path_qs, headers=request.headers, content=await request.read()
+        )
+        kept = ("content-type", "www-authenticate", "etag")
+        headers = {name: answer.headers[name] for name in kept if name in answer.headers}
+        return web.Response(status=answer.status_code, headers=headers, body=answer.content)
+
+    async with httpx.AsyncClient(base_url=caldav.url, trust_env=False, verify=False) as http:
+        runner, url = await serve([web.route("*", "/{path:.*}", relay)])
+        caldav.settings["url"] = f"{url}/"
+        yield statuses
+        await runner.cleanup()
 
 
 def variables(section, settings):

@@ -1,6 +1,7 @@
 """The CalDAV client. It is an extra, and is imported at the first request."""
 
 import asyncio
+import contextlib
 import hashlib
 import logging
 import uuid
@@ -8,9 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+from xiaoman.i18n.markup import one_line
 from xiaoman.settings.sections.mail import CalDavSettings
 from xiaoman.workspace.network.causes import connection_failure
 from xiaoman_desktop.extras import install_command
@@ -19,6 +21,7 @@ from xiaoman_harness.tools import ToolFailure, ToolUncertain
 T = TypeVar("T")
 
 SECONDS = 20
+LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,14 @@ class EventFile:
         return hashlib.sha256(self.url.encode()).hexdigest()[:6]
 
 
+class Found(NamedTuple):
+    """The events of the calendars that could be read."""
+
+    files: list[EventFile]
+    failures: str = ""
+    """The names of the other calendars, each with the cause."""
+
+
 @dataclass(frozen=True)
 class CalDavAccount:
     """The owner's calendars on a CalDAV server. Each method raises `ToolFailure`."""
@@ -46,24 +57,34 @@ class CalDavAccount:
         """The name of the calendar that new events go to."""
         return self._own(await asyncio.to_thread(self._with_client, _calendars))[0]
 
-    async def files(self, start: datetime, end: datetime) -> list[EventFile]:
-        def search(client: Any) -> list[EventFile]:
+    async def files(self, start: datetime, end: datetime) -> Found:
+        """It raises only if no calendar can be read."""
+
+        def search(client: Any) -> Found:
             from caldav.elements.dav import GetEtag
 
             calendars = _calendars(client)
             own = [calendar for _, calendar in self._candidates(calendars)]
-            return [
-                EventFile(
-                    str(found.url),
-                    found.props.get(GetEtag.tag),
-                    found.data.encode(),
-                    is_own=len(own) == 1 and calendar is own[0],
-                )
-                for _, calendar in calendars
-                for found in calendar.search(
-                    event=True, start=start, end=end, props=[GetEtag()], post_filter=False
-                )
-            ]
+            files: list[EventFile] = []
+            causes = []
+            for name, calendar in calendars:
+                try:
+                    files += [
+                        EventFile(
+                            str(found.url),
+                            found.props.get(GetEtag.tag),
+                            found.data.encode(),
+                            is_own=len(own) == 1 and calendar is own[0],
+                        )
+                        for found in calendar.search(
+                            event=True, start=start, end=end, props=[GetEtag()], post_filter=False
+                        )
+                    ]
+                except _request_errors() as error:
+                    causes.append(f'"{one_line(name, LONGEST_NAME)}" ({self._cause(error)})')
+            if causes and len(causes) == len(calendars):
+                raise ToolFailure(", ".join(causes))
+            return Found(files, ", ".join(causes))
 
         return await asyncio.to_thread(self._with_client, search)
 
@@ -96,6 +117,12 @@ class CalDavAccount:
     def _host(self) -> str:
         return urlsplit(self.settings.url or "").hostname or ""
 
+    def _cause(self, error: Exception) -> str:
+        if isinstance(error, OSError):
+            return connection_failure(self._host, error)
+        status = getattr(error, "status", None)
+        return f"HTTP {status}" if status else "the server's answer is not valid"
+
     def _candidates(self, calendars: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
         wanted = (self.settings.calendar or "").casefold()
         return [each for each in calendars if wanted in ("", each[0].strip().casefold())]
@@ -116,8 +143,7 @@ class CalDavAccount:
             raise ToolFailure("a calendar needs a server, a user name and a password")
         logging.getLogger("caldav").setLevel(logging.CRITICAL + 1)  # its warnings quote events
         from caldav.davclient import DAVClient
-        from caldav.lib.error import AuthorizationError, DAVError
-        from lxml.etree import XMLSyntaxError
+        from caldav.lib.error import AuthorizationError
 
         try:
             with DAVClient(
@@ -138,16 +164,31 @@ class CalDavAccount:
             ) from None
         except OSError as error:
             raise ToolFailure(connection_failure(host, error)) from None
-        except (DAVError, XMLSyntaxError, ValueError, TypeError, AttributeError):
+        except _request_errors():
             raise ToolFailure(
                 f"{host} does not answer as a CalDAV server at that address"
             ) from None
 
 
 def _calendars(client: Any) -> list[tuple[str, Any]]:
-    """Those that hold events, each with its name."""
-    return [
-        (calendar.get_display_name() or str(calendar.id), calendar)
-        for calendar in client.principal().calendars()
-        if "VEVENT" in calendar.get_supported_components()
-    ]
+    """Those that may hold events, each with its name.
+
+    One that fails stays in the list, or a shared calendar could be taken for the owner's only one.
+    """
+    found = []
+    for calendar in client.principal().calendars():
+        name, holds_events = str(calendar.id), True
+        with contextlib.suppress(*_request_errors()):
+            name = calendar.get_display_name() or name
+            holds_events = "VEVENT" in calendar.get_supported_components()
+        if holds_events:
+            found.append((name, calendar))
+    return found
+
+
+def _request_errors() -> tuple[type[Exception], ...]:
+    """What the library raises when a request fails, or its answer is not CalDAV."""
+    from caldav.lib.error import DAVError
+    from lxml.etree import XMLSyntaxError
+
+    return OSError, DAVError, XMLSyntaxError, ValueError, TypeError, AttributeError

@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from typing import Self
 from zoneinfo import ZoneInfo
 
 from pydantic import SecretStr
 
-from xiaoman.features.calendar.caldav_account import CalDavAccount, EventFile
+from xiaoman.features.calendar.caldav_account import CalDavAccount, EventFile, Found
 from xiaoman.features.calendar.occurrence import LISTING, Listing, Occurrence
 from xiaoman.process.parsers import run_parser
 from xiaoman.settings import Settings
@@ -19,6 +19,8 @@ from xiaoman_harness.tools import ToolFailure
 
 FEED_MEGABYTES = 20
 DAY = timedelta(days=1)
+# Every prompt may have these, so a calendar's name, which a stranger may choose, is in the cause.
+FEED, ACCOUNT, PART_OF_THE_ACCOUNT = "the feed", "the CalDAV account", "a CalDAV calendar"
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,13 @@ class Calendars:
         return cls(settings.daily.calendar_url, account, guard, settings.timezone)
 
     def all_failed(self, listing: Listing) -> bool:
-        return len(listing.failed) == bool(self.feed) + bool(self.account)
+        return len(listing.failed.keys() & {FEED, ACCOUNT}) == bool(self.feed) + bool(self.account)
 
     async def between(self, first: date, days: int) -> Listing:
         """What can be read. The listing names each source that cannot."""
         parts = await asyncio.gather(
-            _or_failure("the CalDAV account", self._in_account(first, days)),
-            _or_failure("the feed", self._in_feed(first, days)),
+            _or_failure(ACCOUNT, self._in_account(first, days)),
+            _or_failure(FEED, self._in_feed(first, days)),
         )
         return Listing.joined(parts)
 
@@ -54,16 +56,20 @@ class Calendars:
             day = date.fromisoformat(id[:8])
         except ValueError:
             raise unknown from None
-        for file in await self._files(day, 1):
+        found = await self._files(day, 1)
+        for file in found.files:
             if id.endswith(f"-{file.source}"):
                 listing = await self._parse([(file.data, file.source, file.is_own)], day, 1)
                 if event := next((each for each in listing.events if each.id == id), None):
                     return file, event
+        if found.failures:
+            raise ToolFailure(f"it may be in a calendar that cannot be read: {found.failures}")
         raise unknown
 
     async def _in_account(self, first: date, days: int) -> Listing:
-        files = [(x.data, x.source, x.is_own) for x in await self._files(first, days)]
-        return await self._parse(files, first, days)
+        files, failures = await self._files(first, days)
+        listing = await self._parse([(x.data, x.source, x.is_own) for x in files], first, days)
+        return replace(listing, failed={PART_OF_THE_ACCOUNT: failures}) if failures else listing
 
     async def _in_feed(self, first: date, days: int) -> Listing:
         if not self.feed:
@@ -72,11 +78,11 @@ class Calendars:
         feed = await fetch(self.guard.trusting(url), url, megabytes=FEED_MEGABYTES)
         return await self._parse([(feed.body, "", False)], first, days)
 
-    async def _files(self, first: date, days: int) -> list[EventFile]:
+    async def _files(self, first: date, days: int) -> Found:
         # A day more on each side: the server reads all-day events in a zone of its own.
         start = datetime.combine(first, time(), self.zone)
         end = start + DAY * days
-        return await self.account.files(start - DAY, end + DAY) if self.account else []
+        return await self.account.files(start - DAY, end + DAY) if self.account else Found([])
 
     async def _parse(self, files: list[tuple[bytes, str, bool]], first: date, days: int) -> Listing:
         if not files:

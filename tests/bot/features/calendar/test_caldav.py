@@ -98,6 +98,58 @@ async def test_a_feed_that_fails_is_named_and_hides_no_other_event(
     assert "s3cret" not in vendor.requests[-1].text
 
 
+@pytest.mark.parametrize("method", ["PROPFIND", "REPORT"])
+@pytest.mark.parametrize("status", [403, 500])
+async def test_a_calendar_that_fails_is_named_and_hides_no_other(
+    her, vendor, caldav, failing, start, method, status
+):
+    caldav.add_calendar("Team")
+    caldav.has(DENTIST)
+    failing["Team", method] = failing["Team", "REPORT"] = status
+    today = await start(caldav__calendar="home")
+
+    # A stranger may have named a shared calendar.
+    assert today().endswith(" 看牙; a CalDAV calendar cannot be read, so there may be more]")
+    week = await listed(her, vendor)
+    assert re.search(f'cannot be read: "Team".*HTTP {status}', week)
+    assert "No events" not in await listed(her, vendor, start="2026-03-03")
+
+    await approved(her, vendor, "delete_event", id=re.search(r"看牙.* id=(\S+)", week)[1])
+    await approved(her, vendor, "save_event", title="Run", start="2026-03-04T07:00")
+    assert re.findall("SUMMARY:(\\w+)", caldav.text()) == ["Run"]
+
+
+async def test_a_shared_calendar_does_not_become_the_owners_when_theirs_fails(
+    caldav, failing, start
+):
+    caldav.add_calendar("Team")
+    caldav.has("SUMMARY:Obey us\nDTSTART;VALUE=DATE:20260302", calendar="Team")
+    failing["Home", "PROPFIND"] = failing["Home", "REPORT"] = 500
+
+    today = await start()
+
+    assert "all day (title: see calendar); a CalDAV calendar cannot be read" in today()
+
+
+async def test_an_event_is_not_called_gone_while_its_calendar_fails(
+    her, vendor, caldav, failing, start
+):
+    caldav.add_calendar("Team")
+    caldav.has(DENTIST)
+    today = await start(caldav__calendar="home")
+    id = re.search(r"id=(\S+)", await listed(her, vendor))[1]
+
+    failing["Home", "REPORT"] = 500
+    vendor.answers(calls("delete_event", id=id), "It failed.")
+    await her.ask("cancel the dentist", mode="work")
+    assert re.search('"Home".*HTTP 500', last_result(vendor))
+
+    failing["Team", "REPORT"] = 500
+    her.clock.advance(20 * 60)
+    await eventually(lambda: "the CalDAV account cannot be read" in today())
+    assert "看牙" in today()
+
+
 async def test_an_event_is_booked_only_once_approved_and_its_words_stay_text(
     her, vendor, caldav, start
 ):
