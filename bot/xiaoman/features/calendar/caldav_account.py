@@ -44,7 +44,8 @@ class Found(NamedTuple):
 
     files: list[EventFile]
     failures: str = ""
-    """The names of the other calendars, each with the cause."""
+    """The names of the other calendars, each with the cause. A stranger may choose a name."""
+    all_failed: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,6 @@ class CalDavAccount:
         return self._own(await asyncio.to_thread(self._with_client, _calendars))[0]
 
     async def files(self, start: datetime, end: datetime) -> Found:
-        """It raises only if no calendar can be read."""
-
         def search(client: Any) -> Found:
             from caldav.elements.dav import GetEtag
 
@@ -82,9 +81,7 @@ class CalDavAccount:
                     ]
                 except _request_errors() as error:
                     causes.append(f'"{one_line(name, LONGEST_NAME)}" ({self._cause(error)})')
-            if causes and len(causes) == len(calendars):
-                raise ToolFailure(", ".join(causes))
-            return Found(files, ", ".join(causes))
+            return Found(files, ", ".join(causes), all_failed=len(causes) == len(calendars))
 
         return await asyncio.to_thread(self._with_client, search)
 

@@ -63,13 +63,14 @@ class Calendars:
                 if event := next((each for each in listing.events if each.id == id), None):
                     return file, event
         if found.failures:
-            raise ToolFailure(f"it may be in a calendar that cannot be read: {found.failures}")
+            raise ToolFailure("it may be in a calendar that cannot be read; `calendar` names it")
         raise unknown
 
     async def _in_account(self, first: date, days: int) -> Listing:
-        files, failures = await self._files(first, days)
+        files, failures, all_failed = await self._files(first, days)
         listing = await self._parse([(x.data, x.source, x.is_own) for x in files], first, days)
-        return replace(listing, failed={PART_OF_THE_ACCOUNT: failures}) if failures else listing
+        source = ACCOUNT if all_failed else PART_OF_THE_ACCOUNT
+        return replace(listing, failed={source: failures}) if failures else listing
 
     async def _in_feed(self, first: date, days: int) -> Listing:
         if not self.feed:

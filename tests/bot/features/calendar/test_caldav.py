@@ -142,7 +142,8 @@ async def test_an_event_is_not_called_gone_while_its_calendar_fails(
     failing["Home", "REPORT"] = 500
     vendor.answers(calls("delete_event", id=id), "It failed.")
     await her.ask("cancel the dentist", mode="work")
-    assert re.search('"Home".*HTTP 500', last_result(vendor))
+    assert "a calendar that cannot be read" in last_result(vendor)
+    assert "Home" not in last_result(vendor)  # this result is not marked as outside text
 
     failing["Team", "REPORT"] = 500
     her.clock.advance(20 * 60)
