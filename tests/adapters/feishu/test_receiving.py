@@ -95,6 +95,17 @@ async def test_a_link_that_stops_answering_pings_is_given_up(feishu):
         assert "pings" in str((await eventually(lambda: bot.errors))[0])
 
 
+async def test_pings_just_before_the_connection_drops_are_an_ordinary_loss(feishu):
+    async with Listening(feishu) as bot:
+        for _ in range(5):  # the first pongs still go out, and only they reveal the loss
+            await feishu.link.socket.ping()
+        feishu.link.drop()
+        await feishu.say("still there?")
+
+        assert [message.text for message in await bot.heard()] == ["still there?"]
+        assert [type(error) for error in bot.errors] == [TryLater]
+
+
 async def test_a_new_ping_interval_is_followed_at_once(feishu):
     feishu.link.later_settings = {"PingInterval": 50}
     async with Listening(feishu) as bot:
