@@ -67,6 +67,9 @@ class FakeTelegram(Peer):
         """(method, parameters) of each call."""
         self.refusals = []
         """A `Refusal` for each of the next sends."""
+        self.may_refuse = asyncio.Event()
+        """Clear it to keep each refusal on its way, as a slow network does."""
+        self.may_refuse.set()
         self.updates = []
         """Those not yet confirmed."""
         self.update_ids = itertools.count(900_000)
@@ -184,6 +187,7 @@ class FakeTelegram(Peer):
             else:
                 result = self._post(method, params) if method in POSTS else self._do(method, params)
         except Refusal as refusal:
+            await self.may_refuse.wait()
             return web.json_response(refusal.body, status=refusal.body["error_code"])
         if self._lose_answer and method in POSTS:
             self._lose_answer = False

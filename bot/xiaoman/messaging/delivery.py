@@ -71,6 +71,8 @@ class Delivery:
         self._stopping = False
         self._shut_at: dict[Chat, float] = {}
         self._replies_held: set[Chat] = set()
+        self._silent_since_try: set[Chat] = set()
+        """Chats with a send under way, in which nobody has written since it began."""
         self.on_stuck: Callable[[list[OutboxMessage], Stuck], Awaitable[bool]] | None = None
         """May take rows away, to another channel or for later, and says if it took the first."""
         self.on_failure: Callable[[OutboxMessage, ChannelError], None] | None = None
@@ -87,7 +89,8 @@ class Delivery:
             self._workers.wake(chat)
 
     def user_wrote(self, channel: str, chat: str) -> None:
-        if (key := (channel, chat)) in self._shut_at or key in self._replies_held:
+        self._silent_since_try.discard(key := (channel, chat))
+        if key in self._shut_at or key in self._replies_held:
             self._shut_at.pop(key, None)
             self._replies_held.discard(key)
             self._workers.wake(key)
@@ -185,19 +188,23 @@ class Delivery:
             if_last=say(language_of(row.text) or "en", "channels.last_reply"),
         )
         channel = await connection.channel()
+        self._silent_since_try.add(chat := (row.channel, row.chat))
         try:
             receipt = await _send(channel, message)
         except OutcomeUnknown as error:
             return error
         except ChannelError as error:
-            if not (row.optional or row.voice_seconds):
-                self._note_closing((row.channel, row.chat), error)
+            # A message that crossed the refusal may have opened the chat again.
+            if chat in self._silent_since_try and not (row.optional or row.voice_seconds):
+                self._note_closing(chat, error)
             await self._database.write(outbox.set_tried, row.key, row.tried_at, str(error))
             return error
         except Exception as error:  # an adapter's bug must not block the chat for ever
             log.exception("%s failed to send", connection.title)
             return OutcomeUnknown(type(error).__name__)
-        self._sent_at[row.channel, row.chat] = self._now()
+        finally:
+            self._silent_since_try.discard(chat)
+        self._sent_at[chat] = self._now()
         await self._database.write(outbox.settle, row.key, "sent", receipt.message_id)
         return None
 

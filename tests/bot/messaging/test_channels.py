@@ -1,10 +1,12 @@
 """The service on every platform, through the platform's own wire format."""
 
+import asyncio
 import contextlib
 import io
 import re
 import subprocess
 import sys
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -150,6 +152,42 @@ async def test_reminders_pass_a_reply_that_wechat_holds_back(her, vendor):
         assert rest[:2] == parts[8:]
         assert set(rest[2:]) == {"交房租", "ok"}
         await her.stop()
+
+
+async def remind_an_owner_who_has_blocked_her(her, telegram):
+    """It returns while Telegram's refusal is on its way."""
+    her.use_only()
+    await her.start(telegram)
+    telegram.refusals.append(Refusal(403, "Forbidden: bot was blocked by the user"))
+    telegram.may_refuse.clear()
+    await her.service.announcer.announce(Announcement("Time for your pills"))
+    await eventually(lambda: not telegram.refusals)
+
+
+async def test_a_chat_opens_again_if_its_user_writes_while_a_refusal_is_stored(her, telegram):
+    await remind_an_owner_who_has_blocked_her(her, telegram)
+    database, stalled, goes_on = her.service.database, threading.Event(), threading.Event()
+    slow_disk = asyncio.create_task(database.write(lambda _: (stalled.set(), goes_on.wait())))
+    try:
+        await eventually(stalled.is_set)
+        telegram.may_refuse.set()
+        await eventually(database._operations.qsize)  # the refusal waits to be stored
+        await telegram.say("I am back")
+        await eventually(lambda: her.service.queue.is_busy("owner"))
+    finally:
+        goes_on.set()
+    await slow_disk
+
+    assert await telegram.replies(2) == ["Time for your pills", "ok"]
+
+
+async def test_so_it_does_if_they_write_while_the_refusal_is_on_its_way(her, vendor, telegram):
+    await remind_an_owner_who_has_blocked_her(her, telegram)
+    await telegram.say("I am back")
+    await vendor.was_called()
+    telegram.may_refuse.set()
+
+    assert await telegram.replies(2) == ["Time for your pills", "ok"]
 
 
 async def test_a_message_whose_send_was_cut_off_still_arrives(her, telegram):
