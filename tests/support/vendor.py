@@ -123,7 +123,7 @@ class FakeVendor:
             await self._arrival.wait_for(lambda: len(self.requests) >= times)
 
     async def __aenter__(self):
-        app = web.Application(client_max_size=64 * 2**20)
+        app = web.Application(client_max_size=64 * 2**20, middlewares=[_client_may_vanish])
         app.router.add_get("/v1/models", self._list_models)
         app.router.add_post("/v1/chat/completions", self._respond)
         app.router.add_post("/v1/responses", self._respond)
@@ -233,6 +233,17 @@ class FakeVendor:
             )
             for name, arguments, *own_id in says.calls
         ]
+
+
+@web.middleware
+async def _client_may_vanish(http, handler):
+    """A write can meet a killed client just before aiohttp cancels the handler."""
+    try:
+        return await handler(http)
+    except ConnectionError:
+        if http.transport and not http.transport.is_closing():
+            raise  # a test's own script has failed
+        return web.Response()
 
 
 async def _one_by_one(pieces):

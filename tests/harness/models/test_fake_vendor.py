@@ -1,10 +1,13 @@
 """The vendors' own clients understand the fake, so what it proves about ours means something."""
 
+import asyncio
+import json
+
 import anthropic
 import openai
 import pytest
 
-from support.vendor import FakeVendor, Says, complaint
+from support.vendor import FakeVendor, Hangs, Says, complaint
 
 HI = [{"role": "user", "content": "你好"}]
 REPLY = Says("Let me look.", [("weather", {"city": "杭州"})], reasoning="Hm.", usage=(30, 20, 5))
@@ -99,3 +102,26 @@ RESULT = {"role": "tool", "tool_call_id": "a", "content": "Done."}
 def test_it_refuses_a_broken_history(messages, reason):
     assert reason in complaint(messages)
     assert complaint([*HI, CALL, RESULT]) is None
+
+
+@pytest.mark.parametrize("reply", [REPLY, Hangs("Well", pings=True)])
+async def test_a_client_that_is_killed_before_its_stream_is_no_error(reply, caplog):
+    body = json.dumps({"model": "fake", "messages": HI, "stream": True}).encode()
+    head = b"POST /v1/chat/completions HTTP/1.1\r\nHost: fake\r\nContent-Length: %d\r\n\r\n"
+    async with FakeVendor(key="") as vendor:
+        _, client = await asyncio.open_connection("127.0.0.1", int(vendor.origin.split(":")[-1]))
+        handler = asyncio.get_running_loop().create_future()
+
+        async def answer_as_it_dies(_):
+            handler.set_result(asyncio.current_task())
+            client.transport.abort()
+            [connection] = vendor._runner.server.connections
+            while not connection.transport.is_closing():  # the handler is cancelled a turn later
+                await asyncio.sleep(0)
+            return reply
+
+        vendor.script = answer_as_it_dies
+        client.write(head % len(body) + body)
+        await asyncio.wait([await handler])
+
+    assert caplog.text == ""
