@@ -106,7 +106,8 @@ async def test_she_can_write_first_to_someone_known_by_id(peer, bot, chat):
     assert peer.texts(peer.owner) == ["Time for tea"]
 
 
-@pytest.mark.parametrize("peer", ["discord", "qqbot", "satori"], indirect=True)
+# Only Satori reads the store between the platform's greeting and `connected`.
+@pytest.mark.parametrize("peer", ["satori"], indirect=True)
 async def test_she_is_connected_once_the_platform_says_so(peer):
     class SlowStore(MemoryStore):
         async def get(self, name):
