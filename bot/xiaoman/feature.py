@@ -1,12 +1,13 @@
 """How a feature joins the service: it is given `Parts`, and returns a `Feature`."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from aiohttp.web import RouteDef
 
+from xiaoman.component import component
 from xiaoman.i18n import Language
 from xiaoman.llm.roles import ModelRoles
 from xiaoman.messaging.announcer import Announcer
@@ -27,7 +28,7 @@ from xiaoman_memory.jobs import Job
 from xiaoman_memory.stories import Story
 
 
-@dataclass(frozen=True)
+@component
 class Parts:
     """What a feature's `build` may pick from. Nothing else is given all of it."""
 
@@ -133,7 +134,7 @@ class Command:
     """Its argument, if a private message asks for it in plain words. It sees every such message."""
 
 
-@dataclass(frozen=True)
+@component
 class Feature:
     """The hooks by which a feature joins the service. Each is called in the order of app.py's list.
 
@@ -141,6 +142,7 @@ class Feature:
     In a story, only the features that app.py lists for stories have their hooks called.
     """
 
+    _: KW_ONLY
     standing: Callable[[str, int], Awaitable[str]] | None = None
     """Text for the start of a session's prompt, given the window. A change ends the cache."""
     note: Callable[[Turn], Awaitable[str]] | None = None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, tzinfo
 from functools import partial
 
+from xiaoman.component import component
 from xiaoman.process.background import Background
 from xiaoman.settings import Settings
 from xiaoman.settings.sections.core import ModelPrice
@@ -158,7 +159,7 @@ class Budget:
                 self._day = day
 
 
-@dataclass(frozen=True)
+@component
 class MeteredModel(ModelWrapper):
     """A model whose calls are charged to one session. Every model call goes through one."""
 

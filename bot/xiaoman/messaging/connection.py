@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from enum import StrEnum
 
+from xiaoman.component import component
 from xiaoman.messaging.catalogue import ChannelEntry
 from xiaoman_adapters.channel import Channel, ChannelError, Incoming, Listener, NeedsOwner
 from xiaoman_harness.clock import Clock
@@ -28,7 +28,7 @@ class Health(StrEnum):
     NEEDS_OWNER = "needs_owner"
 
 
-@dataclass(frozen=True)
+@component
 class ChannelStore:
     """A channel's own values in the database, such as its read position."""
 

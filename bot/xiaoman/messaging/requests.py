@@ -3,8 +3,8 @@
 import json
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.i18n import say
 from xiaoman.i18n.markup import name_list
 from xiaoman.messaging.access import ALLOWED, BLOCKED, Access
@@ -27,7 +27,7 @@ DAY = 86_400
 LONGEST_COMMENT = 100
 
 
-@dataclass(frozen=True)
+@component
 class Requests:
     """Accepts the requests of the owner and of listed accounts, and reports the others."""
 

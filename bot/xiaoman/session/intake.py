@@ -1,10 +1,10 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
+from xiaoman.component import component
 from xiaoman.i18n import say
 from xiaoman.messaging import pairing
 from xiaoman.messaging.access import Access, group_of
@@ -47,7 +47,7 @@ class GroupFilter(Protocol):
     async def withdrawn(self, session: str, message_id: str) -> None: ...
 
 
-@dataclass(frozen=True)
+@component
 class Intake:
     """Checks each incoming message, stores it, and hands it to its session or to a command."""
 

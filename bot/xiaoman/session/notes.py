@@ -2,9 +2,9 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice, takewhile
 
+from xiaoman.component import component
 from xiaoman.dates.moments import stamp
 from xiaoman.i18n.markup import one_line
 from xiaoman.messaging.access import group_of
@@ -30,7 +30,7 @@ PASSED_ON = "[They pass on what someone else wrote.]"
 LINK = re.compile(r"https?://[^\s\]]*[^\s\],]")
 
 
-@dataclass(frozen=True)
+@component
 class MessageComposer:
     """Makes the model's user message: the person's words, under a note that is written once."""
 

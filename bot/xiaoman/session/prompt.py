@@ -3,10 +3,10 @@ import contextlib
 import hashlib
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from xiaoman import character
+from xiaoman.component import component
 from xiaoman.feature import Feature, Turn
 from xiaoman.i18n import say
 from xiaoman.i18n.markup import name_list
@@ -34,7 +34,7 @@ TOLD = "tools left out"
 ROUNDS_FOR_OTHERS = 6
 
 
-@dataclass(frozen=True)
+@component
 class PromptBuilder:
     """Prepares a turn: its mode and model, the start of its prompt, its tools and its notes."""
 

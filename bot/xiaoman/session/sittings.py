@@ -1,9 +1,10 @@
 """Begins a new sitting in a conversation's prompt, and carries the last lines over into it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import tzinfo
 
+from xiaoman.component import component
 from xiaoman.dates.moments import stamp
 from xiaoman.messaging.access import group_of
 from xiaoman.session.media import files_without_names
@@ -24,7 +25,7 @@ START_OF_A_CUT_TEXT = 120  # characters
 NO_LONGER_SHOWN = "[Its pictures are no longer shown. Repeat the call to see them again.]"
 
 
-@dataclass(frozen=True)
+@component
 class SittingRules:
     """Decides how much of a conversation stays in the prompt of a model with this window."""
 

@@ -1,7 +1,7 @@
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.session import backlog, notes, references, speakers
 from xiaoman.session.journal import TurnJournal
 from xiaoman.session.wording import said_yes
@@ -15,7 +15,7 @@ from xiaoman_memory.inbox import InboxMessage
 WHOLE_REPORT = "[They will get only your last message, so that must be the whole report.]"
 
 
-@dataclass(frozen=True)
+@component
 class TurnInput:
     """Puts inbox messages into a run: at its beginning, or later to steer it."""
 

@@ -3,9 +3,10 @@ import contextlib
 import logging
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
+from xiaoman.component import component
 from xiaoman.feature import Feature, Turn
 from xiaoman.i18n import Language, say
 from xiaoman.llm.budget import billed, charged_to, job_is_over_cap
@@ -60,7 +61,7 @@ log = logging.getLogger(__name__)
 BEGIN_AT_ONCE = 8
 
 
-@dataclass(frozen=True)
+@component
 class Turns:
     """Takes one turn of a space: from its waiting messages to a stored reply."""
 

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts
 from xiaoman.i18n import Language, say
@@ -22,7 +22,7 @@ ONE_ID = re.compile(r"[^\s,;、*`]+")
 NUMBERED = ("qq", "telegram", "discord")  # a nickname or a handle would match nobody there
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class AccessFeature(Feature):
     """The access commands, and the object through which the page makes the same changes."""
 
@@ -44,7 +44,7 @@ def build(parts: Parts, access: Access, requests: Requests) -> AccessFeature:
     )
 
 
-@dataclass(frozen=True)
+@component
 class AccessCommands:
     """Allows, blocks and unpairs accounts, for the chat commands and the page."""
 

@@ -1,11 +1,11 @@
 """The browser tools. Each action returns the page as it is afterwards."""
 
 import json
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.features.browser.browser import Browser
 from xiaoman.features.browser.outline import element_in
 from xiaoman.i18n import Language, say
@@ -19,7 +19,7 @@ from xiaoman_harness.tools import Effect, ToolFailure, tool
 Ref = Annotated[str, Field(pattern=r"^\w+$")]
 
 
-@dataclass(frozen=True)
+@component
 class BrowserTools:
     """What the browser tools work with in one turn."""
 

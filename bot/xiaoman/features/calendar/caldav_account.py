@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+from xiaoman.component import component
 from xiaoman.i18n.markup import one_line
 from xiaoman.settings.sections.mail import CalDavSettings
 from xiaoman.workspace.network.causes import connection_failure
@@ -48,7 +49,7 @@ class Found(NamedTuple):
     all_failed: bool = False
 
 
-@dataclass(frozen=True)
+@component
 class CalDavAccount:
     """The owner's calendars on a CalDAV server. Each method raises `ToolFailure`."""
 

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from typing import Self
 from zoneinfo import ZoneInfo
 
 from pydantic import SecretStr
 
+from xiaoman.component import component
 from xiaoman.features.calendar.caldav_account import CalDavAccount, EventFile, Found
 from xiaoman.features.calendar.occurrence import LISTING, Listing, Occurrence
 from xiaoman.process.parsers import run_parser
@@ -23,7 +24,7 @@ DAY = timedelta(days=1)
 FEED, ACCOUNT, PART_OF_THE_ACCOUNT = "the feed", "the CalDAV account", "a CalDAV calendar"
 
 
-@dataclass(frozen=True)
+@component
 class Calendars:
     """All of the owner's calendars."""
 

@@ -1,8 +1,8 @@
 """The calendar's hooks. Without a calendar there are none, and nothing is imported."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.feature import Feature, Parts, Turn
 from xiaoman.session.own_words import OwnWords
 from xiaoman.workspace.permissions.decision import decide_for
@@ -10,7 +10,7 @@ from xiaoman_harness.policy import Intent, Risk, Verdict
 from xiaoman_harness.tools import Tool
 
 
-@dataclass(frozen=True)
+@component
 class CalendarFeature(Feature):
     """The hooks, and today's events for a check-in's prompt."""
 

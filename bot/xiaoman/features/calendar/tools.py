@@ -1,13 +1,14 @@
 """The calendar tools."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.features.calendar.caldav_account import EventFile
 from xiaoman.features.calendar.calendars import DAY, Calendars
 from xiaoman.features.calendar.occurrence import Edit, Occurrence
@@ -22,7 +23,7 @@ from xiaoman_harness.tools import Effect, ToolFailure, exposed_action, tool
 LONGEST_TITLE, LONGEST_NOTES = 200, 2000
 
 
-@dataclass(frozen=True)
+@component
 class CalendarTools:
     """What the calendar tools work with in one turn."""
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
 from pydantic import BaseModel
 
 from xiaoman import character
+from xiaoman.component import component
 from xiaoman.dates.moments import instant, moment_in_words
 from xiaoman.i18n import Language, say
 from xiaoman.llm.roles import ModelRoles
@@ -47,7 +47,7 @@ class Draft(BaseModel):  # the answer's schema, so a docstring would be sent to 
     message: str = ""
 
 
-@dataclass(frozen=True)
+@component
 class CheckInDrafter:
     """Has the model write a check-in, with her character, the brief and the last lines in view."""
 

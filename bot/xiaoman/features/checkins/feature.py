@@ -1,9 +1,9 @@
 """The check-in scheduler, its commands, and the `quiet` tool."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
+from xiaoman.component import component
 from xiaoman.feature import Command, Feature, Parts
 from xiaoman.features.checkins.commands import accept, dismiss, why
 from xiaoman.features.checkins.drafting import BriefWriter, CheckInDrafter
@@ -15,7 +15,7 @@ from xiaoman.messaging.signals import SignalSource
 from xiaoman.session.jobs.service import Jobs
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class CheckInsFeature(Feature):
     """The hooks of check-ins, and the quiet that reminders and the page can set too."""
 

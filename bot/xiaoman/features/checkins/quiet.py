@@ -2,10 +2,10 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from xiaoman.component import component
 from xiaoman.dates.moments import instant, moment_in_words
 from xiaoman.errors import UserError
 from xiaoman.feature import CommandCall, Turn
@@ -33,7 +33,7 @@ ASKS_FOR_QUIET = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@component
 class QuietService:
     """Starts and ends a time without check-ins."""
 
@@ -89,7 +89,7 @@ class QuietService:
         return say(language, "checkins.quiet_until", until=moment)
 
 
-@dataclass(frozen=True)
+@component
 class QuietContext:
     """What the `quiet` tool works with in one turn."""
 

@@ -1,8 +1,9 @@
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from datetime import datetime
 from functools import partial
 
+from xiaoman.component import component
 from xiaoman.features.checkins import history
 from xiaoman.features.checkins.decision import Decision, Reason, Verdict, decide
 from xiaoman.features.checkins.drafting import CheckInDrafter
@@ -30,7 +31,7 @@ MOST_TRIES, SECONDS_BETWEEN_TRIES = 3, 3600
 NEEDS_THE_OWNER = (Fault.AUTH, Fault.QUOTA, Fault.UNAVAILABLE)
 
 
-@dataclass(frozen=True)
+@component
 class CheckInScheduler:
     """Every few minutes, gathers the signals, decides on each, and sends what passes."""
 

@@ -1,9 +1,9 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.features.code import patches
 from xiaoman.features.code.patches import FileDiff
 from xiaoman.features.code.project import Project
@@ -20,7 +20,7 @@ ROLLED_BACK = -1  # in place of the number of an /undo
 RESULTS_MEGABYTES = 10
 
 
-@dataclass(frozen=True)
+@component
 class TaskChanges:
     """A task's journalled file changes: it logs them, saves them as a patch, or reverts them."""
 

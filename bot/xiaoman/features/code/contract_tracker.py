@@ -2,10 +2,11 @@ import asyncio
 import contextlib
 import stat
 from collections.abc import AsyncIterator, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from xiaoman.component import component
 from xiaoman.features.code import patches
 from xiaoman.features.code.changes import ROLLED_BACK, TaskChanges, described
 from xiaoman.features.code.contract import Contract
@@ -21,7 +22,7 @@ from xiaoman_memory import file_changes
 from xiaoman_memory.file_changes import Change
 
 
-@dataclass(frozen=True)
+@component
 class ContractTracker:
     """Journals what a task's commands change within its contract, and reverts the rest.
 

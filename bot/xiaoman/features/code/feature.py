@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from xiaoman.component import component
 from xiaoman.feature import Command, CommandCall, Feature, Handler, Parts, Turn
 from xiaoman.messaging.replies import Answer
 from xiaoman.session.jobs.service import Jobs
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 COMMANDS = ("trust", "init", "breaker", "witness")
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class CodeFeature(Feature):
     """Code mode's hooks, and its part of the answer to /stop and /deny."""
 

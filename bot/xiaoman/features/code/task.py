@@ -8,10 +8,11 @@ The model edits, and says when it is done. Everything else is decided here, from
 """
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from xiaoman.component import component
 from xiaoman.features.code import breaker, patches, path_locks, reviewers, routes
 from xiaoman.features.code.changes import TaskChanges
 from xiaoman.features.code.checks import evidence, original_tests
@@ -30,7 +31,7 @@ from xiaoman_memory import file_changes
 from xiaoman_memory.database import Connection
 
 
-@dataclass(frozen=True)
+@component
 class CodeTask:
     """Begins, checks and ends one task."""
 

@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Handler, Parts
 from xiaoman.features.controls.status import StatusCommand
@@ -39,7 +39,7 @@ def build(
     )
 
 
-@dataclass(frozen=True)
+@component
 class Controls:
     """The handlers of /stop, /new and /mode."""
 

@@ -1,8 +1,8 @@
 """`/status`: the mode, the model, today's spending and the health of each channel."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.feature import CommandCall
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.translation import translated
@@ -19,7 +19,7 @@ from xiaoman_memory.database import Database
 from xiaoman_memory.sessions import OWNER, Preferences
 
 
-@dataclass(frozen=True)
+@component
 class StatusCommand:
     """The handler of /status."""
 

@@ -1,9 +1,9 @@
 """The tool `music`."""
 
 import asyncio
-from dataclasses import dataclass
 from typing import Literal
 
+from xiaoman.component import component
 from xiaoman.features.daily.library import MusicLibrary, Track
 from xiaoman.features.daily.player import MusicPlayer
 from xiaoman_harness.policy import Intent, Risk
@@ -14,7 +14,7 @@ Action = Literal["find", "play", "stop"]
 MOST_TRACKS = 50
 
 
-@dataclass(frozen=True)
+@component
 class MusicTools:
     """The music library and its player."""
 

@@ -3,13 +3,13 @@
 Every Chat turn offers `weather`, so each tool imports what it needs when it is called.
 """
 
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated
 
 from pydantic import Field
 from yarl import URL
 
+from xiaoman.component import component
 from xiaoman.process.parsers import run_parser
 from xiaoman.settings.sections.daily import DailySettings
 from xiaoman.workspace.network.address_guard import AddressGuard
@@ -19,7 +19,7 @@ from xiaoman_harness.tools import Effect, ToolFailure, tool
 LONGEST_NAME = 100
 
 
-@dataclass(frozen=True)
+@component
 class DailyTools:
     """What the daily tools work with."""
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.features.documents.writers.blocks import Block, Picture
 from xiaoman.features.documents.writers.rendered import RenderedFile
 from xiaoman.i18n import Language, say
@@ -15,7 +15,7 @@ from xiaoman_harness.tools import ToolFailure
 MOST_IMAGES, IMAGES_MEGABYTES = 100, 100
 
 
-@dataclass(frozen=True)
+@component
 class DocumentFiles:
     """Opens and saves the document tools' files, under the owner's rules for file tools."""
 

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from xiaoman.component import component
 from xiaoman.feature import Command, CommandCall, Feature, Parts, Turn
 from xiaoman.features.files.last_task import LastTaskRecorder
 from xiaoman.i18n import Language
@@ -43,7 +44,7 @@ def build(parts: Parts) -> Feature:
     )
 
 
-@dataclass(frozen=True)
+@component
 class FileHooks:
     """Offers the file tools and `undo`, and sends what a job has made with its report."""
 

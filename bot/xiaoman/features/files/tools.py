@@ -8,6 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.feature import Turn
 from xiaoman.features.files import reading
 from xiaoman.messaging.replies import Replies
@@ -25,7 +26,7 @@ MEGABYTES_TO_EDIT = 5
 TABLES = (".csv", ".tsv")
 
 
-@dataclass(frozen=True)
+@component
 class FileTools:
     """What the file tools work with in one turn."""
 

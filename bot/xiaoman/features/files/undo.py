@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from xiaoman.component import component
 from xiaoman.features.files.last_task import LAST_TASK
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import name_list, one_line
@@ -45,7 +46,7 @@ class UndoStep:
         return self.changes[0].task.removeprefix(UNDO)
 
 
-@dataclass(frozen=True)
+@component
 class UndoHistory:
     """Undoes or redoes the last task in the journal, for one message of the owner's."""
 

@@ -1,10 +1,10 @@
 """`/group`, `/mute` and `/unmute`."""
 
 import asyncio
-from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from xiaoman.component import component
 from xiaoman.dates.moments import instant, moment_in_words
 from xiaoman.errors import UserError
 from xiaoman.feature import CommandCall
@@ -21,7 +21,7 @@ LEVELS = {each.value: each for each in Level} | {
 USUAL_MUTE, LONGEST_MUTE, DAWN = timedelta(hours=1), timedelta(days=30), time(6)
 
 
-@dataclass(frozen=True)
+@component
 class GroupCommands:
     """Sets a group's level and mutes her there, for the commands and the page."""
 

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import tzinfo
 
+from xiaoman.component import component
 from xiaoman.feature import Command, Feature, Parts, Turn
 from xiaoman.features.groups import members, recap
 from xiaoman.features.groups.commands import GroupCommands
@@ -21,7 +22,7 @@ from xiaoman_memory import inbox
 from xiaoman_memory.database import Database
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class GroupsFeature(Feature):
     """The hooks of groups, and what the intake and the page use."""
 

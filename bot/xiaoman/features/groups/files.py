@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.features.groups.recap import MOST_LINES
 from xiaoman.home.text_files import decode
 from xiaoman.messaging.connection import ChannelConnection
@@ -23,7 +23,7 @@ DOCUMENTS = (".pdf", ".docx", ".xlsx", ".pptx")
 LONGEST_TEXT = 2**20
 
 
-@dataclass(frozen=True)
+@component
 class PostedFiles:
     """The files of the last day in the group of one message."""
 

@@ -1,10 +1,11 @@
 """Caps each member's tool calls, and lets her open only the links that the group has posted."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+from xiaoman.component import component
 from xiaoman.features.groups.recap import MOST_LINES
 from xiaoman.features.groups.state import GroupStates
 from xiaoman_harness.policy import Intent
@@ -17,7 +18,7 @@ CALLS_A_DAY = 20
 OWN_CAPS = {"forget_speaker": 3}  # apart, so that a member at the cap can still be forgotten
 
 
-@dataclass(frozen=True)
+@component
 class MemberLimits:
     """Applies the limits of one message's sender to a turn's tools."""
 

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from xiaoman import character
+from xiaoman.component import component
 from xiaoman.features.groups import addressing, members
 from xiaoman.features.groups.follow_ups import Line, has_name, is_for_a_member, needs_no_answer
 from xiaoman.features.groups.room import Room
@@ -32,7 +33,7 @@ MAY_BE_ABOUT_HER = f"[If this is about you and not for you, you may answer only 
 MAY_JOIN = f"[Nobody asked you. Join in only if you can add something; else answer only {PASS}.]"
 
 
-@dataclass(frozen=True)
+@component
 class GroupListener:
     """Marks a group's message as one to answer, one that she may answer, or context."""
 

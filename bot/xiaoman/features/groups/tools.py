@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.feature import Turn
 from xiaoman.features.groups import members, recap
 from xiaoman.features.groups.state import GroupStates, Level
@@ -26,7 +26,7 @@ FORGET = re.compile(r"\b(?:forget|erase|wipe|delete)\b|[忘删抹]|清[掉除空
 THEIRS = re.compile(r"\b(?:me|my|it|all|everything)\b|[我都全]")
 
 
-@dataclass(frozen=True)
+@component
 class GroupTools:
     """What a group's tools work with in one turn."""
 

@@ -1,8 +1,8 @@
 """What the owner can do with jobs, in words. The commands and the tool share it."""
 
 import re
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import CommandCall
 from xiaoman.i18n import Language, say
@@ -25,7 +25,7 @@ AS_A_JOB = (
 )
 
 
-@dataclass(frozen=True)
+@component
 class JobCommands:
     """Starts, lists, steers and stops jobs, and says what it has done."""
 

@@ -4,8 +4,9 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from xiaoman.component import component
 from xiaoman.feature import Turn
 from xiaoman.features.jobs.citations import Fault, Problem, address_key, problems_in
 from xiaoman.i18n import say
@@ -28,7 +29,7 @@ CONTINUED = re.compile(r'read_tool_result\(id="(\w+)", offset=\d+\)\]$')
 LINE_START = 40
 
 
-@dataclass(frozen=True)
+@component
 class ReportCheck:
     """Makes each reply of a research job."""
 

@@ -2,9 +2,9 @@
 
 import re
 import zlib
-from dataclasses import dataclass
 from typing import Literal
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Turn
 from xiaoman.features.jobs.commands import AS_A_JOB, JobCommands
@@ -29,7 +29,7 @@ BY_THEIR_WORDS = (
 ORDERS_A_STOP = re.compile(r"stop|cancel|abort|drop|never mind|停|取消|算了|不用|别[做查弄]")
 
 
-@dataclass(frozen=True)
+@component
 class JobTool:
     """What the `job` tool works with in one turn."""
 

@@ -1,8 +1,8 @@
-from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.feature import Turn
 from xiaoman.features.learn.search import VaultSearch
 from xiaoman.features.learn.vault import Vault
@@ -14,7 +14,7 @@ from xiaoman_harness.clock import Clock
 from xiaoman_memory.database import Database
 
 
-@dataclass(frozen=True)
+@component
 class LearnContext:
     """What Learn's tools work with in one turn."""
 

@@ -4,9 +4,9 @@ import asyncio
 import importlib
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts, Turn
 from xiaoman.features.learn.reviews import open_question
@@ -26,7 +26,7 @@ SYNC_SECONDS = 300
 OFF = ("off", "关", "关闭")
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class LearnFeature(Feature):
     """Learn's hooks, and the vault that its job belongs to."""
 

@@ -4,8 +4,8 @@ import asyncio
 import posixpath
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.features.learn.pdfs import VaultPdfs
 from xiaoman.features.learn.vault import Vault, is_note, is_pdf
 from xiaoman_harness.tools import ToolFailure
@@ -18,7 +18,7 @@ BATCH = 25  # notes to a transaction, so that messages are stored in between
 SECONDS_FOR_PDFS = 45
 
 
-@dataclass(frozen=True)
+@component
 class VaultIndexer:
     """Indexes a note by its sections and a PDF by its pages. Section 0 is the whole file."""
 

@@ -3,10 +3,10 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from xiaoman.component import component
 from xiaoman.features.learn.vault import Vault
 from xiaoman.process.parsers import run_parser
 from xiaoman.workspace.documents.reading import SECONDS, DocumentReader
@@ -18,7 +18,7 @@ SHORT, MOST_BOOKMARKS = 5, 80
 BROKEN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff])\s+(?=[\u4e00-\u9fff])")
 
 
-@dataclass(frozen=True)
+@component
 class VaultPdfs:
     """Reads the vault's PDFs, each time in a child process."""
 

@@ -3,8 +3,8 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.features.learn.indexing import VaultIndexer
 from xiaoman.features.learn.note import TAG, WikiLink
 from xiaoman.features.learn.pdfs import VaultPdfs
@@ -18,7 +18,7 @@ HITS, HITS_IN_A_NOTE, HITS_IN_A_PDF, MOST_TERMS = 8, 2, 4, 64
 EXCERPT, LISTED = 200, 40
 
 
-@dataclass(frozen=True)
+@component
 class VaultSearch:
     """Searches the vault, and reads the note that a link names. No model is used."""
 

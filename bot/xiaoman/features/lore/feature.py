@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from xiaoman.character.active import active_in
 from xiaoman.character.lore import LoreState
 from xiaoman.character.notes import directions_note, lore_note
 from xiaoman.character.story import book_entries, story_prompt
+from xiaoman.component import component
 from xiaoman.feature import Feature, Parts, Turn
 from xiaoman.i18n import Language
 from xiaoman_harness.messages import UserMessage
@@ -25,7 +26,7 @@ def build(parts: Parts) -> Feature:
     return Feature(standing=hooks.standing, note=hooks.note, adjust=hooks.in_story)
 
 
-@dataclass(frozen=True)
+@component
 class LoreHooks:
     """Selects each turn's lore, and stores its state for the next."""
 

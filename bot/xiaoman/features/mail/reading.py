@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from xiaoman.component import component
 from xiaoman.features.mail import imap
 from xiaoman.features.mail.account import MailServer
 from xiaoman.process.parsers import run_parser
@@ -24,7 +24,7 @@ PREVIEW, LONGEST_FIELD = 240, 150  # characters
 LINK = re.compile(r" \(http\S+\)")
 
 
-@dataclass(frozen=True)
+@component
 class MailReader:
     """Reads the owner's mailbox. A mail's id is its folder and its UID there: `INBOX/12`."""
 

@@ -2,12 +2,12 @@
 
 import asyncio
 import uuid
-from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.features.mail.account import MailServer
 from xiaoman.features.mail.outgoing import OutgoingMail, bare_addresses
 from xiaoman.i18n import Language, say
@@ -29,7 +29,7 @@ SAVES_A_COPY_ITSELF = ("smtp.gmail.com",)
 Texts = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@component
 class MailTools:
     """What the mail tools work with in one turn."""
 

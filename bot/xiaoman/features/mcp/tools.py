@@ -6,11 +6,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from xiaoman.component import component
 from xiaoman.feature import Turn
 from xiaoman.features.mcp.remote_tool import RemoteTool
 from xiaoman.features.mcp.server import CALL_OVERHEAD_SECONDS, McpServer
@@ -28,7 +29,7 @@ STARTING_WAIT_SECONDS = 10
 Arguments = Annotated[Json, BeforeValidator(lambda v: json.loads(v) if isinstance(v, str) else v)]
 
 
-@dataclass(frozen=True)
+@component
 class ToolDirectory:
     """The tools of all servers, searchable by keywords."""
 

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime, tzinfo
 from itertools import zip_longest
 from typing import NamedTuple
 
+from xiaoman.component import component
 from xiaoman.dates.moments import stamp
 from xiaoman.features.memory.wording import AS_TEXT, day
 from xiaoman.i18n import Language, say
@@ -68,7 +69,7 @@ class Brief(NamedTuple):
         return "\n".join([say(language, "memory.brief"), *rows]) if rows else ""
 
 
-@dataclass(frozen=True)
+@component
 class Briefs:
     """Assembles each session's brief, and keeps it until a fact, sitting or hour changes."""
 

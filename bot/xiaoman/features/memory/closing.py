@@ -2,7 +2,6 @@
 
 import logging
 import re
-from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cache
 from itertools import accumulate
@@ -10,6 +9,7 @@ from itertools import accumulate
 from pydantic import BaseModel, ConfigDict, Field, OnErrorOmit
 from pydantic.json_schema import SkipJsonSchema
 
+from xiaoman.component import component
 from xiaoman.dates.moments import stamp
 from xiaoman.features.memory import plot
 from xiaoman.features.memory.brief import Briefs
@@ -87,7 +87,7 @@ def _at_most(count: int, cued: int = 0) -> type[Findings]:
     return ClosingWithCues if cued else Closing
 
 
-@dataclass(frozen=True)
+@component
 class SittingCloser:
     """Makes the closing call of each ended sitting, and stores what the messages support."""
 

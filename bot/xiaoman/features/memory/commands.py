@@ -1,7 +1,8 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import partial
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import CommandCall
 from xiaoman.features.memory import editing, wording
@@ -23,7 +24,7 @@ from xiaoman_memory.words import GONE, distinctive
 MOST_LISTED = 10
 
 
-@dataclass(frozen=True)
+@component
 class MemoryCommands:
     """`/memory`, `/forget` and memory's part of `/why`."""
 

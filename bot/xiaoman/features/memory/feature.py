@@ -1,10 +1,10 @@
 """Memory's hooks: the brief and recall in a prompt, tools, commands and the closing call."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from aiohttp import web
 
+from xiaoman.component import component
 from xiaoman.feature import Command, Feature, Parts, Turn
 from xiaoman.features.memory import forget_cli
 from xiaoman.features.memory.brief import Briefs
@@ -20,7 +20,7 @@ from xiaoman_harness.tools import Tool
 from xiaoman_memory.inbox import InboxMessage
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class MemoryFeature(Feature):
     """Memory's hooks, and what the page and check-ins read too."""
 

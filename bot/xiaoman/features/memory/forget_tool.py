@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Turn
 from xiaoman.i18n import say
@@ -52,7 +53,7 @@ class ForgetQuestions:
         return replace(answer, addendum="\n\n".join(parts)) if asked else answer
 
 
-@dataclass(frozen=True)
+@component
 class ForgetContext:
     """What the `forget` tool works with in one turn."""
 

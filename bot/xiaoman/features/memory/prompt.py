@@ -1,10 +1,10 @@
 """What memory puts into a prompt."""
 
 import asyncio
-from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
 
+from xiaoman.component import component
 from xiaoman.feature import Turn
 from xiaoman.features.memory import plot, wording
 from xiaoman.features.memory.brief import Briefs
@@ -20,7 +20,7 @@ from xiaoman_memory.recall.search import Scope, for_a_turn, look_up
 BATCHES_BEFORE_A_REPLY = 10
 
 
-@dataclass(frozen=True)
+@component
 class MemoryPrompt:
     """Writes the brief and the diary into a prompt, and recalled memories above a message."""
 

@@ -1,8 +1,8 @@
 """Her tools for saving and finding memories. They are offered in the owner's session only."""
 
-from dataclasses import dataclass
 from datetime import datetime, time, timedelta, tzinfo
 
+from xiaoman.component import component
 from xiaoman.dates.moments import stamp
 from xiaoman.feature import Turn
 from xiaoman.features.memory import wording
@@ -37,7 +37,7 @@ PAGE_BYTES, PAGE_LINES = 9000, 200
 NIGHT_ENDS = time(5)  # a talk that passes midnight belongs to its evening
 
 
-@dataclass(frozen=True)
+@component
 class MemoryContext:
     """What `remember` and `recall` work with in one turn."""
 

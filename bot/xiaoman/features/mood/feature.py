@@ -6,6 +6,7 @@ from functools import partial
 
 from aiohttp import web
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts, Turn
 from xiaoman.features.mood import markers, stickers
@@ -27,7 +28,7 @@ from xiaoman_memory.inbox import InboxMessage
 from xiaoman_memory.sessions import OWNER
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class MoodFeature(Feature):
     """The hooks of her mood, and the feed that open windows watch."""
 

@@ -3,9 +3,9 @@
 import asyncio
 import hashlib
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.features.mood.stickers import MAX_BYTES
 from xiaoman_harness.tools import Effect, ToolFailure, tool
 from xiaoman_memory import transcript
@@ -24,7 +24,7 @@ def asks_to_keep(text: str) -> bool:
     return bool(STICKER.search(text) and KEEP.search(words))
 
 
-@dataclass(frozen=True)
+@component
 class StickerStore:
     """Where the owner's pictures are, and where stickers go."""
 

@@ -2,11 +2,12 @@
 
 import asyncio
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Handler, Parts, Turn
 from xiaoman.i18n import Language, say
@@ -62,7 +63,7 @@ async def _with_receipts(
     return replace(answer, addendum=f"{receipts}\n\n{answer.addendum}".strip())
 
 
-@dataclass(frozen=True)
+@component
 class RuleCheck:
     """Tells the owner once of each rule that names no tool, and applies it to the nearest one."""
 
@@ -95,7 +96,7 @@ def _unmatched(rule: PermissionRule, meant: PermissionRule | None, language: Lan
     return say(language, "permissions.rule_guessed", rule=described(rule), meant=described(meant))
 
 
-@dataclass(frozen=True)
+@component
 class PermissionCommands:
     """`/approve`, `/deny`, `/audit` and `/workspace`."""
 

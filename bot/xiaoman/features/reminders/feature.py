@@ -1,9 +1,9 @@
 """The reminder commands and tools, and the timer that fires what is due."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
 
+from xiaoman.component import component
 from xiaoman.dates.calendar import workdays
 from xiaoman.feature import Command, Feature, Parts, Turn
 from xiaoman.features.reminders.commands import manage, remind, schedule
@@ -19,7 +19,7 @@ from xiaoman.session.jobs.service import Jobs
 from xiaoman_harness.run import Setup
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class RemindersFeature(Feature):
     """The hooks of reminders, and the service that the page uses too."""
 

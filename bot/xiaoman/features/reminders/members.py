@@ -1,11 +1,12 @@
 """The reminders that a group's member sets for themselves. They come there, with a mention."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 from typing import Literal
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Turn
 from xiaoman.features.reminders.reminder_list import ReminderList
@@ -18,7 +19,7 @@ from xiaoman_harness.tools import Effect, Tool, ToolFailure, tool
 MOST_PENDING, LONGEST_TEXT, SHORTEST_REPEAT = 5, 100, timedelta(hours=20)
 
 
-@dataclass(frozen=True)
+@component
 class MemberReminders:
     """The reminders of the member whose turn it is."""
 

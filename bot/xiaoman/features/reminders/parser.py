@@ -2,10 +2,11 @@
 
 import contextlib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from xiaoman.component import component
 from xiaoman.dates.calendar.schedule import Once, from_json, next_due, to_json
 from xiaoman.dates.moments import instant
 from xiaoman.dates.parsing.results import MAX_CHARACTERS, Doubt, ParsedTime, TimeQuestion
@@ -37,7 +38,7 @@ class UnclearTime(UserError):
         self.subject, self.doubt = question.subject, question.doubt
 
 
-@dataclass(frozen=True)
+@component
 class ReminderParser:
     """Parses one request. "In ten minutes" counts from `at`, however late it is read."""
 

@@ -1,7 +1,8 @@
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from xiaoman.component import component
 from xiaoman.dates.calendar.schedule import Once, from_json
 from xiaoman.errors import UserError
 from xiaoman.features.reminders.duplicates import DuplicateTest, is_duplicate
@@ -24,7 +25,7 @@ def as_task(reminder: Reminder, mode: Mode) -> Reminder:
     return replace(reminder, mode=mode.name, tools=mode.task_tools)
 
 
-@dataclass(frozen=True)
+@component
 class ReminderList:
     """Sets, lists, changes, snoozes and cancels reminders, for commands, tools and the CLI.
 

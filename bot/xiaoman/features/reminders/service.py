@@ -1,8 +1,8 @@
 from collections.abc import Callable
-from dataclasses import dataclass
 from zlib import crc32
 from zoneinfo import ZoneInfo
 
+from xiaoman.component import component
 from xiaoman.dates.moments import instant
 from xiaoman.features.reminders.parser import ReminderParser
 from xiaoman.features.reminders.reminder_list import ReminderList
@@ -19,7 +19,7 @@ BY_CODE = "heard"
 """The `request` of a message that code has acted on in the model's place. Keys hold its hash."""
 
 
-@dataclass(frozen=True)
+@component
 class ReminderService:
     """Gives each message, and the page, a `ReminderList` to work through."""
 

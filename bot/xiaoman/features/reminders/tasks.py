@@ -2,10 +2,11 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
+from xiaoman.component import component
 from xiaoman.features.reminders.watching import FAILURES_UNTIL_TOLD, PageReader, PageState
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import name_list
@@ -23,7 +24,7 @@ UNLESS_TRIVIAL = f"[If that is not the kind of change that they mean, answer onl
 AlongWith = Callable[[Connection], bool]
 
 
-@dataclass(frozen=True)
+@component
 class ScheduledTasks:
     """Makes each run of a task a job. A task that watches a page runs only after a change."""
 

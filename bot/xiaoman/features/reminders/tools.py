@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal
 
+from xiaoman.component import component
 from xiaoman.dates.parsing.results import Doubt
 from xiaoman.errors import UserError
 from xiaoman.feature import Turn
@@ -25,7 +26,7 @@ from xiaoman_memory.words import terms
 MOST_NAMED = 3
 
 
-@dataclass(frozen=True)
+@component
 class ReminderTools:
     """The state and helpers of the reminder tools in one turn."""
 

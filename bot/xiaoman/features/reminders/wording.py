@@ -1,8 +1,8 @@
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from xiaoman.component import component
 from xiaoman.dates.calendar import workdays
 from xiaoman.dates.calendar.schedule import (
     Once,
@@ -22,7 +22,7 @@ LOOKS_LIKE_MARKUP = re.compile(r"(\*|`|~~).+\1|\]\(|\\[*`_]")
 PRONOUNS = re.compile(r"\b(?:my|your|me|you|i|the|an?)\b|[我你]的?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@component
 class ReminderWording:
     """What she says about reminders. Times are absolute, so that a mistake shows at once."""
 

@@ -1,10 +1,10 @@
 import asyncio
 import base64
 import tempfile
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.features.senses.desktop import Desktop, ScreenshotInfo
 from xiaoman.llm.roles import ModelRoles, choices_by_role
 from xiaoman.settings import ModelChoice, Role, Settings
@@ -26,7 +26,7 @@ NO_VISION_MODEL = (
 ROLES: tuple[Role, ...] = ("vision", "chat")
 
 
-@dataclass(frozen=True)
+@component
 class Screen:
     """Shows one screenshot to a vision model, once. The conversation gets only its answer."""
 

@@ -1,11 +1,11 @@
 """The tool families `screen` and `desktop`. Even a read needs approval: it may show anything."""
 
 import asyncio
-from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.features.senses.desktop import Desktop
 from xiaoman.features.senses.mission import Check, Mission, Step
 from xiaoman.features.senses.screen import Screen
@@ -22,7 +22,7 @@ LOOK_SECONDS = 180
 Steps = Annotated[list[Step], Field(min_length=1, max_length=20)]
 
 
-@dataclass(frozen=True)
+@component
 class DesktopContext:
     """What the desktop tools work with."""
 

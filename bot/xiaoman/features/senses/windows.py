@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from xiaoman.component import component
 from xiaoman.features.senses.desktop import Desktop
 from xiaoman.settings.sections.permissions import PermissionSettings
 from xiaoman.workspace.permissions.decision import decide_for
@@ -84,7 +85,7 @@ class DesktopWindow:
         return f"{self.title} ({self.app})"
 
 
-@dataclass(frozen=True)
+@component
 class WindowReader:
     """Lists and reads the windows that the permission rules allow."""
 

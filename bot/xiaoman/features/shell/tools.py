@@ -2,11 +2,12 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Annotated
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.features.shell import packages, python
 from xiaoman.features.shell.background import BackgroundCommands
 from xiaoman.features.shell.python import OwnPython
@@ -26,7 +27,7 @@ TIMEOUT = MOST_SECONDS + python.SECONDS + 120
 Packages = Annotated[tuple[str, ...], Field(max_length=20)]
 
 
-@dataclass(frozen=True)
+@component
 class ShellTools:
     """What the shell's tools work with in one turn."""
 

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from xiaoman import character
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import CommandCall
 from xiaoman.features.stories.service import LONGEST_NAME, Stories, card_named, name_of, numbered
@@ -27,7 +28,7 @@ END_OF_NAME = re.compile(
 MOST_WORDS_IN_A_NAME = 4
 
 
-@dataclass(frozen=True)
+@component
 class StoryCommands:
     """The handlers of the commands."""
 

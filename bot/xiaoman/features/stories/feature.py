@@ -1,6 +1,6 @@
-from dataclasses import dataclass
 from functools import partial
 
+from xiaoman.component import component
 from xiaoman.feature import Command, Feature, Parts
 from xiaoman.features.stories import plain_words, prompt
 from xiaoman.features.stories.commands import StoryCommands
@@ -8,7 +8,7 @@ from xiaoman.features.stories.draft import Feed
 from xiaoman.features.stories.service import Stories
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class StoriesFeature(Feature):
     """The hooks of stories, and the service that the page uses too."""
 

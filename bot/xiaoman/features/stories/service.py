@@ -1,12 +1,13 @@
 """Begins, enters, leaves and changes stories, for the commands and the page."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from xiaoman.character import library
 from xiaoman.character.active import card_in, card_of
 from xiaoman.character.card import Card, built_in
 from xiaoman.character.prompt import greetings_of
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import one_line
@@ -26,7 +27,7 @@ LONGEST_NAME, LONGEST_TEXT = 40, 4000
 PREVIEW = 80  # characters
 
 
-@dataclass(frozen=True)
+@component
 class Stories:
     """The one way to change a story in the running service. Open windows are told."""
 

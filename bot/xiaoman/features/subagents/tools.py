@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Annotated
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.session.jobs.service import Jobs
 from xiaoman.session.subagents.profile import FAMILY, AgentProfile
 from xiaoman.session.subagents.run import LONGEST_SECONDS, run_subagent
@@ -20,7 +21,7 @@ Task = Annotated[str, Field(min_length=1)]
 TIMEOUT = LONGEST_SECONDS + 60  # the subagent's own limit comes first, and leaves a report
 
 
-@dataclass(frozen=True)
+@component
 class Subagents:
     """Runs the subagents that one of the two tools offers."""
 

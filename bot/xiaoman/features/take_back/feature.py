@@ -1,7 +1,7 @@
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Parts
 from xiaoman.features.take_back import standing
@@ -37,7 +37,7 @@ def build(parts: Parts) -> Feature:
     )
 
 
-@dataclass(frozen=True)
+@component
 class TakeBackCommands:
     """The handlers of the commands. Each applies to the story, if the owner is in one."""
 

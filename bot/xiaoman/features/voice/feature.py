@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 from aiohttp import web
 
+from xiaoman.component import component
 from xiaoman.feature import Command, Feature, Parts, Turn
 from xiaoman.features.voice.choice import VoiceChoice
 from xiaoman.features.voice.request import asks_for_voice
@@ -30,7 +30,7 @@ WILL_BE_SPOKEN = "[Your answer is also sent as a voice note. Write just what you
 CANNOT_BE_SPOKEN = "[You cannot send a voice note in this chat.]"
 
 
-@dataclass(frozen=True, kw_only=True)
+@component
 class VoiceFeature(Feature):
     """The hooks of speech, and the transcription that a voice note needs before its turn."""
 

@@ -1,8 +1,9 @@
 import asyncio
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.feature import Turn
 from xiaoman.features.voice.approving import tries_to_approve
 from xiaoman.i18n import Language, say
@@ -43,7 +44,7 @@ class SpokenApproval(SpeechError):
     """The voice note approves a request, which must be done in writing."""
 
 
-@dataclass(frozen=True)
+@component
 class VoiceNotes:
     """Transcribes a voice note before its turn, and sends her answer as voice after the text."""
 

@@ -1,8 +1,8 @@
 """The tools `web_search` and `read_page`."""
 
-from dataclasses import dataclass
 from itertools import accumulate
 
+from xiaoman.component import component
 from xiaoman.features.web.searching import SearchResult, search
 from xiaoman.i18n import Language, language_of
 from xiaoman.process.parsers import run_parser
@@ -18,7 +18,7 @@ LONGEST_QUERY = 400
 NO_TEXT = "The page has no readable text. It may need scripts, which only a browser runs."
 
 
-@dataclass(frozen=True)
+@component
 class WebTools:
     """What the web tools work with."""
 

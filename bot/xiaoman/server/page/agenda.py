@@ -1,10 +1,11 @@
 import asyncio
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Annotated
 
 from pydantic import Field
 
 from xiaoman.app import Service
+from xiaoman.component import component
 from xiaoman.dates.calendar.schedule import Once, from_json
 from xiaoman.features.checkins import history
 from xiaoman.features.checkins.decision import THRESHOLD, Score
@@ -37,7 +38,7 @@ def calls(service: Service) -> Calls:
     return methods_of(AgendaScreen(service.database, service.clock, limits, *services))
 
 
-@dataclass(frozen=True)
+@component
 class AgendaScreen:
     """The calls of the Agenda screen."""
 

@@ -1,10 +1,11 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from xiaoman import character
 from xiaoman.app import Service
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.features.groups.commands import GroupCommands
 from xiaoman.features.groups.state import Level
@@ -27,7 +28,7 @@ def calls(service: Service) -> Calls:
     return methods_of(GroupsScreen(*parts, service.connections, service.groups.editor))
 
 
-@dataclass(frozen=True)
+@component
 class GroupsScreen:
     """The calls of the Groups screen."""
 

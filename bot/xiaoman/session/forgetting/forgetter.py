@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.home import Home
 from xiaoman.i18n import Language, say
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 UNFINISHED = "forgetting"
 
 
-@dataclass(frozen=True)
+@component
 class Forgetter:
     """Runs erasures while chats go on, and resumes those that a crash cut short."""
 

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from xiaoman.component import component
 from xiaoman.i18n import Language
 from xiaoman.modes import modes
 from xiaoman.session import parking
@@ -33,7 +33,7 @@ class Routed(NamedTuple):
     """What code answers at once, where no turn will answer that message."""
 
 
-@dataclass(frozen=True)
+@component
 class Router:
     """Gives each waiting message of the owner to the job that it is for."""
 

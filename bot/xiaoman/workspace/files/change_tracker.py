@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from xiaoman.component import component
 from xiaoman.home import Home
 from xiaoman.home.private_files import write_private
 from xiaoman.workspace.files import disk, path_state
@@ -46,7 +47,7 @@ class DetectedChange:
     is_ignored: bool
 
 
-@dataclass(frozen=True)
+@component
 class ChangeTracker:
     """Journals what a task's commands change: it copies files before each, and compares after."""
 

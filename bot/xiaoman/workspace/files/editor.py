@@ -2,6 +2,7 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.workspace.files import disk
 from xiaoman.workspace.files.path_state import FOLDER
 from xiaoman.workspace.files.workspace import Workspace
@@ -22,7 +23,7 @@ class OpenFile:
     """None if it does not exist."""
 
 
-@dataclass(frozen=True)
+@component
 class Editor:
     """Writes files for the tools. It journals each change first, so that it can be undone."""
 

@@ -2,12 +2,13 @@ import asyncio
 import socket
 import urllib.request
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from ipaddress import IPv6Network
 from typing import Self
 
 from yarl import URL
 
+from xiaoman.component import component
 from xiaoman.settings.hosts import AllowedHost, ip_literal
 from xiaoman.settings.sections.permissions import PermissionSettings
 from xiaoman.settings.sections.web import WebSettings
@@ -64,7 +65,7 @@ async def url_intent(_: object, url: str) -> Intent:
     return Intent(Risk.FETCH, url, url)
 
 
-@dataclass(frozen=True)
+@component
 class AddressGuard:
     """Keeps tools from private addresses. It looks a host up once, and connects to the result."""
 

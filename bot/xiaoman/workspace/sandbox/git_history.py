@@ -3,10 +3,11 @@
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.process.environment import COMMAND, child_environment
 from xiaoman.workspace.permissions.paths import PathSet
 from xiaoman.workspace.sandbox.worktree import linked_worktree
@@ -22,7 +23,7 @@ LISTINGS = (
 )
 
 
-@dataclass(frozen=True)
+@component
 class HistoryCheck:
     """The paths to look for in Git's history, and the sandbox to run Git in."""
 

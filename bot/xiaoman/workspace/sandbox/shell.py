@@ -2,9 +2,10 @@ import asyncio
 import os
 import sys
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from xiaoman.component import component
 from xiaoman.i18n.markup import name_list
 from xiaoman.process.environment import COMMAND, ONLINE_COMMAND, child_environment
 from xiaoman.settings.sections.shell import ShellSettings
@@ -21,7 +22,7 @@ Adapter = Callable[[SandboxView], SandboxView]
 VENV_PROGRAMS = "Scripts" if sys.platform == "win32" else "bin"
 
 
-@dataclass(frozen=True)
+@component
 class Shell:
     """Runs command lines in a workspace, in the sandbox if there is one."""
 

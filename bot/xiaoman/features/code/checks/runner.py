@@ -1,8 +1,8 @@
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from xiaoman.component import component
 from xiaoman.features.code import project_commands
 from xiaoman.features.code.changes import TaskChanges
 from xiaoman.features.code.checks import failures
@@ -22,7 +22,7 @@ MOST_RELATED = 20
 PROSE = (".md", ".rst")
 
 
-@dataclass(frozen=True)
+@component
 class CheckRunner:
     """Chooses and runs a task's check commands on one snapshot of its folder."""
 

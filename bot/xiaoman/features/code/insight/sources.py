@@ -1,10 +1,10 @@
 import re
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from xiaoman.component import component
 from xiaoman.settings.sections.permissions import PermissionSettings
 from xiaoman.workspace.files import gitignore, search, text
 from xiaoman.workspace.files.workspace import Workspace
@@ -25,7 +25,7 @@ class Stamp(NamedTuple):
     size: int
 
 
-@dataclass(frozen=True)
+@component
 class Sources:
     """Lists and reads a project's source files. Each method reads the disk: use a thread."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Turn
 from xiaoman.features.reminders.follow_through.tracker import (
@@ -218,7 +219,7 @@ def _calls_in(run: Run) -> tuple[set[str], set[str]]:
     return failed, done
 
 
-@dataclass(frozen=True)
+@component
 class ReportingModel(ModelWrapper):
     """A model that reports each failure, also one that will be retried."""
 

@@ -1,6 +1,6 @@
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
 
+from xiaoman.component import component
 from xiaoman.feature import Turn
 from xiaoman.i18n import Language
 from xiaoman.messaging.events import Events
@@ -10,7 +10,7 @@ from xiaoman_memory.database import Database
 from xiaoman_memory.inbox import InboxMessage
 
 
-@dataclass(frozen=True)
+@component
 class OwnerSession:
     """What a call needs to send the owner's messages, and to follow and stop their turns."""
 

@@ -1,11 +1,11 @@
 import asyncio
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.server.page.paging import Number
 from xiaoman.server.window.entries import HISTORY, TimelineReader
 from xiaoman.workspace.files import diff
@@ -17,7 +17,7 @@ from xiaoman_memory.database import Connection, Database
 NEIGHBOURS, MOST_WORDS = 6, 20
 
 
-@dataclass(frozen=True)
+@component
 class ChatHistory:
     """The timeline beyond what the socket sends: earlier parts, search, and a step in full."""
 

@@ -1,10 +1,11 @@
 """What the page shows of jobs. It changes them by the commands that any chat has."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Annotated
 
 from pydantic import Field
 
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.messaging.replies import Answer, Replies
 from xiaoman.messaging.terminal import PAGE, TERMINAL, local_message
@@ -22,7 +23,7 @@ from xiaoman_memory.jobs import Job
 ENDED_LISTED, ROUNDS_SHOWN = 20, 30
 
 
-@dataclass(frozen=True)
+@component
 class JobCalls:
     """Lists the jobs, gives one in full, and runs `/job` and `/jobs`."""
 

@@ -1,5 +1,5 @@
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
 from typing import Annotated
@@ -9,6 +9,7 @@ from pydantic import Base64Bytes, Field
 
 from xiaoman.character import library
 from xiaoman.character.card import built_in
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.features.memory.files.times import read_time
 from xiaoman.features.stories import chat_log, importing
@@ -22,7 +23,7 @@ from xiaoman_memory.spaces import OWNER
 from xiaoman_memory.stories import Story
 
 
-@dataclass(frozen=True)
+@component
 class StoryCalls:
     """What the page can do with stories. The socket then shows the result."""
 

@@ -1,10 +1,11 @@
 """The calls of the Health screen."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Literal
 
 from xiaoman.app import Service
+from xiaoman.component import component
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.translation import translated
 from xiaoman.llm.roles import ModelRoles
@@ -28,7 +29,7 @@ def calls(service: Service) -> Calls:
     )
 
 
-@dataclass(frozen=True)
+@component
 class HealthScreen:
     """Gives the page the models, channels, spending, outbox, coding tasks and audit log."""
 

@@ -1,12 +1,13 @@
 """The calls of the Memory screen."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import datetime, time
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from xiaoman.app import Service
+from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.features.memory import editing, forgetting
 from xiaoman.features.memory.brief import Briefs
@@ -46,7 +47,7 @@ def calls(service: Service) -> Calls:
     return methods_of(screen)
 
 
-@dataclass(frozen=True)
+@component
 class MemoryScreen:
     """Lists, searches, edits and forgets memories for the page."""
 
