@@ -10,6 +10,7 @@ from pathlib import Path
 from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.feature import Command, CommandCall, Feature, Handler, Parts, Turn
+from xiaoman.features.permissions import uncounted_yes
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import code_block, name_list
 from xiaoman.messaging.queue import Queue
@@ -45,10 +46,16 @@ def build(parts: Parts, task_dropped: Handler) -> Feature:
         parts.settings, parts.database, parts.queue, parts.replies, task_dropped
     )
     handlers = (commands.approve, commands.deny, commands.audit, commands.workspace)
+
+    async def conclude(turn: Turn, ending: Ending, answer: Answer) -> Answer:
+        answer = await _with_receipts(parts.database, parts.clock, turn, ending, answer)
+        return await uncounted_yes.with_notice(parts.database, turn, answer)
+
     return Feature(
+        note=partial(uncounted_yes.note, parts.database),
         commands=[Command(h.__name__, f"permissions.help_{h.__name__}", h) for h in handlers],
         adjust=RuleCheck(parts.settings, parts.database, parts.replies).adjust,
-        conclude=partial(_with_receipts, parts.database, parts.clock),
+        conclude=conclude,
     )
 
 

@@ -68,8 +68,12 @@ def askers(db: Connection, waiting: Mapping[str, Approval]) -> list[tuple[Approv
     return [(each, jobs.get(db, spaces.job_in(space))) for space, each in waiting.items()]
 
 
-def which_approval(waiting: Sequence[tuple[Approval, Job | None]], language: Language) -> str:
-    lines = [say(language, "jobs.which_approval")]
+def which_approval(
+    waiting: Sequence[tuple[Approval, Job | None]],
+    language: Language,
+    heading: str = "jobs.which_approval",
+) -> str:
+    lines = [say(language, heading)]
     for approval, job in waiting:
         asker = label(job, language) if job and not job.is_attended else ""
         lines.append(f"- `/approve {approval.code}`: `{approval.call.name}` {asker}".rstrip())

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 
@@ -132,6 +133,30 @@ async def test_a_job_is_steered_by_a_command_or_in_plain_words(her, qq, cast, wo
     request = await cast.began(HERONS, rounds=2)
     for words in ("only the grey ones", "adults only, by the way", "leave out the chicks"):
         assert words in request.text
+
+
+async def test_an_ok_after_other_talk_is_told_that_the_job_still_waits(
+    her, qq, cast, vendor, workspace
+):
+    await her.start(qq)
+    cast.plays(HERONS, write("herons.txt"), "Written.")
+    await qq.say(f"/job {HERONS}")
+    await told(qq, "herons.txt")
+    cast.chat.extend(["Shall I name the cat?", "Biscuit, then."])
+    assert await her.ask("I have a new cat") == "Shall I name the cat?"
+    assert "approved nothing" not in vendor.requests[-1].text
+
+    await qq.say("ok")
+    await told(qq, "Biscuit, then.")
+    notice = await told(qq, "Still waiting for your approval")
+    assert "approved nothing" in vendor.requests[-1].last_user_text
+    assert HERONS in notice
+    assert not list(workspace.iterdir())
+
+    await qq.say(re.search(r"/approve \w+", notice)[0])
+    await told(qq, "Written.")
+    assert (workspace / "herons.txt").exists()
+    assert await her.ask("ok") == "ok"
 
 
 async def test_with_two_approvals_waiting_a_yes_must_name_one(her, qq, cast, workspace):

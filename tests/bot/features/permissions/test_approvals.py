@@ -284,13 +284,16 @@ async def test_a_yes_after_a_reminder_answers_the_reminder(her, vendor, log, qq,
     assert log.done == ["one"]
 
 
-async def test_a_yes_after_a_command_approves_nothing(her, vendor, log):
+async def test_a_yes_after_a_command_approves_nothing_and_she_says_so(her, vendor, log):
     await her.start()
     vendor.answers(mails("one"))
     await her.ask("write", mode="work")
     await her.ask("/audit")
-    await her.ask("ok")
+    reply = await her.ask("好")
     assert not log.done
+    assert "还在等你批准" in reply
+    await her.ask(reply.split("`")[1])
+    assert log.done == ["one"]
 
 
 def writes(*names):
