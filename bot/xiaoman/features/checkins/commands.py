@@ -13,6 +13,7 @@ from xiaoman.features.checkins.feedback import Reaction
 from xiaoman.features.checkins.scheduler import act
 from xiaoman.i18n import say
 from xiaoman.session.jobs.service import Jobs
+from xiaoman_harness.clock import Clock
 from xiaoman_memory import check_ins
 from xiaoman_memory.check_ins import CheckIn
 from xiaoman_memory.database import Connection, Database
@@ -37,10 +38,11 @@ async def dismiss(database: Database, call: CommandCall) -> str:
     return say(call.language, "checkins.dismissed")
 
 
-async def why(database: Database, zone: ZoneInfo, call: CommandCall) -> str:
+async def why(database: Database, clock: Clock, zone: ZoneInfo, call: CommandCall) -> str:
     if call.argument:  # it asks about a memory
         return ""
-    decided = await database.read(check_ins.last, OPEN_SECONDS, call.message.at)
+    # Not the message's time: a platform's clock may be behind the one that dated the decisions.
+    decided = await database.read(check_ins.last, OPEN_SECONDS, clock.now().timestamp())
     lines = [_explained(zone, call, each) for each in reversed(decided[-EXPLAINED:])]
     return "\n".join([say(call.language, "checkins.why_title"), *lines]) if lines else ""
 

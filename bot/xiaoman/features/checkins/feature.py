@@ -43,7 +43,7 @@ def build(
             Command("accept", "checkins.accept_help", partial(accept, database, jobs)),
             Command("dismiss", "checkins.dismiss_help", partial(dismiss, database)),
         ],
-        why=partial(why, database, settings.timezone),
+        why=partial(why, database, clock, settings.timezone),
         jobs=[scheduler.run],
         quiet=quiet_service,
     )

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+import time
 from datetime import timedelta
 
 import pytest
@@ -65,6 +66,13 @@ async def test_she_asks_once_how_it_went_and_can_say_why(days, qq, vendor):
     assert "Score 80 = base 80 × weight 1.00 × receptivity 1.00" in why
     await days.until("2026-03-05 12:00")
     assert len(days.check_in_calls) == 1
+
+
+async def test_why_has_her_latest_decision_though_qq_dates_the_command_earlier(days, qq):
+    await interview(days, qq)
+    await days.until("2026-03-03 13:30")
+    qq.seconds_ahead = days.moment("2026-03-02 22:00").timestamp() - time.time()
+    assert "a follow-up: ACT" in await days.say(qq, "/why")
 
 
 async def test_the_closing_call_is_all_that_it_takes_to_find_a_follow_up(days, qq, vendor):
