@@ -115,11 +115,16 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def pair(as_json: AsJson = False) -> None:
+def pair(
+    new: Annotated[
+        bool, typer.Option("--new", help="Cancel the open code, which the page may be showing.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Print a code that links the chat account which sends it to you."""
     from xiaoman.cli.pair import print_code
 
-    asyncio.run(print_code(load().home, as_json))
+    asyncio.run(print_code(load().home, new, as_json))
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """`xiaoman pair` and `xiaoman unpair`"""
 
 import asyncio
+import math
 import time
 
 from xiaoman.cli.shared import print_json
@@ -13,14 +14,15 @@ from xiaoman.settings import load_settings
 from xiaoman_memory.sessions import OWNER
 
 
-async def print_code(home: Home, as_json: bool) -> None:
+async def print_code(home: Home, renew: bool, as_json: bool) -> None:
     async with database_of(home) as database:
-        code = await database.write(pairing.new_code, time.time())
+        code, seconds = await database.write(pairing.current_code, time.time(), renew)
+    minutes = math.ceil(seconds / 60)
     if as_json:
-        print_json({"code": code, "minutes": pairing.MINUTES})
+        print_json({"code": code, "minutes": minutes})
     else:
         print(code)
-        print(f"Send her this code in a private chat within {pairing.MINUTES} minutes.")
+        print(f"Send her this code in a private chat within {minutes} min.")
         print("The account that sends it becomes you, so show it to no one.")
 
 

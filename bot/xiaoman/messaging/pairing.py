@@ -25,11 +25,11 @@ def new_code(db: Connection, now: float) -> str:
     return code
 
 
-def open_code(db: Connection, now: float) -> tuple[str, float] | None:
-    """The code that still works and has paired nobody, with its seconds left."""
+def current_code(db: Connection, now: float, renew: bool) -> tuple[str, float]:
+    """With its seconds left. It stays the same while it works: the owner may be typing it."""
     offer = json.loads(values.get(db, SCOPE, NAME) or "null")
-    if offer is None or "account" in offer or not _is_valid(offer, now):
-        return None
+    if renew or offer is None or "account" in offer or not _is_valid(offer, now):
+        return new_code(db, now), MINUTES * 60
     return offer["code"], offer["until"] - now
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 from support.clock import FakeClock
 from support.feishu import FakeFeishu
-from support.page import restarting
+from support.page import call, restarting
 from support.peer import Media
 from support.qq import QQ
 from support.service import xiaoman
@@ -300,6 +300,18 @@ async def test_a_code_links_one_account_to_the_owner(her, vendor, peer):
     await peer.replies(2, peer.stranger)
     assert "my name is Ada" in vendor.requests[-1].text
     assert code not in vendor.requests[-1].text
+
+
+async def test_the_terminal_gives_the_code_that_the_page_shows(her, qq):
+    await her.start(qq)
+    shown = (await call(her, "settings/pair"))[1]["code"]
+    assert (await xiaoman("pair"))[1].split()[0] == shown
+
+    await qq.say(shown, qq.stranger)
+    assert "Linked" in (await qq.replies())[0]
+    second = (await xiaoman("pair"))[1].split()[0]
+    renewed = (await xiaoman("pair", "--new"))[1].split()[0]
+    assert len({shown, second, renewed}) == 3
 
 
 async def test_a_chatty_reply_is_a_few_bubbles_and_only_the_later_ones_wait(her, vendor, qq, clock):

@@ -43,13 +43,10 @@ async def status(service: Service, language: Language) -> Json:
 
 
 async def pair(database: Database, clock: Clock, language: Language, renew: bool = False) -> Json:
-    """The same code for as long as it works: the owner may be typing it on the phone."""
-
     def offer(db: Connection, now: float) -> tuple[str, float]:
         if not sessions.preferences(db, OWNER).language:  # a code tells her no language
             sessions.set_language(db, OWNER, language)
-        found = None if renew else pairing.open_code(db, now)
-        return found or (pairing.new_code(db, now), pairing.MINUTES * 60)
+        return pairing.current_code(db, now, renew)
 
     code, seconds = await database.write(offer, clock.now().timestamp())
     return {"code": code, "minutes": math.ceil(seconds / 60), "seconds": seconds}
