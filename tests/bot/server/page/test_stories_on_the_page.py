@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,20 @@ async def test_the_last_exchange_is_retried_flipped_edited_and_taken_back(her, v
     await expect(page.get_by_role("log")).to_contain_text("Once upon a time")
     await her.ask("go on")
     assert "Once upon a time" in vendor.requests[-1].text
+
+
+async def test_a_card_with_no_picture_has_its_initial_and_not_her_face(her, visit):
+    await her.start()
+    await her.service.database.write(library.add, library.read_file(cards.saved(MIRA), "en"))
+    await her.ask("/story Mira")
+    page = await visit()
+    for face in (page.locator(".portrait .avatar"), page.locator(".message .avatar")):
+        await expect(face).to_have_attribute("src", re.compile("%3EM%3C%2Ftext"))
+        await face.evaluate("image => image.decode()")
+    await shoot(page, "story-initial")
+
+    await her.ask("/story off")
+    await expect(page.locator(".portrait .avatar")).to_have_attribute("src", re.compile("png$"))
 
 
 @pytest.mark.parametrize("phone", [False, True])

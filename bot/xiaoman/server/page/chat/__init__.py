@@ -6,6 +6,7 @@ from functools import partial
 from xiaoman import character
 from xiaoman.app import Service
 from xiaoman.character.active import card_in
+from xiaoman.character.library import is_built_in
 from xiaoman.character.portrait import MEDIA_TYPE
 from xiaoman.features.controls.status import context_used
 from xiaoman.i18n import Language
@@ -49,7 +50,13 @@ async def her(database: Database, zone: str, language: Language) -> Json:
     card = await database.read(card_in, session)
     picture = (await database.read(characters.portraits)).get(card.name) if card else None
     portrait = picture and f"data:{MEDIA_TYPE};base64,{base64.b64encode(picture).decode()}"
-    return {"name": current.name, "greeting": current.greeting, "zone": zone, "portrait": portrait}
+    return {
+        "name": current.name,
+        "greeting": current.greeting,
+        "zone": zone,
+        "portrait": portrait,
+        "built_in": card is None or is_built_in(card),
+    }
 
 
 async def context(jobs: Jobs, roles: ModelRoles) -> Json:
