@@ -12,6 +12,7 @@ from aiohttp import web
 
 from xiaoman import i18n
 from xiaoman.server.guard import error_response
+from xiaoman.session.progress import TOPICS, VERBS
 
 STATIC = Path(__file__).with_name("static")
 AVATAR = Path(__file__).parents[2] / "character" / "avatar.png"
@@ -88,4 +89,6 @@ def _phrases() -> bytes:
         for file in sorted(i18n.CATALOGUE.glob("page/*.toml"))
         for name, phrase in i18n.read_topic(f"page/{file.stem}").items()
     }
+    for kind, tools in (VERBS | TOPICS).items():
+        phrases |= {f"tool.{tool}": phrases[f"chat.tool_{kind}"] for tool in tools}
     return f"export default {json.dumps(phrases, ensure_ascii=False)};".encode()

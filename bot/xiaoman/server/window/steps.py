@@ -8,7 +8,7 @@ from xiaoman_memory.database import Connection
 from xiaoman_memory.timeline import StoredReply
 
 LONGEST_TARGET = 200
-TARGETS = ("command", "path", "url", "query", "pattern")
+TARGETS = ("command", "path", "url", "query", "pattern", "text")
 
 
 def steps_of(db: Connection, reply: StoredReply) -> list[Json]:

@@ -236,3 +236,19 @@ async def test_files_pictures_her_face_and_a_failure_outlast_a_reload(her, qq, v
     assert (await saved.path()).read_text() == "<h1>42</h1>"
     assert saved.suggested_filename == "报告.html"
     await shoot(page, "files")
+
+
+async def test_everyday_steps_are_named_in_the_pages_language(her, vendor, visit):
+    await her.start()
+    fact = {"fact": "对虾过敏", "quote": "我对虾过敏"}
+    calls = [("remember", fact), ("job", {"action": "start", "text": "数苍鹭"})]
+    vendor.answers(Says(calls=calls))
+    await her.ask("记住我对虾过敏，再去数苍鹭")
+    await her.settled()
+    page = await visit(language="zh")
+
+    await expect(page.locator(".step strong")).to_have_text(["记忆", "后台任务"])
+    await expect(page.locator(".step .target")).to_have_text(["对虾过敏", "数苍鹭"])
+    await page.locator(".step summary").first.click()
+    await expect(page.locator(".step details").first).to_contain_text("remember")
+    await shoot(page, "zh-steps")

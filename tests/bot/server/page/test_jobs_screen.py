@@ -41,7 +41,7 @@ async def test_a_job_is_started_steered_and_approved_and_reports_once(her, cast,
     for words in (HERONS, "Running", "reading log.txt", "Make a sheet", " tokens · $0.20"):
         await expect(job).to_contain_text(words)
     await cast.began(HERONS, rounds=2)  # the step has its result
-    await job.get_by_text("read_file").click()
+    await job.get_by_text("Read", exact=True).click()
     await expect(job.locator(".step[data-id] .stack").last).to_contain_text("eleven")
     await job.get_by_label("Tell this job more").fill("only the grey ones")
     await shoot(page, "jobs-running")

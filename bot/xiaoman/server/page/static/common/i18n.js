@@ -16,3 +16,6 @@ export function t(key, /** @type {Record<string, any>} */ blanks = {}) {
 }
 
 export const channelName = (name) => findPhrase(`common.channel_${name}`) ?? name;
+
+/** Everyday tools have a word for their kind. The others go by their own names. */
+export const toolName = (name) => findPhrase(`tool.${name}`) ?? name;

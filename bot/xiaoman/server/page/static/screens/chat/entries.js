@@ -6,7 +6,7 @@ import { codeBlock } from "../../common/code.js";
 import { asyncView, copy, iconButton } from "../../common/components.js";
 import { fill, h } from "../../common/dom.js";
 import { dateTime, day, timeOfDay } from "../../common/format.js";
-import { channelName, t } from "../../common/i18n.js";
+import { channelName, t, toolName } from "../../common/i18n.js";
 import { icon } from "../../common/icons.js";
 import { chip, download, picture } from "./attachments.js";
 import { markdown } from "./markdown.js";
@@ -78,15 +78,15 @@ export function stepRow({ id, tool, target, outcome }) {
   const sign = outcome ? icon(OUTCOME_ICONS[outcome] ?? "clock") : h(".spinner");
   const told = h(["", "success"].includes(outcome) ? "span.visually-hidden" : "span.outcome", word);
   const body = h("div");
-  const summary = h("summary", sign, h("strong", tool), h("span.target", target), told, icon("down"));
-  const ontoggle = (event) => event.target.open && fill(body, asyncView(() => stepInFull(id)));
+  const summary = h("summary", sign, h("strong", toolName(tool)), h("span.target", target), told, icon("down"));
+  const ontoggle = (event) => event.target.open && fill(body, asyncView(() => stepInFull(id, tool)));
   return h("li.step", { "data-outcome": outcome, hidden: outcome === "asked" }, h("details", { ontoggle }, summary, body));
 }
 
-async function stepInFull(id) {
+async function stepInFull(id, tool) {
   const [, message, number] = id.split("-");
   const step = await call("chat/step", { message, number });
   const part = (name, text) => h("div", h("p.hint", name), codeBlock(text));
   const given = Object.entries(step.arguments).filter(([name]) => !(step.diff && name === "path"));
-  return [given.map((each) => part(...each)), step.diff && codeBlock(step.diff, "diff"), step.result && part(t("chat.result"), step.result)];
+  return [h("p.hint", h("code", tool)), given.map((each) => part(...each)), step.diff && codeBlock(step.diff, "diff"), step.result && part(t("chat.result"), step.result)];
 }

@@ -4,7 +4,7 @@ import { showAppearance } from "../../common/appearance.js";
 import { avatar, her, serviceEvents } from "../../common/character.js";
 import { iconButton } from "../../common/components.js";
 import { h } from "../../common/dom.js";
-import { t } from "../../common/i18n.js";
+import { t, toolName } from "../../common/i18n.js";
 import { runCall } from "./call.js";
 import { progressText } from "./progress.js";
 import { openSearch } from "./search.js";
@@ -19,7 +19,7 @@ export function header() {
   function update(change) {
     const { state, tool, progress, asks } = Object.assign(now, change);
     status.dataset.state = state === "idle" && asks ? "waiting" : state;
-    status.textContent = progress || (tool ? t("chat.using", { tool }) : t(`chat.state_${status.dataset.state}`));
+    status.textContent = progress || (tool ? t("chat.using", { tool: toolName(tool) }) : t(`chat.state_${status.dataset.state}`));
   }
 
   on("activity", ({ state, tool }) => update({ state, tool, progress: "" }));
