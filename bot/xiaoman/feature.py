@@ -123,7 +123,7 @@ class Command:
 
     name: str
     help: str | Mapping[Language, str]
-    """Its line in `/help`: the key of a phrase, or the text in each language."""
+    """Its line in `/help all`: the key of a phrase, or the text in each language."""
     run: Handler
     in_groups: bool = False
     for_admins: bool = False

@@ -26,6 +26,10 @@ log = logging.getLogger(__name__)
 
 # A path such as /etc/hosts is no command. The second slash is what Chinese keyboards give.
 COMMAND = re.compile(r"\s*[/／]([a-z]+)(?![a-z0-9/._-])\s*(.*)", re.IGNORECASE | re.DOTALL)
+EVERYDAY = (
+    *("stop", "new", "retry", "remind", "reminders", "memory", "forget"),
+    *("quiet", "job", "jobs", "story", "mode", "status"),
+)
 
 
 class Commands:
@@ -117,7 +121,14 @@ class Commands:
         return Answer(Status.SUCCESS, addendum=text)
 
     async def _help(self, call: CommandCall) -> str:
-        return "\n".join(f"- {line}" for line in self.helps(call.language).values())
+        helps, asked = self.helps(call.language), call.argument.lower().lstrip("/／")
+        if asked in helps:
+            return helps[asked]
+        if asked in ("all", "全部"):
+            return "\n".join(f"- {line}" for line in helps.values())
+        everyday = "\n".join(f"- {helps[name]}" for name in EVERYDAY if name in helps)
+        others = " ".join(f"`/{name}`" for name in helps if name not in EVERYDAY)
+        return f"{everyday}\n\n{say(call.language, 'commands.others', names=others)}"
 
     async def _why(self, call: CommandCall) -> str:
         sections = [await feature.why(call) for feature in self._features if feature.why]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.service import next_frame
@@ -74,6 +76,24 @@ async def test_the_mode_lasts_and_changes_the_prompt(her, vendor, command):
     await her.restart()
     await her.ask("fix my bug")
     assert "You are programming" in vendor.requests[0].text
+
+
+async def test_help_explains_the_everyday_commands_and_names_the_rest(her):
+    await her.start()
+    names = her.service.commands.by_name
+
+    short = await her.ask("/help")
+    assert len(short.splitlines()) < 20
+    assert "- `/remind " in short
+    assert set(re.findall(r"`/(\w+)", short)) == set(names)
+
+    whole = (await her.ask("/help all")).splitlines()
+    assert len(whole) == len(names)
+    for asked in ("/help breaker", "/help /Breaker"):
+        line = await her.ask(asked)
+        assert line.startswith("`/breaker")
+        assert f"- {line}" in whole
+        assert line not in short
 
 
 async def test_commands_call_no_model_and_follow_the_language_spoken(her, vendor, qq):
