@@ -30,7 +30,7 @@ async def mood_note(database: Database, mood: Mood, turn: Turn, now: float) -> s
     # Only a whole message is quoted: `/forget` might not find its words in a part of one.
     words = " ".join(cause.message.text.split())
     if now - cause.at < JUST_NOW_SECONDS and any(x.id == cause.message.id for x in turn.history):
-        since = "what they just said"
+        since = "an earlier message"  # the note stands above a newer one, which is not the cause
     elif cause.row > started_over_at and 0 < len(words.encode()) <= LONGEST_QUOTE_BYTES:
         since = f'their "{words}"'
     else:

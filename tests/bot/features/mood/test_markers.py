@@ -60,6 +60,10 @@ def test_a_marker_that_the_model_bends_is_taken_out_too(text):
         ("Hello! I'm so GLAD you came.", ["happy", "wave"]),
         ("哈哈，太好了，谢谢你！", ["happy", "bow"]),
         ("我特别开心", ["happy"]),
+        ("我很高兴！", ["happy"]),
+        ("Glad to hear it.", ["happy"]),
+        ("Happy to help. I would be glad to meet you on Monday.", []),
+        ("很高兴认识您，期待您的回复。", []),
         ("真的吗？你没事吧，怎么了？", ["worried"]),
         ("I’m not at all angry. This is Ohio.", []),
         ("我没有生气，也不太担心。", []),
@@ -127,7 +131,7 @@ async def test_her_mood_is_named_once_and_carries_into_the_next_sitting(her, qq,
     assert [await her.ask(text) for text in said] == ["Oh no, is she eating?", "…", "Mm."]
     first, second, third = vendor.requests
     assert "mood" not in first.text
-    assert "[Your mood: worried, after what they just said.]" in second.last_user_text
+    assert "[Your mood: worried, after an earlier message.]" in second.last_user_text
     assert third.text.count("Your mood") == 1
     assert third.messages[: len(second.messages)] == second.messages
 
@@ -146,6 +150,14 @@ async def test_her_mood_is_named_once_and_carries_into_the_next_sitting(her, qq,
     her.clock.advance(24 * 3600)
     await her.ask("hello")
     assert "mood" not in vendor.requests[-1].last_user_text
+
+
+async def test_a_polite_line_that_she_drafts_is_no_mood(her, vendor):
+    vendor.answers("您好，我是林舟，在苏州做前端，很高兴今天能聊聊。")
+    await her.start()
+    for text in ("帮我想一句面试开场白", "要短一点的"):
+        await her.ask(text)
+    assert "mood" not in vendor.requests[-1].text
 
 
 async def test_a_reply_that_was_taken_back_leaves_no_mood(her, vendor):
