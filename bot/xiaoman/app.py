@@ -193,7 +193,8 @@ class Service:
         self.accounts = access_commands.build(parts, self.access, self.requests)
         self._learn = learn.build(parts)
         coding = code.build(parts, self.jobs)
-        self._lore, self.stories = lore.build(parts), stories.build(parts, self.mood.feed)
+        self._lore = lore.build(parts)
+        self.stories = stories.build(parts, self.mood.feed, self.forgetter)
         stop = stopping.build(lambda text: MarkerFilter(lambda _: None).feed(text))
         # Nothing real enters a story, so only these take part. Each must check `Turn.story`.
         self._story_features = [self.memory, self._voice, stop, self.stories, self._lore]

@@ -6,6 +6,7 @@ from xiaoman.features.stories import plain_words, prompt
 from xiaoman.features.stories.commands import StoryCommands
 from xiaoman.features.stories.draft import Feed
 from xiaoman.features.stories.service import Stories
+from xiaoman.session.forgetting.forgetter import Forgetter
 
 
 @component
@@ -15,9 +16,9 @@ class StoriesFeature(Feature):
     service: Stories
 
 
-def build(parts: Parts, feed: Feed) -> StoriesFeature:
+def build(parts: Parts, feed: Feed, forgetter: Forgetter) -> StoriesFeature:
     language = parts.settings.language
-    service = Stories(parts.database, parts.clock, parts.events, parts.queue, language)
+    service = Stories(parts.database, parts.clock, parts.events, parts.queue, forgetter, language)
     commands = StoryCommands(service)
     asked = partial(plain_words.argument_in, parts.database, language)
     return StoriesFeature(

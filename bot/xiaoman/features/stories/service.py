@@ -13,6 +13,7 @@ from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import one_line
 from xiaoman.messaging.events import Events, SittingEnded, StoryChanged
 from xiaoman.messaging.queue import Queue
+from xiaoman.session.forgetting.forgetter import Forgetter
 from xiaoman_harness.clock import Clock
 from xiaoman_harness.messages import Json
 from xiaoman_memory import alternatives, chat_characters, inbox, memories, stories, story_lines
@@ -35,6 +36,7 @@ class Stories:
     clock: Clock
     events: Events
     queue: Queue
+    forgetter: Forgetter
     language: Language
     """That of prompts, and so of a card's greeting."""
 
@@ -100,6 +102,7 @@ class Stories:
             is_first = True
             while await self.database.write(leftovers.merge_index, is_first):
                 is_first = False
+            await self.forgetter.erase_copies(key, self.language)
             await self.database.write(stories.finish_erasing, key)
 
     async def _enter_new(self, add: Callable[[Connection, str], Story], key: str) -> Story:

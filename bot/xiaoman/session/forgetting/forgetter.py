@@ -49,6 +49,12 @@ class Forgetter:
             raise UserError(say(language, "memory.unfinished", cause=cause)) from None
         return erasure.receipt if is_done else say(language, "memory.after_the_turn")
 
+    async def erase_copies(self, key: str, language: Language) -> None:
+        """What has been deleted from the database leaves its log and its daily copy too."""
+        from xiaoman.session.forgetting.erasure import Erasure
+
+        await self.erase(Erasure(key, None), language)
+
     async def erase_as_turn_ends(self, erasure: "Erasure", session: str) -> None:
         await self.database.write(erasure.store)
         erasure.within, self._open[erasure.key] = session, erasure

@@ -1,6 +1,8 @@
 import pytest
 
+from support.forgetting import files_that_hold
 from support.waiting import eventually
+from xiaoman.home.daily_copy import renew_if_due
 from xiaoman.home.database import database_of
 from xiaoman_memory import lines, memories, stories, story_lines
 from xiaoman_memory.story_lines import Line
@@ -45,6 +47,17 @@ async def test_a_deleted_story_leaves_no_word_in_the_file(her, long_story):
     await her.ask(f"/story delete {long_story.id}")
 
     await assert_only_the_other_is_left(her)
+
+
+async def test_the_daily_copy_cannot_bring_a_deleted_story_back(her, long_story):
+    renew_if_due(her.home, her.clock.now().timestamp())
+    assert b"oonberr" in her.home.daily_copy.read_bytes()
+    await her.start()
+
+    await her.ask(f"/story delete {long_story.id}")
+
+    assert files_that_hold("oonberr", her.home) == []
+    assert b"herons" in her.home.daily_copy.read_bytes()
 
 
 @pytest.mark.parametrize("steps", [1, 3], ids=["among its memories", "before the index is merged"])
