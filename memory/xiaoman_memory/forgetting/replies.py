@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from xiaoman_memory import spaces
 from xiaoman_memory.database import Connection
 from xiaoman_memory.forgetting.traces import Traces, second_of
 from xiaoman_memory.words import GONE, SENTENCE, bare, distinctive, terms
@@ -60,7 +61,7 @@ def take_with_reply(db: Connection, traces: Traces, said: TranscriptRow) -> bool
         return False
     asked, answer = _turn_of(db, said)
     rest = " ".join(traces.without(each.text, traces.going(each.uid)) for each in asked)
-    reply = " ".join(each.text for each in answer)
+    reply = " ".join(each.text for each in answer if each.role == "assistant")
     if not (topics := distinctive(rest)) or not (
         re.search("[?？吗呢]", rest) or len(reply) > SHORT_REPLY or topics & distinctive(reply)
     ):
@@ -89,7 +90,7 @@ def take_bare_answers(db: Connection, traces: Traces) -> None:
 def _turn_of(
     db: Connection, message: TranscriptRow
 ) -> tuple[list[TranscriptRow], list[TranscriptRow]]:
-    """The messages that were answered together, and her answer to them."""
+    """The messages that were answered together, and her answer with its tools' results."""
 
     def rows(condition: str) -> Iterable[TranscriptRow]:
         return map(
@@ -106,13 +107,13 @@ def _turn_of(
     answer: list[TranscriptRow] = []
     latest = message.at + SECONDS_TO_ANSWER
     for each in takewhile(lambda each: each.at <= latest, rows("id >= ? ORDER BY id")):
-        if each.role == "assistant":
+        if each.role != "user":
             answer.append(each)
-            if not each.calls:
+            if each.role == "assistant" and not each.calls:
                 break
-        elif each.role == "user" and answer:
+        elif answer:
             break
-        elif each.role == "user" and each != message:
+        elif each != message:
             asked.append(each)
     return asked, answer
 
@@ -137,6 +138,9 @@ def take_translation(db: Connection, traces: Traces, message: TranscriptRow) -> 
 
 
 def _take_whole(traces: Traces, messages: Iterable[TranscriptRow]) -> None:
+    """Her calls and their results may reword it too. A job keeps them, since it may go on."""
     for message in messages:
-        if message.text != GONE:
+        if (message.calls or message.role == "tool") and not spaces.job_in(message.session):
+            traces.whole.add(message.uid)
+        if message.role == "assistant" and message.text != GONE:
             take_sentences(traces, message.uid, message.at, SENTENCE.findall(message.text))

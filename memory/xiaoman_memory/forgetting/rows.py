@@ -98,8 +98,10 @@ def session(row: Row, traces: Traces) -> Row:
     for name, approval in approvals.items():
         if traces.without_in_json(approval, {*OF_A_CALL, "risk", "reason", "code"}) != approval:
             state[name] = None
-    if traces.member and state.get("settled"):  # copies of calls, which do not say for whom
-        state["settled"] = []
+    for part in () if spaces.job_in(row["key"]) else (state, digest):
+        calls = part.get("settled")  # copies, which do not say for which message they were made
+        if calls and (traces.member or traces.whole or any(map(traces.is_in, calls))):
+            part["settled"] = []
     quoted = {each for key, going in traces.sentences.items() if key[0] == "@" for each in going}
     state = traces.without_in_json(state, {*OF_A_RUN, "pending", "approval"})
     digest = traces.without_in_json(digest, OF_A_RUN, quoted - {""})

@@ -36,7 +36,7 @@ class Traces:
     member: str = ""
     """The member of a group who has asked for it."""
     whole: set[str] = field(default_factory=set)
-    """Their reminders' keys, and the ids of the tool calls and results that were for them."""
+    """The ids of the tool calls and results that go whole, and the keys of a member's reminders."""
 
     def names(self, text: str) -> bool:
         """Whether this sentence, line or name says it."""
@@ -110,6 +110,8 @@ class Traces:
         except ValueError:
             return "{}" if self.is_in(written) else written
         left = self.without_in_json(arguments)
+        if isinstance(left, dict) and left.get("quote") != arguments.get("quote"):
+            return "{}"  # the rest of a call to `remember` rewords its quote
         return written if left == arguments else json.dumps(left, ensure_ascii=False)
 
 

@@ -173,6 +173,35 @@ async def test_a_fact_that_may_translate_them_is_named_and_goes_by_its_id(days, 
     assert files_that_hold("sertralin", her.home) == []
 
 
+@pytest.mark.parametrize("asks_at_once", [True, False])
+async def test_her_call_to_remember_goes_with_its_quote(days, her, vendor, asks_at_once):
+    said = "我每天早上吃舍曲林"
+    save = Says(calls=[("remember", {"fact": "Takes sertraline. Does so daily.", "quote": said})])
+    if asks_at_once:
+        await days.say(f"{said}。团子下周该打哪种疫苗？", save, "记住了。打猫三联。")
+    else:
+        await days.say(said)
+        await days.say("帮我记住刚才那句", save, "记住了")
+    assert files_that_hold("sertralin", her.home)
+
+    await her.ask("/forget 舍曲林")
+
+    assert files_that_hold("sertralin", her.home) == []
+    assert "记住了" in (await days.say("hi")).text
+    assert vendor.rejections == []
+
+
+async def test_the_steps_of_a_reply_go_with_it_and_other_steps_stay(days, her, vendor):
+    await days.say("Any herons?", Says(calls=[("recall", {"query": "grey heron"})]), "None.")
+    await days.say("我在吃舍曲林", Says(calls=[("recall", {"query": "sertraline"})]), "按时吃哦")
+
+    await her.ask("/forget 舍曲林")
+
+    assert files_that_hold("sertralin", her.home) == []
+    assert "grey heron" in json.dumps((await days.say("hi")).messages)
+    assert vendor.rejections == []
+
+
 async def test_a_promise_goes_with_the_reply_that_made_it(days, her):
     await days.say("I take sertraline.", promised := "I will ask about the antidepressant")
     await days.say("Any plants?", fern := "I named my fern Basil")
