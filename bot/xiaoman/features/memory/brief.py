@@ -1,5 +1,6 @@
 """The brief and the diary: what she knows without recalling it. Code assembles both."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import field
@@ -15,7 +16,8 @@ from xiaoman.i18n.markup import one_line
 from xiaoman_harness.tokens import text_tokens
 from xiaoman_memory import episodes, facts, sittings, transcript
 from xiaoman_memory.database import Connection
-from xiaoman_memory.records import LINES, Kind, Memory, Section
+from xiaoman_memory.recall.intent import FIRST_PERSON
+from xiaoman_memory.records import LINES, Kind, Memory, Origin, Section
 from xiaoman_memory.sessions import OWNER
 from xiaoman_memory.words import SENTENCE, bare
 
@@ -29,6 +31,10 @@ PARTS = (
 )
 NEVER_CROWDED_OUT = ("style", "turning_point")
 MOST_IN_PART = {"current": 8, "promise": 5, "herself": 4}
+NEEDS_A_DATE = re.compile(
+    r"(?i)\b(?:(?:last|this|next) (?:week(?:end)?|\w+day)|ago|recently)\b"
+    r"|[上这本下]个?(?:周|星期|礼拜)|[天周月年]前|最近|前几天"
+)
 
 
 class BriefLine(NamedTuple):
@@ -116,8 +122,11 @@ class Briefs:
 
     def _worded(self, fact: Memory, part: str, now: datetime) -> str:
         text = one_line(fact.text, LONGEST_FACT)
-        text = f"{one_line(fact.speaker, 32)}: {text}" if fact.speaker else text
-        if part in ("turning_point", "current", "promise"):
+        if fact.speaker:
+            text = f"{one_line(fact.speaker, 32)}: {text}"
+        elif fact.origin is Origin.OWNER and FIRST_PERSON.search(text):  # in her diary, "I" is she
+            text = f'"{text}"'
+        if part in ("turning_point", "current", "promise") or NEEDS_A_DATE.search(text):
             text = f"{day(fact.at, self.zone)}: {text}"
         if fact.follow_up_at and fact.follow_up_at < now and part != "herself":
             passed = "memory.brief_due" if part == "promise" else "memory.brief_passed"

@@ -1,5 +1,6 @@
 """Checks the facts and the episode that a model proposes, and stores what the messages support."""
 
+import logging
 import re
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
@@ -18,6 +19,8 @@ from xiaoman_memory.records import FACTS, Kind, Memory, MemoryState, Origin, Sec
 from xiaoman_memory.sessions import OWNER
 from xiaoman_memory.unread import TranscriptLine
 from xiaoman_memory.words import adds_nothing, bare, distinctive, terms
+
+log = logging.getLogger(__name__)
 
 USUAL_DAYS, PROMISE_DAYS, MOST_DAYS = 14, 30, 90
 AFTER_THE_EVENT = timedelta(days=3)
@@ -96,11 +99,13 @@ def store_episode(db: Connection, session: str, text: str, talk: list[Transcript
     said = " ".join(f"{line.speaker} {line.text}" for line in talk if not line.is_outside)
     said += f" {_known_names(db, session, talk[-1].at)}"
     outside = transcript.outside_text(db, session, talk[0].row, talk[-1].row)
-    if text := supported_sentences(one_line(well_formed(text), 800), said, outside):
+    if kept := supported_sentences(one_line(well_formed(text), 800), said, outside):
         first = next((line for line in talk if not line.is_hers), talk[0])
-        episode = Memory(facts.new_id(db), session, Kind.EPISODE, text, first.at)
+        episode = Memory(facts.new_id(db), session, Kind.EPISODE, kept, first.at)
         episode = replace(episode, channel=first.channel, origin=Origin.HER)
         episodes.add(db, episode, talk[0].row, talk[-1].row)
+    elif text.strip():
+        log.warning("A diary entry is left out: it is not in the chat's words or language.")
 
 
 def _known_names(db: Connection, session: str, now: datetime) -> str:

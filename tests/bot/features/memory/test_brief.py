@@ -44,6 +44,19 @@ async def test_next_month_she_knows_their_people_their_loss_and_how_to_talk(days
     assert "过年" not in text
 
 
+async def test_their_own_words_are_quoted_and_last_week_has_a_date(days):
+    await days.say(said := "我上周查出了甲状腺结节。团子是橘猫")
+    await days.pause(
+        claim("The user has a thyroid nodule.", said[:11], "profile"),
+        claim("团子是橘猫", "团子是橘猫", "people", about=["团子"]),
+    )
+
+    text = await brief(days)
+
+    assert '- 2026-03-02: "我上周查出了甲状腺结节"\n' in text
+    assert "- 团子是橘猫" in text
+
+
 async def test_what_she_said_is_hers_and_never_a_fact_about_the_owner(days):
     await days.say("any plants?", "I named my fern Basil. I promise to ask about your exam.")
     await days.pause(
