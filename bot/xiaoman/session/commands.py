@@ -126,8 +126,10 @@ class Commands:
             return helps[asked]
         if asked in ("all", "全部"):
             return "\n".join(f"- {line}" for line in helps.values())
-        everyday = "\n".join(f"- {helps[name]}" for name in EVERYDAY if name in helps)
-        others = " ".join(f"`/{name}`" for name in helps if name not in EVERYDAY)
+        of_plugins = (name for name, each in self.by_name.items() if not isinstance(each.help, str))
+        explained = [name for name in (*EVERYDAY, *of_plugins) if name in helps]
+        everyday = "\n".join(f"- {helps[name]}" for name in explained)
+        others = " ".join(f"`/{name}`" for name in helps if name not in explained)
         return f"{everyday}\n\n{say(call.language, 'commands.others', names=others)}"
 
     async def _why(self, call: CommandCall) -> str:

@@ -75,7 +75,7 @@ async def test_the_example_installs_and_is_off_until_named(her, vendor, tmp_path
         rf"{re.escape(FOREIGN)}\n[1-6] \+ [1-6] = \d+", await use(her, vendor, "roll_dice", count=2)
     )
     assert re.fullmatch("🎲 [1-6]", await her.ask("/roll"))
-    assert "/roll: roll a die" in await her.ask("/help roll")
+    assert "/roll: roll a die" in await her.ask("/help")
     await her.ask("hello", mode="chat")
     assert "roll_dice" not in vendor.requests[-1].tool_names
 
