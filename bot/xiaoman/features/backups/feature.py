@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from xiaoman.feature import Feature, Parts
 from xiaoman.home import Home
 from xiaoman.home.daily_copy import copied_at, is_due, is_stale, renew_if_due
-from xiaoman.messaging.events import Forgot, ServiceEvent, TurnEnded
+from xiaoman.messaging.events import Forgot, ServiceEvent, StoryChanged, TurnEnded
 from xiaoman_harness.clock import Clock
 from xiaoman_memory import transcript
 from xiaoman_memory.database import Database
@@ -27,7 +27,7 @@ def build(parts: Parts, on_failure: Callable[[Exception], None]) -> Feature:
 
 @dataclass
 class DailyCopy:
-    """Renews the daily copy when it is due: at a start, after a turn or `/forget`, and idle."""
+    """Renews the daily copy when it is due: at a start, after a turn or an erasure, and idle."""
 
     home: Home
     database: Database
@@ -40,7 +40,7 @@ class DailyCopy:
     """As last read, so that the end of a turn need not ask the disk."""
 
     def on_event(self, event: ServiceEvent) -> None:
-        if isinstance(event, Forgot) or (
+        if isinstance(event, Forgot | StoryChanged) or (
             isinstance(event, TurnEnded) and is_due(self._copied_at, self._now())
         ):
             self._woken.set()

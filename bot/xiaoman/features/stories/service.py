@@ -102,7 +102,7 @@ class Stories:
             is_first = True
             while await self.database.write(leftovers.merge_index, is_first):
                 is_first = False
-            await self.forgetter.erase_copies(key, self.language)
+            await self.forgetter.erase_copies_of_story(key, self.language)
             await self.database.write(stories.finish_erasing, key)
 
     async def _enter_new(self, add: Callable[[Connection, str], Story], key: str) -> Story:

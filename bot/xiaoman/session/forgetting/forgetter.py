@@ -11,7 +11,7 @@ from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.home import Home
 from xiaoman.i18n import Language, say
-from xiaoman.messaging.events import Events, Forgot
+from xiaoman.messaging.events import Events, StoryChanged
 from xiaoman.messaging.replies import Answer
 from xiaoman.process.background import Background
 from xiaoman_memory import values
@@ -49,11 +49,11 @@ class Forgetter:
             raise UserError(say(language, "memory.unfinished", cause=cause)) from None
         return erasure.receipt if is_done else say(language, "memory.after_the_turn")
 
-    async def erase_copies(self, key: str, language: Language) -> None:
-        """What has been deleted from the database leaves its log and its daily copy too."""
+    async def erase_copies_of_story(self, key: str, language: Language) -> None:
+        """A story that has been deleted leaves the database's log and the daily copy too."""
         from xiaoman.session.forgetting.erasure import Erasure
 
-        await self.erase(Erasure(key, None), language)
+        await self.erase(Erasure(key, None, event=StoryChanged()), language)
 
     async def erase_as_turn_ends(self, erasure: "Erasure", session: str) -> None:
         await self.database.write(erasure.store)
@@ -98,7 +98,7 @@ class Forgetter:
                 erasure.outcome.set_exception(error)
             raise
         self._open.pop(erasure.key, None)
-        self.events.publish(Forgot())
+        self.events.publish(erasure.event)
         if not erasure.outcome.done():
             erasure.outcome.set_result(True)
         elif erasure.tell_later:
