@@ -109,7 +109,7 @@ async def test_the_brief_shows_each_lines_source_and_is_corrected(her, vendor, q
     await dialog.get_by_role("textbox").fill(corrected)
     await dialog.get_by_role("button", name=words("page/common.save")).click()
     await expect(page.get_by_role("button", name=corrected)).to_be_focused()
-    assert f"- {corrected}" in (await days.say("hi")).text
+    assert f'- "{corrected}"' in (await days.say("hi")).text
 
 
 @pytest.mark.parametrize("language", STORIES)
