@@ -64,8 +64,10 @@ async def test_her_own_echo_does_not_interrupt_her_and_the_owner_does(her, vendo
     finally:
         call.cancel()
         await asyncio.wait([call])
-    # Her voice differs in each run, and so do the words that its echo makes Whisper mishear.
-    assert len(set(words(WEATHER)) & set(words(vendor.requests[1].last_user_text))) >= 3
+    # Until she pauses, cancelling her echo takes some of the owner's words too.
+    heard = words(vendor.requests[1].last_user_text)
+    assert heard[-2:] == words(WEATHER)[-2:]
+    assert not {"fox", "river", "water", "morning"}.intersection(heard)
     [cut] = (m["content"] for m in vendor.requests[1].messages if m["role"] == "assistant")
     assert cut.startswith("Once upon")
     assert cut.endswith("[interrupted]")
