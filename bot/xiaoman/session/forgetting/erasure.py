@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from xiaoman.home.daily_copy import mark_stale, renew_if_stale
-from xiaoman.messaging.events import Forgot, ServiceEvent
+from xiaoman.messaging.events import Forgot
 from xiaoman.session.forgetting.folders import TraceSearch
 from xiaoman.session.forgetting.forgetter import UNFINISHED, Forgetter
 from xiaoman.session.forgetting.plan import Plan, make
@@ -46,8 +46,8 @@ class Erasure:
     """The session whose turn asked for it, and carries it out as it ends."""
     tell_later: Callable[[str], Awaitable[None]] | None = None
     """Gets the receipt, if it had to wait."""
-    event: ServiceEvent = field(default_factory=Forgot)
-    """What is published when it is done."""
+    of_a_story: bool = False
+    """It only finishes a story's deletion, so windows may keep what else they show."""
     outcome: asyncio.Future[bool] = field(default_factory=asyncio.Future)
     """True when it is done, or False as soon as it has to wait for a long turn."""
 

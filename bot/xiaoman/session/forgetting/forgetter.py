@@ -11,7 +11,7 @@ from xiaoman.component import component
 from xiaoman.errors import UserError
 from xiaoman.home import Home
 from xiaoman.i18n import Language, say
-from xiaoman.messaging.events import Events, StoryChanged
+from xiaoman.messaging.events import Events, Forgot, StoryChanged
 from xiaoman.messaging.replies import Answer
 from xiaoman.process.background import Background
 from xiaoman_memory import values
@@ -53,7 +53,7 @@ class Forgetter:
         """A story that has been deleted leaves the database's log and the daily copy too."""
         from xiaoman.session.forgetting.erasure import Erasure
 
-        await self.erase(Erasure(key, None, event=StoryChanged()), language)
+        await self.erase(Erasure(key, None, of_a_story=True), language)
 
     async def erase_as_turn_ends(self, erasure: "Erasure", session: str) -> None:
         await self.database.write(erasure.store)
@@ -98,7 +98,7 @@ class Forgetter:
                 erasure.outcome.set_exception(error)
             raise
         self._open.pop(erasure.key, None)
-        self.events.publish(erasure.event)
+        self.events.publish(StoryChanged() if erasure.of_a_story else Forgot())
         if not erasure.outcome.done():
             erasure.outcome.set_result(True)
         elif erasure.tell_later:
