@@ -8,7 +8,7 @@ import aiohttp
 from aiogram import Bot, exceptions, methods
 from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import PRODUCTION, TelegramAPIServer
-from aiogram.methods.base import TelegramMethod
+from aiogram.methods.base import Response, TelegramMethod
 from aiogram.utils.token import TokenValidationError
 from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 
@@ -74,9 +74,12 @@ class TelegramApi:
         self._proxy = proxy or None
         self._bot: Bot | None = None
         self._opening = asyncio.Lock()
+        self._response_types: set[object] = set()
+        """pydantic holds them weakly, and would build each again after a garbage collection."""
 
     async def call(self, method: TelegramMethod[Result], seconds: float = CALL_SECONDS) -> Result:
         bot = await self._opened()
+        self._response_types.add(Response.__class_getitem__(method.__returning__))
         limits = timeouts(seconds)
         try:
             return await bot(method, cast(int, limits))  # aiogram hands it to aiohttp as it is
