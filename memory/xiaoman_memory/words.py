@@ -17,6 +17,8 @@ STRETCHED = re.compile(r"(.)\1+")
 CHEER = re.compile(r"6+|233+|h+|(ha|he)+h?|em+")
 SHORT_OR_YEAR = re.compile(r"\d\d?|(19|20)\d\d|[a-z]")
 LONGEST_WORD = 40
+# Without these, most Chinese text is normalised already, and NFKC returns it at once.
+WIDE_PUNCTUATION = tuple(zip("，！？：；（）", ",!?:;()", strict=True))
 GONE = "…"
 """Stands where `/forget` has left nothing."""
 
@@ -70,6 +72,8 @@ def adds_nothing(text: str, other: str) -> bool:
 
 
 def folded(text: str) -> str:
+    for wide, narrow in () if text.isascii() else WIDE_PUNCTUATION:
+        text = text.replace(wide, narrow)
     return unicodedata.normalize("NFKC", text).casefold()
 
 

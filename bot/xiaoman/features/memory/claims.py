@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from xiaoman.features.memory.cues import cleaned
-from xiaoman.features.memory.evidence import Evidence, supported_sentences
+from xiaoman.features.memory.evidence import Evidence, Talk, supported_sentences
 from xiaoman.features.memory.relative_dates import with_dates
 from xiaoman.i18n.markup import one_line
 from xiaoman_harness.messages import well_formed
@@ -49,7 +49,7 @@ class Claim(BaseModel):  # part of the answer's schema, so a docstring would be 
 
 
 def store_if_supported(
-    db: Connection, session: str, claim: Claim, talk: list[TranscriptLine], zone: tzinfo
+    db: Connection, session: str, claim: Claim, talk: Talk, zone: tzinfo
 ) -> Memory | None:
     """The fact that was stored or ended, or None if the messages do not support the claim."""
     text = one_line(well_formed(claim.text), 400)

@@ -15,6 +15,7 @@ from xiaoman.features.memory import plot
 from xiaoman.features.memory.brief import Briefs
 from xiaoman.features.memory.claims import Claim, store_episode, store_if_supported
 from xiaoman.features.memory.cues import CUE_INSTRUCTION, CueRequest, WrittenCues
+from xiaoman.features.memory.evidence import Talk
 from xiaoman.features.memory.index import MemoryIndex
 from xiaoman.i18n.markup import one_line
 from xiaoman_harness.messages import UserMessage
@@ -175,8 +176,9 @@ class SittingCloser:
             if _lost_something(db, session, batch, [*known, *cues.facts]):
                 return  # the answer may repeat it, so the call is made again without it
             cues.settle(db, findings.cues)
+            talk = Talk(batch)
             for claim in findings.facts[:MOST_CLAIMS]:
-                store_if_supported(db, session, claim, batch, self.zone)
+                store_if_supported(db, session, claim, talk, self.zone)
             store_episode(db, session, findings.episode or "", batch)
         unread.mark_read(db, session, read)
 

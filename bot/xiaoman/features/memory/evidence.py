@@ -1,6 +1,7 @@
 """Only a person's own words are a source: not her guesses, a tool's output or a pasted page."""
 
 import re
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from xiaoman.i18n.markup import one_line
@@ -25,21 +26,38 @@ DATE_OR_PERSON = re.compile(
 SHORT_ANSWER = 3  # terms
 
 
+class Talk:
+    """The lines that claims are checked against. Their terms are found once, for all claims."""
+
+    def __init__(self, lines: list[TranscriptLine]) -> None:
+        self.lines = lines
+
+    @cached_property
+    def hers(self) -> set[str]:
+        return set(terms(" ".join(line.text for line in self.lines if line.is_hers)))
+
+    @cached_property
+    def theirs(self) -> set[str]:
+        return set(terms(" ".join(line.text for line in self.lines if not line.is_hers)))
+
+    @cached_property
+    def speakers(self) -> set[str]:
+        return set(terms(" ".join({line.speaker for line in self.lines})))
+
+
 class Evidence(NamedTuple):
     """The quote that supports a fact, and the message that holds it."""
 
     quote: str
     line: TranscriptLine
-    talk: list[TranscriptLine]
+    talk: Talk
 
     @classmethod
-    def find(
-        cls, quote: str, text: str, talk: list[TranscriptLine], hers: bool = False
-    ) -> Self | None:
+    def find(cls, quote: str, text: str, talk: Talk, hers: bool = False) -> Self | None:
         """The newest line of theirs that holds the quote, not as a question; or one of hers."""
         if len(letters := bare(quote)) < 2 or not (needed := set(terms(quote))):
             return None
-        for line in reversed(talk):
+        for line in reversed(talk.lines):
             is_a_source = line.is_hers == hers and not line.is_outside
             for part in NOT_THEIR_OWN.split(line.text) if is_a_source else ():
                 if letters in bare(part) and not needed.isdisjoint(terms(part)):
@@ -65,9 +83,8 @@ class Evidence(NamedTuple):
 
     def borrowed(self, text: str) -> set[str]:
         """The text's distinctive terms that she has used and they have not."""
-        hers = terms(" ".join(line.text for line in self.talk if line.is_hers))
-        theirs = terms(" ".join(line.text for line in self.talk if not line.is_hers))
-        return distinctive(text).intersection(hers).difference(theirs, terms(self._question()))
+        hers = distinctive(text) & self.talk.hers
+        return hers.difference(self.talk.theirs, terms(self._question()))
 
     def mentions(self, name: str) -> bool:
         return bool(distinctive(name)) and bare(name) in bare(self.line.text)
@@ -85,12 +102,14 @@ class Evidence(NamedTuple):
 
     def _invented(self, text: str, known: str) -> set[str]:
         """Names and long numbers that nobody said. One wrong letter in these makes it false."""
-        spoken = " ".join([known, *(f"{line.speaker} {line.text}" for line in self.talk)])
-        return _names_and_numbers(text).difference(terms(spoken))
+        talk = self.talk
+        return _names_and_numbers(text).difference(
+            terms(known), talk.hers, talk.theirs, talk.speakers
+        )
 
     def _question(self) -> str:
         """Her question, if their line is a bare answer such as "Mochi"."""
-        before = [line for line in self.talk if line.row < self.line.row][-1:]
+        before = [line for line in self.talk.lines if line.row < self.line.row][-1:]
         if not distinctive(self.line.text) or len(terms(self.line.text)) > SHORT_ANSWER:
             return ""
         asked = (

@@ -8,6 +8,7 @@ from xiaoman.feature import Turn
 from xiaoman.features.memory import wording
 from xiaoman.features.memory.claims import Claim, store_if_supported
 from xiaoman.features.memory.editing import LONGEST_FACT
+from xiaoman.features.memory.evidence import Talk
 from xiaoman.features.memory.index import MemoryIndex
 from xiaoman.i18n import Language, say
 from xiaoman.i18n.markup import name_list, one_line
@@ -72,7 +73,7 @@ async def remember(context: MemoryContext, fact: str, quote: str, replaces: str 
         talk = unread.last_lines(db, context.session, LINES_IN_VIEW)
         if action and not action.intent.requested:
             return facts.add(db, _as_approved(db, context, fact, old, talk), old)
-        return store_if_supported(db, context.session, claim, talk, context.zone)
+        return store_if_supported(db, context.session, claim, Talk(talk), context.zone)
 
     if (stored := await context.index.database.write(store)) is None:
         raise ToolFailure("not saved: the user must have said it, and quote must be their words")
