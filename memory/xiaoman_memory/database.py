@@ -22,7 +22,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 BUSY_TIMEOUT_MS = 10_000  # a command such as `backup` may hold the file for a moment
-CACHE_KB = 8000  # with the default of 2,000, a turn among many chats reads 80 pages from the file
 STATEMENTS_KEPT = 512  # with the default of 100, a busy service compiles every sixth statement anew
 
 
@@ -56,13 +55,7 @@ class Database:
 
     @classmethod
     async def open(cls, path: Path) -> Self:
-        def for_many_operations() -> Connection:
-            db = connect(path)
-            db.pragma("temp_store", "memory")  # or each larger savepoint makes a temporary file
-            db.pragma("cache_size", -CACHE_KB)
-            return db
-
-        return cls(path, await asyncio.to_thread(for_many_operations))
+        return cls(path, await asyncio.to_thread(connect, path))
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
