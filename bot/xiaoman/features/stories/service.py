@@ -19,7 +19,6 @@ from xiaoman_harness.messages import Json
 from xiaoman_memory import alternatives, chat_characters, inbox, memories, stories, story_lines
 from xiaoman_memory.alternatives import Alternative
 from xiaoman_memory.database import Connection, Database
-from xiaoman_memory.forgetting import leftovers
 from xiaoman_memory.stories import Story
 from xiaoman_memory.story_lines import Line
 from xiaoman_memory.transcript import NO_END
@@ -99,9 +98,6 @@ class Stories:
         for key in await self.database.read(stories.erasing):
             while await self.database.write(memories.remove_some, key):
                 pass
-            is_first = True
-            while await self.database.write(leftovers.merge_index, is_first):
-                is_first = False
             await self.forgetter.erase_copies_of_story(key, self.language)
             await self.database.write(stories.finish_erasing, key)
 

@@ -74,11 +74,11 @@ class Erasure:
         if search := self.search:
             await forgetter.database.write(self.store)
             await self._erase(forgetter, search)
-            is_first = True
-            while await forgetter.database.write(leftovers.merge_index, is_first):
-                is_first = False
+            await _merge_index(forgetter)
             await forgetter.database.write(leftovers.purge_vault_index, search.traces)
             self.search = None
+        elif self.of_a_story:
+            await _merge_index(forgetter)
         await forgetter.database.write(self.store)  # the record had the words too
         home = forgetter.home
         await asyncio.to_thread(mark_stale, home)
@@ -127,6 +127,12 @@ class Erasure:
         async with contextlib.nullcontext() if is_ours else forgetter.between_turns(session):
             timer.cancel()
             yield
+
+
+async def _merge_index(forgetter: Forgetter) -> None:
+    is_first = True
+    while await forgetter.database.write(leftovers.merge_index, is_first):
+        is_first = False
 
 
 async def _apply(forgetter: Forgetter, rows: Sequence[Edit]) -> None:

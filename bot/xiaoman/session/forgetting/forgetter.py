@@ -50,7 +50,7 @@ class Forgetter:
         return erasure.receipt if is_done else say(language, "memory.after_the_turn")
 
     async def erase_copies_of_story(self, key: str, language: Language) -> None:
-        """A story that has been deleted leaves the database's log and the daily copy too."""
+        """A deleted story leaves the word index, the database's log and the daily copy too."""
         from xiaoman.session.forgetting.erasure import Erasure
 
         await self.erase(Erasure(key, None, of_a_story=True), language)
